@@ -1,0 +1,24 @@
+"""Find small blood RNA signatures, and learn whether they are real."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that `bloodsig --help` imports none of the scientific stack.
+_PUBLIC = {
+    "ConsensusSelector": "bloodsig.selection.estimators",
+    "ForwardSelector": "bloodsig.selection.estimators",
+    "FrozenComBat": "bloodsig.combat",
+    "MarkovBlanketSelector": "bloodsig.selection.estimators",
+    "Signature": "bloodsig.signature",
+    "StabilitySelector": "bloodsig.selection.estimators",
+    "read_geo": "bloodsig.ingest.geo",
+}
+__all__ = [*_PUBLIC]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'bloodsig' has no attribute {name!r}")
+    return getattr(import_module(_PUBLIC[name]), name)

@@ -1,0 +1,1 @@
+"""Folds, nested runs, permutations, metrics and intervals."""

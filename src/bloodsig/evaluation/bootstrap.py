@@ -1,0 +1,29 @@
+"""Bootstrap draws of people, and the intervals that they give."""
+
+import numpy as np
+
+DRAWS = 1000
+
+
+def draw_weights(subjects: np.ndarray, strata: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
+    """How often each sample appears in each draw (draws by samples). A person's samples move together.
+
+    People are drawn within the stratum of their first sample. Never stratify by a continuous outcome's
+    quantiles: that hides part of the sampling error.
+    """
+    _, first, person = np.unique(subjects, return_index=True, return_inverse=True)
+    stratum = np.zeros(len(first)) if strata is None else np.asarray(strata)[first]
+    counts = np.empty((DRAWS, len(first)))
+    for level in np.unique(stratum):
+        members = np.flatnonzero(stratum == level)
+        counts[:, members] = rng.multinomial(len(members), np.full(len(members), 1 / len(members)), DRAWS)
+    return counts[:, person]
+
+
+def interval(draws: np.ndarray) -> tuple[float, float]:
+    """The 95% percentile interval of the draws in which the statistic is defined."""
+    defined = draws[np.isfinite(draws)]
+    if not len(defined):
+        return np.nan, np.nan
+    low, high = np.percentile(defined, [2.5, 97.5])
+    return float(low), float(high)

@@ -1,0 +1,1 @@
+"""Symbols, aliases and probe-to-gene mapping."""

@@ -1,0 +1,1 @@
+"""Users' files and downloads, read into cohorts."""

@@ -1,0 +1,1 @@
+"""Feature selectors and their compiled kernels."""

@@ -1,0 +1,71 @@
+"""Reading a study file."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from bloodsig.errors import InputError
+from bloodsig.study.whole import Study
+
+MAX_BYTES = 1_000_000
+
+
+class _Loader(yaml.BaseLoader):
+    """Keeps scalars as typed, since YAML would read the labels `No` and `007` as False and 7."""
+
+    def construct_scalar(self, node: Any) -> Any:
+        return None if node.style is None and node.value in ("", "~", "null") else node.value
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(
+                    problem=f"the key {key.value!r} is given twice", problem_mark=key.start_mark
+                )
+            seen.add(str(key.value))
+        mapping = super().construct_mapping(node, deep)
+        merged = mapping.pop("<<", {})
+        if not isinstance(merged, dict):
+            raise yaml.MarkedYAMLError(problem="`<<` takes one anchor", problem_mark=node.start_mark)
+        return merged | mapping
+
+
+def load_study(path: Path) -> Study:
+    """Read and validate a study file. Its paths stay as typed, relative to the file."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is over {MAX_BYTES:,} bytes, too large for a study file.")
+        data = yaml.load(path.read_bytes(), _Loader)
+    except OSError as error:
+        raise InputError(f"Cannot read the study file {path}: {error.strerror}.") from error
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from error
+    if not isinstance(data, dict):
+        raise InputError(f"{path} is not a study file: it needs `name`, `outcome` and `cohorts`.")
+    try:
+        return Study.model_validate({key: value for key, value in data.items() if value is not None})
+    except ValidationError as error:
+        raise InputError(f"{path} is not a valid study:\n{describe(error)}") from error
+
+
+def describe(error: ValidationError) -> str:
+    """One line for each mistake, placed by the keys that lead to it."""
+    lines: dict[str, list[str]] = {}
+    for mistake in error.errors():
+        # pydantic's locations also name the branches of a union, which mean nothing to a user
+        keys = [str(k + 1) if isinstance(k, int) else k for k in mistake["loc"] if not _is_type_name(k)]
+        lines.setdefault(".".join(keys), []).append(mistake["msg"].removeprefix("Value error, "))
+    shown = []
+    for place, messages in lines.items():
+        if any(other.startswith(f"{place}.") for other in lines):
+            continue  # the other branch of a union, when the mistake lies deeper
+        own = [message for message in messages if not message.startswith("Input should")]
+        shown.append(f"  {place + ': ' if place else ''}{'; or '.join(dict.fromkeys(own or messages))}")
+    return "\n".join(shown)
+
+
+def _is_type_name(key: str | int) -> bool:
+    return isinstance(key, str) and ("[" in key or key in ("str", "bool", "constrained-int"))

@@ -1,0 +1,30 @@
+"""What every section of the study file has in common."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from bloodsig.errors import did_you_mean
+
+
+class Section(BaseModel):
+    """Immutable, and strict about its keys."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_known_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                hint = did_you_mean(str(key), cls.model_fields) or f" Known: {', '.join(cls.model_fields)}."
+                raise ValueError(f"unknown key {key!r}.{hint}")
+        return data
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+OneOrMany = BeforeValidator(_listed)
+Names = Annotated[list[str], OneOrMany]

@@ -1,0 +1,1 @@
+"""Cell composition, external cohorts, replication and biomarkers."""

@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The public reference data, which lives beside the checkout and is not part of it."""
+    data = Path(__file__).parents[2] / "shared" / "data"
+    if not data.is_dir():
+        pytest.skip("the public reference data is not at ../shared/data")
+    return data
+
+
+@pytest.fixture(scope="session")
+def missing_tool():
+    """Call this when a test's tool is absent: it skips, but under CI=true it fails."""
+    return pytest.fail if os.environ.get("CI") == "true" else pytest.skip
