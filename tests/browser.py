@@ -1,0 +1,52 @@
+"""Headless Chromium for page tests. Import both fixtures: `from browser import chromium, page`."""
+
+import shutil
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome")
+_QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture(scope="module")
+def chromium(missing_tool):
+    path = next(filter(None, map(shutil.which, _NAMES)), None)
+    if path is None:
+        missing_tool("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=_QUIET)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(chromium):
+    """A page whose test fails on a console error, a dialog or a request that would leave the machine.
+
+    A test that provokes a console error on purpose takes it out of `page.problems`.
+    """
+    context = chromium.new_context(viewport={"width": 1280, "height": 900})
+    page = context.new_page()
+    page.problems = []
+
+    def keep_local(route):
+        url = urlsplit(route.request.url)
+        if url.scheme == "file" or url.hostname == "127.0.0.1":
+            route.continue_()
+        else:
+            page.problems.append(f"outside request: {route.request.url}")
+            route.abort()
+
+    def refuse_dialog(dialog):
+        page.problems.append(f"dialog: {dialog.message}")
+        dialog.dismiss()
+
+    context.route("**/*", keep_local)
+    page.on("console", lambda message: message.type == "error" and page.problems.append(message.text))
+    page.on("pageerror", lambda error: page.problems.append(str(error)))
+    page.on("dialog", refuse_dialog)
+    yield page
+    context.close()
+    assert page.problems == []
