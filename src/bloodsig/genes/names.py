@@ -1,0 +1,54 @@
+"""How files spell genes: lists in one cell, Entrez and Ensembl ids, and what spreadsheets leave behind."""
+
+import re
+
+_SEPARATORS = re.compile(r"//+|[|;,]")
+_NO_GENE = {"", "-", "--", "---", "na", "n/a", "#n/a", "nan", "null", "none"}
+_ENTREZ = re.compile(r"(?:LOC)?([1-9][0-9]*)(?:\.0)?")
+_ENSEMBL = re.compile(r"(ENSG[0-9]{11})(?:\.[0-9]+)?", re.I)
+_MONTH = r"(?:mar|sep|sept|dec|oct|nov|feb|apr|mrz|dez|okt)"
+_DATE = re.compile(
+    rf"\d\d?[-./ ] ?{_MONTH}\.?(?:[-./ ]\d{{2,4}})?|{_MONTH}[-/ ]\d\d"
+    r"|(?:\d{4}-\d\d-\d\d|\d\d?[-./]\d\d?[-./]\d{2,4})(?:[ T][0-9:]+)?",
+    re.I,
+)
+
+_MARCH = (55016, 51257, 115123, 57574, 54708, 10299, 64844, 220972, 92979, 162333, 441061)
+_SEPT = (1731, 4735, 55964, 5414, 5413, 23157, 989, 23176, 10801, 151011, 55752, 124404, 641977, 346288)
+
+# Entrez id -> the symbol, as it was before HGNC's renaming of 2020, that a spreadsheet reads as a date.
+DATE_PRONE = {
+    "50514": "DEC1",
+    "64757": "MARC1",
+    "54996": "MARC2",
+    "9403": "SEP15",
+    **{str(entrez): f"MARCH{number}" for number, entrez in enumerate(_MARCH, 1)},
+    **{str(entrez): f"SEPT{number}" for number, entrez in enumerate(_SEPT, 1)},
+}
+
+
+def split_genes(cell: str) -> list[str]:
+    """The names in one cell, without the marks that stand for none."""
+    names = (name.strip() for name in _SEPARATORS.split(cell))
+    return [name for name in names if name.casefold() not in _NO_GENE]
+
+
+def entrez_id(name: str) -> str:
+    """The id in `7412`, `7412.0` or `LOC7412`; "" for anything else."""
+    found = _ENTREZ.fullmatch(name)
+    return found[1] if found else ""
+
+
+def without_version(name: str) -> str:
+    """An Ensembl gene id loses its version; any other name stays as it is."""
+    found = _ENSEMBL.fullmatch(name)
+    return found[1].upper() if found else name
+
+
+def is_number(name: str) -> bool:
+    return name.isascii() and name.isdigit()
+
+
+def is_date(name: str) -> bool:
+    """Whether this is what a spreadsheet makes of a symbol such as MARCH3."""
+    return _DATE.fullmatch(name) is not None
