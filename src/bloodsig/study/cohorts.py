@@ -67,12 +67,6 @@ class Biomarker(Section):
     cutoff: float | None = None
 
 
-class Exclusion(Section):
-    """In `where`: keep every sample but those with these values."""
-
-    exclude: Names
-
-
 class CohortSpec(Section):
     name: Annotated[str, Field(min_length=1)]
     role: Literal["discovery", "validation", "replication", "benchmark"] = "discovery"
@@ -89,7 +83,7 @@ class CohortSpec(Section):
     covariates: Names = Field(default_factory=list)
     cell_counts: Names = Field(default_factory=list)
     biomarkers: list[Biomarker] = Field(default_factory=list)
-    where: dict[str, Exclusion | Names] = Field(default_factory=dict)
+    where: dict[str, Names] = Field(default_factory=dict)
     where_not: dict[str, Names] = Field(default_factory=dict)
 
     @model_validator(mode="after")

@@ -1,0 +1,62 @@
+"""Numbers and missing values as people write them."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.errors import InputError
+
+Style = Literal["point", "grouped", "comma"]  # 1234.5; 1,234.5; 1234,5 or 1.234,5
+
+MISSING = ("", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "null")
+
+_EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
+_SPACED = "[1-9][0-9]{0,2}(?:[ '\u00a0\u202f][0-9]{3})+"
+_PATTERNS: dict[Style, str] = {
+    "point": rf"[+-]?(?:(?:[0-9]+|{_SPACED})\.?[0-9]*|\.[0-9]+){_EXPONENT}",
+    "grouped": r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?",
+    "comma": rf"[+-]?(?:(?:[0-9]+|{_SPACED})(?:,[0-9]*)?|[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}})+,[0-9]+){_EXPONENT}",
+}
+_POINT, _GROUPED, _COMMA = (re.compile(pattern) for pattern in _PATTERNS.values())
+
+
+def is_missing(column: pd.Series) -> pd.Series:
+    return column.isna() | column.astype(str).str.strip().str.lower().isin([m.lower() for m in MISSING])
+
+
+def looks_numeric(cell: str) -> bool:
+    return any(pattern.fullmatch(cell) for pattern in (_POINT, _COMMA, _GROUPED))
+
+
+def find_style(cells: Iterable[str], place: str, separator: str = "") -> Style:
+    """Whether commas in these cells are decimal marks. A file cut by semicolons says that they are."""
+    cells = list(cells)
+    commas = [cell for cell in cells if "," in cell and looks_numeric(cell)]
+    if not commas:
+        return "point"
+    points = [cell for cell in cells if "." in cell and _POINT.fullmatch(cell)]
+    decimal = sum(not _GROUPED.fullmatch(cell) for cell in commas)
+    if decimal:
+        return "comma" if len(commas) >= len(points) else "point"
+    if points or not all(map(_COMMA.fullmatch, commas)):
+        return "grouped"
+    if separator == ";":
+        return "comma"
+    raise InputError(
+        f"{place} holds {commas[0]!r}, whose comma could mark decimals or thousands. "
+        "Save it with decimal points and no thousands separators."
+    )
+
+
+def parse_numbers(cells: pd.Series, style: Style) -> tuple[np.ndarray, np.ndarray]:
+    """The cells' values, NaN where there is none, and which cells are neither a number nor missing."""
+    text = cells.astype(str).str.strip().str.replace("\N{MINUS SIGN}", "-")
+    pattern = f"(?:{_PATTERNS['point']}|{_PATTERNS[style]})" if style == "grouped" else _PATTERNS[style]
+    valid = text.str.fullmatch(pattern).to_numpy(bool)
+    plain = text[valid].str.replace("[^0-9eE+,-]" if style == "comma" else "[^0-9eE+.-]", "", regex=True)
+    values = np.full(len(text), np.nan)
+    values[valid] = plain.str.replace(",", ".").astype(float)
+    return values, (~valid & ~is_missing(text).to_numpy()) | np.isinf(values)
