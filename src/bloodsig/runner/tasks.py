@@ -1,0 +1,71 @@
+"""One call of one step, which writes its folder whole or not at all."""
+
+import os
+import signal
+import tempfile
+import threading
+import time
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from bloodsig.steps.inputs import checksum
+
+_SEAL = ".checksum"
+UNFINISHED = "unfinished-"
+
+
+@dataclass(frozen=True)
+class Task:
+    step: str  # such as "benchmark.plan": a module in steps/, and its function
+    arguments: tuple[Any, ...]  # those before `out`
+    options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def module(self) -> str:
+        return _module(self.step)
+
+
+def _module(step: str) -> str:
+    return f"bloodsig.steps.{step.partition('.')[0]}"
+
+
+def call(step: str, *arguments: Any, **options: Any) -> None:
+    function = getattr(import_module(_module(step)), step.partition(".")[2])
+    with threadpool_limits(1):
+        function(*arguments, **options)
+
+
+def perform(task: Task, folder: Path, **options: Any) -> tuple[Path, str]:
+    """Run the task into `folder`, which must not exist. Returns the folder and its checksum."""
+    with tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=folder.parent) as scratch:
+        out = Path(scratch) / "out"
+        out.mkdir()
+        call(task.step, *task.arguments, out, **task.options, **options)
+        seal = checksum(out)
+        (out / _SEAL).write_text(seal)
+        out.rename(folder)
+    return folder, seal
+
+
+def finished(folder: Path) -> str | None:
+    """The checksum of a task's folder, if it is still as the task left it."""
+    seal = folder / _SEAL
+    if seal.is_file() and seal.read_bytes() == (found := checksum(folder)).encode():
+        return found
+    return None
+
+
+def follow(parent: int) -> None:
+    """Set up a worker: it leaves Ctrl-C to its parent, and does not outlive it."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
