@@ -20,22 +20,24 @@ def annotate(
     The annotation comes before the features' own columns; with neither, ids are the symbols. With an HGNC
     table, a third column, `renamed_from`, keeps each symbol that was brought up to date.
     """
-    given, notes = _gene_columns(features), []
+    given = _gene_columns(features)
+    notes: list[str] = []
     if annotation is not None:
         given, notes = _join(given, annotation)
+        if not given.ne("").any(axis=None):
+            notes.append("The annotation names no gene for any feature.")
     elif not given.ne("").any(axis=None):
         given, notes = _from_ids(features.index, hgnc)
     cells = list(zip(given["symbol"].tolist(), given["entrez"].tolist(), strict=True))
     namer = _Namer(hgnc, {name for symbols, _ in cells for name in split_genes(symbols)})
-    final = {cell: namer.name(*cell) for cell in dict.fromkeys(cells)}
-    result = pd.DataFrame([final[cell] for cell in cells], features.index, COLUMNS, dtype="str")
+    result = pd.DataFrame([namer.name(*cell) for cell in cells], features.index, COLUMNS, dtype="str")
     several = stands_for_several(result)
     if hgnc is not None:
         renamed = given["symbol"].isin(namer.renamed) & ~several & given["symbol"].ne(result["symbol"])
         result["renamed_from"] = given["symbol"].where(renamed, "")
     notes += namer.notes()
     if several.any():
-        notes.append(f"{several.sum():,} features measure several genes, and so stand for no single gene.")
+        notes.append(f"Features that measure several genes, and so stand for none: {several.sum():,}.")
     return result, notes
 
 
@@ -96,26 +98,28 @@ class _Namer:
         self.present = present
         self.renamed: dict[str, str] = {}
         self.ambiguous: dict[str, None] = {}
-        self.dates: dict[tuple[str, str], str] = {}  # (date, Entrez id) -> symbol, or ""
+        self.dates: list[tuple[str, str]] = []  # each date met, and its symbol or ""
 
     def name(self, symbol_cell: str, entrez_cell: str) -> tuple[str, str]:
-        symbols = split_genes(symbol_cell)
-        ids = [entrez for entrez in map(entrez_id, split_genes(entrez_cell)) if entrez]
-        if not symbols or len(symbols) == len(ids):
-            pairs = zip(symbols or [""] * len(ids), ids, strict=True)
-            genes, loose = [self._gene(symbol, entrez) for symbol, entrez in pairs], []
-        else:
-            genes, loose = [self._gene(symbol, "") for symbol in symbols], ids
-        names = [symbol for symbol, _ in genes]
-        if len(set(symbols)) > 1 and "" in names:  # a date among several genes must not make the probe single
-            names = [name or symbol for name, symbol in zip(names, symbols, strict=True)]
-        return _joined(names), _joined(loose or [entrez for _, entrez in genes])
+        symbols = list(dict.fromkeys(split_genes(symbol_cell)))
+        ids = list(dict.fromkeys(filter(None, map(entrez_id, split_genes(entrez_cell)))))
+        if len(symbols) <= 1 and len(ids) <= 1:
+            return self._gene("".join(symbols), "".join(ids))
+        # Makers sort each of the two lists on its own, so a symbol's place says nothing of its id.
+        prone = [entrez for entrez in ids if entrez in DATE_PRONE]
+        of_date = prone[0] if len(prone) == 1 else ""
+        genes = [self._gene(symbol, of_date if is_date(symbol) else "") for symbol in symbols]
+        names = [name or symbol for (name, _), symbol in zip(genes, symbols, strict=True)]
+        return (
+            _joined(names or (self._gene("", entrez)[0] for entrez in ids)),
+            _joined(ids or (entrez for _, entrez in genes)),
+        )
 
     def _gene(self, name: str, entrez: str) -> tuple[str, str]:
-        if is_date(name) or is_number(name):  # a number is a date that lost its format
+        if is_date(name) or is_number(name):
             symbol = (self.hgnc.symbol_of(entrez) if self.hgnc else "") or DATE_PRONE.get(entrez, "")
-            if is_date(name) or len(name) == 5:
-                self.dates[name, entrez] = symbol
+            if is_date(name) or len(name) == 5:  # five digits are a date that lost its format
+                self.dates.append((name, symbol))
             return symbol, entrez
         symbol = self._current(self.hgnc, name, entrez) if self.hgnc else ""
         if not (symbol and self.hgnc):
@@ -141,19 +145,19 @@ class _Namer:
     def notes(self) -> list[str]:
         notes = []
         if self.dates:
-            resolved = sum(map(bool, self.dates.values()))
+            resolved = sum(bool(symbol) for _, symbol in self.dates)
             notes.append(
-                f"{len(self.dates):,} gene symbols had been turned into dates by a spreadsheet "
-                f"({examples(dict.fromkeys(date for date, _ in self.dates))}): {resolved:,} resolved by "
+                f"Gene symbols that a spreadsheet turned into dates: {len(self.dates):,} "
+                f"({examples(dict.fromkeys(date for date, _ in self.dates))}); {resolved:,} resolved by "
                 f"Entrez id, {len(self.dates) - resolved:,} left without a symbol."
             )
         if self.renamed:
             changes = examples((f"{old} to {new}" for old, new in self.renamed.items()), 3)
-            notes.append(f"{len(self.renamed):,} names became their current HGNC symbols: {changes}.")
+            notes.append(f"Names changed to the current HGNC symbol: {len(self.renamed):,} ({changes}).")
         if self.ambiguous:
             notes.append(
-                f"{len(self.ambiguous):,} old symbols could mean several genes and were left as they are: "
-                f"{examples(self.ambiguous)}."
+                f"Old symbols left as they are, since each could mean several genes: {len(self.ambiguous):,} "
+                f"({examples(self.ambiguous)})."
             )
         return notes
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import pandas as pd
 
-from bloodsig.genes.names import entrez_id, split_genes, without_version
+from bloodsig.genes.names import entrez_id, split_genes, symbol_key
 
 
 class Hgnc:
@@ -30,18 +30,18 @@ class Hgnc:
 
     def candidates(self, name: str, *, aliases: bool = True) -> list[str]:
         """Every gene that has the best claim to this name."""
-        key = _key(name)
+        key = symbol_key(name)
         for table in (self._current, self._by_ensembl, self._previous, self._aliases if aliases else {}):
             if key in table:
                 return table[key]
         return []
 
     def is_current(self, name: str) -> bool:
-        return _key(name) in self._current
+        return symbol_key(name) in self._current
 
     def was_named(self, symbol: str, name: str) -> bool:
         """Whether `name` is among the previous symbols and aliases of the gene now called `symbol`."""
-        return any(symbol in table.get(_key(name), ()) for table in (self._previous, self._aliases))
+        return any(symbol in table.get(symbol_key(name), ()) for table in (self._previous, self._aliases))
 
     def symbol_of(self, entrez: str) -> str:
         genes = self._by_entrez.get(entrez, [])
@@ -51,14 +51,10 @@ class Hgnc:
         return self._entrez.get(symbol, "")
 
 
-def _key(name: str) -> str:
-    return without_version(name.replace(" ", "")).upper()
-
-
 def _genes_by_name(symbols: list[str], cells: list[str]) -> dict[str, list[str]]:
     genes: dict[str, list[str]] = defaultdict(list)
     for symbol, cell in zip(symbols, cells, strict=True):
-        for key in map(_key, split_genes(cell)) if cell else ():
+        for key in map(symbol_key, split_genes(cell)) if cell else ():
             if symbol not in genes[key]:
                 genes[key].append(symbol)
     return dict(genes)

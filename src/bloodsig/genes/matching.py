@@ -7,7 +7,7 @@ import pandas as pd
 
 from bloodsig.cohort import GENE_SEPARATOR, Cohort
 from bloodsig.genes.annotating import COLUMNS, stands_for_several
-from bloodsig.genes.names import is_date, is_number, without_version
+from bloodsig.genes.names import is_date, is_number, symbol_key
 
 # No platform has this many rows, so a longer number is an accession, such as an Affymetrix cluster's.
 _ROW_NUMBER_DIGITS = 6
@@ -50,10 +50,6 @@ def _features(table: pd.DataFrame) -> list[_Feature]:
     return list(map(_Feature, table.index.tolist(), genes["symbol"].tolist(), genes["entrez"].tolist()))
 
 
-def _key(symbol: str) -> str:
-    return without_version(symbol).upper()
-
-
 class _Index:
     """A cohort's features by id and by gene. Lists of features keep the order of `_ranked`."""
 
@@ -69,12 +65,12 @@ class _Index:
         old_names = ranked["renamed_from"].tolist() if "renamed_from" in ranked else [""] * len(ranked)
         for feature, old_name in zip(self.by_id.values(), old_names, strict=True):
             if GENE_SEPARATOR in feature.symbol + feature.entrez:
-                self.shared.update(map(_key, feature.symbol.split(GENE_SEPARATOR)))
+                self.shared.update(map(symbol_key, feature.symbol.split(GENE_SEPARATOR)))
                 continue
             for table, key in (
                 (self.by_entrez, feature.entrez),
-                (self.by_symbol, _key(feature.symbol)),
-                (self.by_old_name, _key(old_name)),
+                (self.by_symbol, symbol_key(feature.symbol)),
+                (self.by_old_name, symbol_key(old_name)),
             ):
                 if key:
                     table[key].append(feature)
@@ -99,10 +95,10 @@ class _Index:
             return True
         if wanted.entrez and twin.entrez:
             return wanted.entrez == twin.entrez
-        return bool(wanted.symbol) and _key(wanted.symbol) == _key(twin.symbol)
+        return bool(wanted.symbol) and symbol_key(wanted.symbol) == symbol_key(twin.symbol)
 
     def _named(self, wanted: _Feature) -> list[_Feature]:
-        key = _key(wanted.symbol)
+        key = symbol_key(wanted.symbol)
         renamed = self.by_old_name.get(key, [])
         return self.by_symbol.get(key) or (renamed if len({probe.symbol for probe in renamed}) == 1 else [])
 
@@ -114,6 +110,6 @@ class _Index:
                 return "it has no gene, and its id may mean something else here; annotate both cohorts"
             return "it has no gene symbol, and the cohort lacks the same probe"
         gene = wanted.symbol or f"Entrez id {wanted.entrez}"
-        if wanted.symbol and _key(wanted.symbol) in self.shared:
+        if wanted.symbol and symbol_key(wanted.symbol) in self.shared:
             return f"the cohort measures {gene} only together with other genes"
         return f"the cohort has no feature for {gene}"

@@ -45,10 +45,16 @@ def without_version(name: str) -> str:
     return found[1].upper() if found else name
 
 
+def symbol_key(name: str) -> str:
+    """A name whatever its letter case, but for the likes of `thrB`: a bacterial control, not THRB."""
+    name = without_version(name.replace(" ", ""))
+    return name if name[:1].islower() and not name.islower() else name.upper()
+
+
 def is_number(name: str) -> bool:
     return name.isascii() and name.isdigit()
 
 
 def is_date(name: str) -> bool:
     """Whether this is what a spreadsheet makes of a symbol such as MARCH3."""
-    return _DATE.fullmatch(name) is not None
+    return _DATE.fullmatch(name.partition(" (")[0]) is not None  # a second 1-Mar is read as "1-Mar (2)"
