@@ -1,0 +1,80 @@
+"""The clinical tables together: dated scores and diagnoses, from each one's own table or from ADNIMERGE."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from bloodsig.ingest.adni.calendar import Calendar
+from bloodsig.ingest.adni.kinds import CDR_BOXES
+from bloodsig.ingest.adni.table import Table
+
+# Score -> its highest value, and its column in each of its own tables.
+SCORES = {
+    "MMSE": (30, {"MMSE": "MMSCORE"}),
+    "CDRSB": (18, {"CDR": "CDRSB"}),
+    "ADAS13": (85, {"ADAS": "TOTAL13", "ADASSCORES": "TOTALMOD"}),
+}
+
+_CN, _MCI, _AD = "cn|nl|normal", "[el]?mci", "ad|dementia"
+_CURRENT = {f"1|{_CN}": "CN", f"2|{_MCI}": "MCI", f"3|{_AD}": "AD"}
+_CHANGED = {  # in words, "Stable: NL" or "Conversion: MCI to Dementia": the last is the present diagnosis
+    f"[179]|(?:.*[ :])?(?:{_CN})": "CN",
+    f"[248]|(?:.*[ :])?(?:{_MCI})": "MCI",
+    f"[356]|(?:.*[ :])?(?:{_AD})": "AD",
+}
+
+
+class Clinical:
+    def __init__(self, tables: Mapping[str, Table]) -> None:
+        self.tables = tables
+        self.calendar = Calendar(tables)
+        self.notes: list[str] = []
+
+    def scores(self, name: str) -> pd.DataFrame | None:
+        """The dated scores; None if no table has them."""
+        top, own = SCORES[name]
+        columns = {kind: own[kind] for kind in own if kind in self.tables}
+        if not columns and "ADNIMERGE" in self.tables and self.tables["ADNIMERGE"].has(name):
+            columns = {"ADNIMERGE": name}
+        found = []
+        for kind, column in columns.items():
+            table = self.tables[kind]
+            values = table.numbers(column)
+            if kind == "CDR":
+                boxes = pd.concat(map(table.numbers, CDR_BOXES), axis=1)
+                values = values.fillna(boxes.where(boxes >= 0).sum(axis=1, skipna=False))
+            if kind == "ADAS":
+                values = values.fillna(table.numbers(own["ADASSCORES"]))
+            impossible = (values < 0) | (values > top)
+            self._left_out(table.name, name, impossible, f"outside 0 to {top}")
+            found.append(self.dated(table, values.mask(impossible), name))
+        return self._unambiguous(pd.concat(found), name) if found else None
+
+    def diagnoses(self) -> pd.DataFrame | None:
+        if table := self.tables.get("DXSUM"):
+            values = table.labels("DIAGNOSIS", _CURRENT)
+            for column, meanings in (("DXCURREN", _CURRENT), ("DXCHANGE", _CHANGED)):
+                values = values.where(values.notna(), table.labels(column, meanings))
+        elif table := self.tables.get("ADNIMERGE"):
+            values = table.labels("DX", _CHANGED)
+        else:
+            return None
+        return self._unambiguous(self.dated(table, values, "diagnosis"), "diagnosis")
+
+    def dated(self, table: Table, values: pd.Series, name: str) -> pd.DataFrame:
+        """The table's rows that have a value, a person and a date, their own or their visit's."""
+        records = self.calendar.place(table.visits.assign(value=values).dropna(subset=["rid", "value"]))
+        advice = "" if "REGISTRY" in self.tables else " (add REGISTRY, which dates the visits)"
+        self._left_out(table.name, name, records["date"].isna(), f"with no date{advice}")
+        return records.dropna(subset="date")[["rid", "translated", "date", "value"]]
+
+    def _unambiguous(self, records: pd.DataFrame, name: str) -> pd.DataFrame:
+        conflict = records.groupby(["rid", "date"])["value"].transform("nunique").to_numpy() > 1
+        self._left_out(
+            "ADNI", name, pd.Series(conflict), "that contradict another of the same person and day"
+        )
+        return records[~conflict]
+
+    def _left_out(self, source: str, name: str, rows: pd.Series, why: str) -> None:
+        if rows.any():
+            self.notes.append(f"{source}: left out {rows.sum():,} {name} value(s) {why}.")

@@ -1,0 +1,111 @@
+"""Finding the expression file and the clinical tables among a user's downloads."""
+
+import hashlib
+import re
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from bloodsig.errors import InputError
+from bloodsig.ingest.adni.kinds import EXPRESSION, kind_of
+from bloodsig.ingest.files import AnyPath, format_of, open_bytes, read_lines, read_whole, workbook_lines
+from bloodsig.ingest.parquet import open_parquet
+
+_TABLE_NAME = re.compile(r"[^.~].*\.(csv|tsv|txt|xlsx|xls|parquet)(\.gz)?", re.I)
+_HEAD_LINES = 30
+_ZIP_DEPTH = 2  # the expression file's zip, inside a zip of the folder
+
+
+class Download(NamedTuple):
+    expression: AnyPath
+    tables: dict[str, AnyPath]  # by kind
+    notes: list[str]
+
+
+def find_files(path: Path, archives: ExitStack) -> Download:
+    """Recognise files by their headers. The zips that hold them stay open until `archives` closes."""
+    if not path.exists():
+        raise InputError(f"The ADNI download {path} does not exist.")
+    found: dict[str, dict[str, AnyPath]] = defaultdict(dict)
+    notes: list[str] = []
+    for name, file in _walk(path, path.name, archives, notes):
+        try:
+            kind = _recognise(file)
+        except InputError as error:
+            notes.append(f"Skipped: {error}")
+            continue
+        if kind:
+            found[kind][name.removeprefix(f"{path.name}/")] = file
+    if EXPRESSION not in found:
+        missing = (
+            f"{path} holds no ADNI expression file. Add ADNI_Gene_Expression_Profile.csv, or its zip, as "
+            "downloaded: its first rows are labelled Phase, Visit and SubjectID."
+        )
+        raise InputError(" ".join([missing, *notes]))
+    files = {kind: _only(kind, matches) for kind, matches in found.items()}
+    return Download(files.pop(EXPRESSION), files, notes)
+
+
+def _walk(
+    path: AnyPath, name: str, archives: ExitStack, notes: list[str], zips: int = 0
+) -> Iterator[tuple[str, AnyPath]]:
+    if path.is_dir():
+        try:
+            children: list[AnyPath] = list(path.iterdir())
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        for child in sorted(children, key=lambda child: child.name):
+            if not child.name.startswith((".", "__MACOSX")) and not _leads_back(child):
+                yield from _walk(child, f"{name}/{child.name}", archives, notes, zips)
+    elif path.name.lower().endswith(".zip") and zips < _ZIP_DEPTH:
+        try:
+            with open_bytes(path) as file:
+                archive = zipfile.ZipFile(path if isinstance(path, Path) else read_whole(file, name))
+        except InputError as error:
+            notes.append(f"Skipped: {error}")
+            return
+        archive.filename = name
+        yield from _walk(zipfile.Path(archives.enter_context(archive)), name, archives, notes, zips + 1)
+    elif _TABLE_NAME.fullmatch(path.name):
+        yield name, path
+
+
+def _leads_back(path: AnyPath) -> bool:
+    """Whether this is a link to a folder that holds it."""
+    return isinstance(path, Path) and any(parent.resolve() == path.resolve() for parent in path.parents)
+
+
+def _recognise(path: AnyPath) -> str | None:
+    """The kind of table that the first lines announce, so that unrelated files are never read whole."""
+    with open_bytes(path) as file:
+        if format_of(file) == "parquet":
+            with open_parquet(file, path.name) as parquet:
+                return kind_of([set(map(str.upper, parquet.schema_arrow.names))])
+        if format_of(file) == "workbook":
+            lines = workbook_lines(file, path.name)
+        else:
+            lines = read_lines(file, path.name, "replace")
+        head = list(islice(lines, _HEAD_LINES))
+    if head and "\0" in head[0]:
+        raise InputError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8'.")
+    return kind_of([set(re.findall(r"\w+", line.upper())) for line in head])
+
+
+def _only(kind: str, matches: dict[str, AnyPath]) -> AnyPath:
+    """Identical copies, such as a zip and the file unpacked from it, count once."""
+    if len(matches) > 1 and len(set(map(_checksum, matches.values()))) > 1:
+        names = " and ".join(map(repr, matches))
+        raise InputError(f"{names} each look like ADNI's {kind} table, and they differ. Keep one of them.")
+    return min(matches.values(), key=lambda path: isinstance(path, zipfile.Path))
+
+
+def _checksum(path: AnyPath) -> bytes:
+    digest = hashlib.sha256()
+    with open_bytes(path) as file:
+        while chunk := file.read(1 << 20):
+            digest.update(chunk)
+    return digest.digest()

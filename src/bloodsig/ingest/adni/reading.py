@@ -1,0 +1,93 @@
+"""From a download folder to a cohort."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from bloodsig.cohort import RawCohort
+from bloodsig.errors import examples
+from bloodsig.ingest.adni.clinical import SCORES, Clinical
+from bloodsig.ingest.adni.covariates import SOURCES, covariates
+from bloodsig.ingest.adni.csf import csf
+from bloodsig.ingest.adni.download import find_files
+from bloodsig.ingest.adni.expression import read_profile
+from bloodsig.ingest.adni.kinds import KINDS
+from bloodsig.ingest.adni.pairing import ENTRY_VISITS, change
+from bloodsig.ingest.adni.table import Table, translate
+from bloodsig.ingest.series_matrix import SIMULATED_SUMMARY
+
+
+def read_adni(path: Path, horizon: int = 12) -> RawCohort:
+    """Every draw in a folder or zip of ADNI downloads, with its scores' change over `horizon` months."""
+    with ExitStack() as archives:
+        download = find_files(Path(path), archives)
+        tables = {kind: Table(download.tables[kind]) for kind in KINDS if kind in download.tables}
+        clinical = Clinical(tables)
+        profile = read_profile(download.expression)
+    arrays = profile.samples
+    draws = clinical.calendar.place(_draws(arrays))
+    month = draws["translated"].replace(ENTRY_VISITS, "m0").str[1:]
+    parts = [
+        pd.DataFrame({"VISCODE2": draws["translated"], "month": pd.to_numeric(month)}),
+        *(_outcome(draws, clinical, score, horizon) for score in SCORES),
+        covariates(draws, clinical),
+        csf(draws, clinical),
+    ]
+    samples = arrays.join(pd.concat(parts, axis=1).map(_as_text).astype(str))
+    read = ", ".join(f"{kind} from {table.name}" for kind, table in tables.items()) or "no clinical table"
+    notes = [f"Read {read}.", *download.notes, *_about_dates(draws, arrays), *clinical.notes]
+    notes += [
+        f"No draw has a value for {name}, which comes from {source}."
+        for name, source in SOURCES.items()
+        if (samples[name] == "").all()
+    ]
+    simulated = profile.simulated or any(
+        (table.text("NOTE") == SIMULATED_SUMMARY).any() for table in tables.values()
+    )
+    return replace(profile, samples=samples, notes=notes, simulated=simulated)
+
+
+def _draws(arrays: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "rid": arrays["RID"].astype(float),
+            "phase": arrays["Phase"],
+            "code": arrays["Visit"],
+            "translated": translate(arrays["Visit"]),
+            "date": pd.Series(pd.NaT, arrays.index, "datetime64[us]"),
+        }
+    )
+
+
+def _outcome(draws: pd.DataFrame, clinical: Clinical, score: str, horizon: int) -> pd.DataFrame:
+    scores = clinical.scores(score)
+    if scores is not None:
+        return change(draws, scores, score, horizon)
+    nothing = draws[["rid", "translated", "date"]].assign(value=0.0).iloc[:0]
+    reason = f"the download has no table of {score} scores"
+    return change(draws, nothing, score, horizon).assign(**{f"{score}_change_reason": reason})
+
+
+def _about_dates(draws: pd.DataFrame, arrays: pd.DataFrame) -> list[str]:
+    notes = []
+    if (unplaced := draws["date"].isna()).any():
+        notes.append(
+            f"{unplaced.sum():,} of {len(draws):,} draws are unplaced: no table dates their visits "
+            f"({examples(sorted(set(draws['code'][unplaced])))}). REGISTRY dates them all; ADNIMERGE "
+            "alone cannot place v06 or v11."
+        )
+    stated = pd.to_numeric(arrays["YearofCollection"], errors="coerce")
+    if (off := (draws["date"].dt.year - stated).abs() > 1).any():
+        notes.append(
+            f"{off.sum():,} draws' visits are dated more than a year from the expression file's "
+            "YearofCollection. Check that the tables and the arrays belong together."
+        )
+    return notes
+
+
+def _as_text(cell: object) -> str:
+    if pd.isna(cell):
+        return ""
+    return f"{round(cell, 6) + 0:.10g}" if isinstance(cell, float) else str(cell)

@@ -1,0 +1,87 @@
+"""One clinical table, whose columns come out the same from old, current and R-package exports."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.ingest.files import AnyPath
+from bloodsig.ingest.numbers import is_missing
+from bloodsig.ingest.text import bad_cell, find_column, read_table, to_dates, to_numbers
+
+_MISSING_CODE = r"-[14](?:[.,]0*)?"
+_TRANSLATED = r"sc|scmri|bl|m\d+"
+_ADNI2_NEWCOMER = {"v01": "sc", "v02": "scmri", "v03": "bl", "v04": "m03", "v05": "m06"}
+
+
+def phase_names(text: pd.Series) -> pd.Series:
+    return text.str.upper().str.replace(r"[\s_-]", "", regex=True)
+
+
+def translate(codes: pd.Series) -> pd.Series:
+    """Each code's VISCODE2 where that is the same for everyone; "" otherwise, as for v06 and v11."""
+    fixed = codes.replace(_ADNI2_NEWCOMER)
+    return fixed.where(fixed.str.fullmatch(_TRANSLATED), "")
+
+
+class Table:
+    """Columns are found by name in any letter case. An absent column reads as missing values."""
+
+    def __init__(self, path: AnyPath) -> None:
+        self.name = path.name
+        # Free-text columns, which are never used, hold bytes of many encodings.
+        self.cells = read_table(path, errors="replace")
+        self._columns = {column.upper() for column in self.cells}
+
+    def has(self, column: str) -> bool:
+        return column in self._columns
+
+    def text(self, column: str) -> pd.Series:
+        """The cells, with "" for blank, NA and ADNI's codes -1 and -4."""
+        if not self.has(column):
+            return pd.Series("", self.cells.index, dtype=str, name=column)
+        cells = self.cells[find_column(self.cells, column)]
+        return cells.mask(is_missing(cells) | cells.str.fullmatch(_MISSING_CODE), "")
+
+    def numbers(self, column: str) -> pd.Series:
+        return to_numbers(self.text(column))
+
+    def labels(self, column: str, meanings: Mapping[str, object]) -> pd.Series:
+        """What each cell means. The keys are patterns for the portal's numbers and the R package's words."""
+        cells = self.text(column)
+        found = {
+            cell: meaning
+            for cell in cells.unique()
+            for pattern, meaning in meanings.items()
+            if re.fullmatch(rf"(?:{pattern})(?:[.,]0+)?", cell, re.I)
+        }
+        if (unknown := ~cells.isin([*found, ""])).any():
+            raise bad_cell(cells, unknown.to_numpy(), "one of that column's codes")
+        return cells.map(found).astype(object)
+
+    @cached_property
+    def rid(self) -> pd.Series:
+        """The participant's number; NaN in a row that has none."""
+        numbers = self.numbers("RID")
+        if (broken := np.mod(numbers, 1) > 0).any():
+            raise bad_cell(self.text("RID"), broken.to_numpy(), "a participant's number")
+        return numbers
+
+    @cached_property
+    def visits(self) -> pd.DataFrame:
+        """Each row's `rid`, `phase`, `code`, `translated` code and own `date`, as far as the table says."""
+        code = self.text("VISCODE").str.lower()
+        translated = translate(self.text("VISCODE2").str.lower())
+        # USERDATE is the day of data entry, and never stands in for these.
+        exam, visit, tap = (to_dates(self.text(name)) for name in ("EXAMDATE", "VISDATE", "DRAWDTE"))
+        return pd.DataFrame(
+            {
+                "rid": self.rid,
+                "phase": phase_names(self.text("PHASE" if self.has("PHASE") else "COLPROT")),
+                "code": code,
+                "translated": translated.mask(translated == "", translate(code)),
+                "date": tap.fillna(exam).fillna(visit),
+            }
+        )

@@ -1,0 +1,36 @@
+"""Writing a simulation without overwriting anything else."""
+
+import hashlib
+from pathlib import Path
+
+from bloodsig.errors import InputError, examples
+
+CHECKSUMS = "simulated.sha256"
+
+
+def save(files: dict[str, bytes], folder: Path) -> None:
+    """Write all of the files or none. Only an earlier simulation's files, unedited, are replaced."""
+    sums = "".join(f"{_checksum_line(name, content)}\n" for name, content in files.items())
+    try:
+        record = folder / CHECKSUMS
+        earlier = record.read_text("utf-8", "replace").splitlines() if record.exists() else []
+        found = {name: (folder / name).read_bytes() for name in files if (folder / name).exists()}
+        changed = [name for name in files if found.get(name) != files[name]]
+        foreign = [n for n in changed if n in found and _checksum_line(n, found[n]) not in earlier]
+        if any(line.partition("  ")[2] not in files for line in earlier):
+            foreign.append(CHECKSUMS)
+        if foreign:
+            raise InputError(
+                f"{folder} already holds {examples(foreign)}, which `bloodsig simulate` did not write, or "
+                "which changed since. Nothing was written. Choose another folder."
+            )
+        for name in changed:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(files[name])
+        record.write_text(sums, "utf-8")
+    except OSError as error:
+        raise InputError(f"Cannot write the simulation to {error.filename}: {error.strerror}.") from error
+
+
+def _checksum_line(name: str, content: bytes) -> str:
+    return f"{hashlib.sha256(content).hexdigest()}  {name}"

@@ -1,0 +1,75 @@
+"""A whole simulated study: the downloads, the truth behind them, and the study files."""
+
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.randomness import stream
+from bloodsig.simulate import studies
+from bloodsig.simulate.adni_layout import adni_files, adni_probes, expression_csv
+from bloodsig.simulate.geo_layout import SERIES, geo_files
+from bloodsig.simulate.participants import MMSE_CHANGE_SD, TRUE_R2, make_participants
+from bloodsig.simulate.saving import save
+from bloodsig.simulate.transcriptome import PLANTED, express, make_genes, measure, risk_weights
+
+STUDY_FILE = "study.yaml"
+
+
+def write_simulation(folder: Path, *, seed: int = 0, small: bool = False) -> Path:
+    """Write the simulation into `folder`, and return its study file. `small` is the size for quick tests."""
+    size = studies.SMALL if small else studies.DEMO
+    genes = make_genes(size.genes, seed)
+    participants = make_participants(size.discovery_people, size.other_people, seed)
+    people = participants.people
+    rng = stream(seed, "simulate", "adni arrays")
+    female, plates = (people["sex"] == "Female").to_numpy(), people["plate"].to_numpy()
+    expression, cells = express(genes, participants.planted, female, plates, rng)
+    probes = adni_probes(genes, rng)
+    downloads = adni_files(participants, expression_csv(people, probes, measure(expression, probes, rng)))
+    planted = _planted_probes(probes)
+
+    files = {f"{studies.ADNI_FOLDER}/{name}": content for name, content in downloads.items()}
+    for series in SERIES:
+        files |= geo_files(series, genes, size.series_people, seed)
+    files |= {
+        studies.GENE_LIST: _gene_list(genes),
+        studies.STRING_LINKS: _string_links(),
+        "truth/genes.tsv": _tsv(planted),
+        "truth/samples.tsv": _tsv(people.drop(columns=["yearly_change", "born"])),
+        "truth/cells.tsv": _tsv(people[["PTID"]].join(cells)),
+        STUDY_FILE: studies.discovery_study(size),
+        "given-panel.yaml": studies.given_panel_study(
+            size, planted.set_index("feature")["coefficient"].to_dict()
+        ),
+    }
+    save(files, folder)
+    return folder / STUDY_FILE
+
+
+def _planted_probes(probes: pd.DataFrame) -> pd.DataFrame:
+    """Each coefficient is the change in MMSE for one SD of the probe."""
+    coefficients = (-MMSE_CHANGE_SD * np.sqrt(TRUE_R2) * risk_weights()).round(3)
+    table = probes.loc[probes["gene"].isin(list(PLANTED)), ["symbol"]].sort_values("symbol")
+    table["effect"] = np.where(table["symbol"].map(PLANTED) > 0, "harmful", "protective")
+    return table.assign(coefficient=table["symbol"].map(coefficients)).reset_index(names="feature")
+
+
+def _gene_list(genes: pd.DataFrame) -> bytes:
+    """Like a list of nominated targets, it holds some of the relevant genes and many others."""
+    return "".join(f"{symbol}\n" for symbol in genes.index[:160:2]).encode()
+
+
+def _string_links() -> bytes:
+    """Links among the harmful genes, in both directions as STRING lists them."""
+    harmful = [symbol for symbol, sign in PLANTED.items() if sign > 0]
+    lines = ["protein1 protein2 combined_score"]
+    for number, (first, second) in enumerate(combinations(harmful, 2)):
+        score = 950 - 130 * number
+        lines += [f"{first} {second} {score}", f"{second} {first} {score}"]
+    return "\n".join([*lines, ""]).encode()
+
+
+def _tsv(table: pd.DataFrame) -> bytes:
+    return table.to_csv(sep="\t", index=False, float_format="%g", lineterminator="\n").encode()
