@@ -3,7 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import IO, NamedTuple
 
 from bloodsig.errors import InputError
@@ -83,7 +83,7 @@ def _header_row(rows: list[list[str]]) -> int:
     used = [at for at, count in enumerate(filled) if count]
     comments = {at for at in used if rows[at][0].startswith("#")}
     fullest = max((filled[at] for at in used if at not in comments), default=1)
-    for at, below in zip(used, used[1:], strict=False):
+    for at, below in pairwise(used):
         count = filled[at] + (not rows[at][0])  # the corner is often left blank
         if count >= fullest and not (at in comments and below in comments):
             return at

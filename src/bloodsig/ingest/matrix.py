@@ -17,7 +17,7 @@ from bloodsig.ingest.files import as_typed, format_of, open_bytes
 from bloodsig.ingest.layout import find_layout
 from bloodsig.ingest.numbers import MISSING, find_style, looks_numeric
 from bloodsig.ingest.parquet import data_columns, open_parquet
-from bloodsig.ingest.text import numbered, to_numbers
+from bloodsig.ingest.text import numbered, plain_name, to_numbers
 
 # Column names, in lower case and without punctuation.
 _SYMBOL = re.compile(r"(gene|hgnc)?symbols?|(external)?genename")
@@ -56,7 +56,7 @@ def read_expression(
     beside.columns = pd.Index(numbered(header[at] for at in beside), dtype=str)
     notes = [f"{path.name}: {examples(beside)} are not expression values."] if beside.shape[1] else []
 
-    in_rows = _samples_in_rows(down, across, _plain(header[ids]), known)
+    in_rows = _samples_in_rows(down, across, plain_name(header[ids]), known)
     sample_ids = _index(down if in_rows else across, "sample", path.name)
     feature_ids = _index(across if in_rows else down, "feature", path.name)
     expression = pd.DataFrame(values if in_rows else values.T, sample_ids, feature_ids, copy=False)
@@ -129,7 +129,7 @@ def _numeric_columns(header: list[str], head: Sequence[Sequence[str]], known: _K
     def is_numeric(at: int) -> bool:
         if header[at] in known.samples or header[at] in known.features:
             return True
-        plain = _plain(header[at])
+        plain = plain_name(header[at])
         if any(names.fullmatch(plain) for names in (_SYMBOL, _ENTREZ, _OTHER_ANNOTATION, _SAMPLE_IDS)):
             return False
         cells = [row[at] for row in head if row[at].lower() not in missing]
@@ -157,7 +157,8 @@ def _id_column(text: pd.DataFrame, header: list[str], known: _Known) -> int:
 
 def _samples_in_rows(down: list[str], across: list[str], corner: str, known: _Known) -> bool:
     def share(ids: list[str], among: frozenset[str]) -> float:
-        return len(among.intersection(ids)) / len(ids)
+        folded = {label.casefold() for label in among}
+        return len(folded.intersection(map(str.casefold, ids))) / len(ids)
 
     evidence = (
         share(down, known.samples)
@@ -187,11 +188,7 @@ def _index(ids: list[str], kind: str, name: str) -> pd.Index:
 
 def _annotation(beside: pd.DataFrame) -> pd.DataFrame:
     found = {
-        key: next((column for column in beside if names.fullmatch(_plain(column))), None)
+        key: next((column for column in beside if names.fullmatch(plain_name(column))), None)
         for key, names in (("symbol", _SYMBOL), ("entrez", _ENTREZ))
     }
     return pd.DataFrame({key: beside[column] for key, column in found.items() if column}, beside.index)
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", name.lower())

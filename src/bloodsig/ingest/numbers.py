@@ -15,10 +15,11 @@ MISSING = ("", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "null")
 
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
 _SPACED = "[1-9][0-9]{0,2}(?:[ '\u00a0\u202f][0-9]{3})+"
+_DOTTED = r"[1-9][0-9]{0,2}(?:\.[0-9]{3})+"
 _PATTERNS: dict[Style, str] = {
     "point": rf"[+-]?(?:(?:[0-9]+|{_SPACED})\.?[0-9]*|\.[0-9]+){_EXPONENT}",
     "grouped": r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?",
-    "comma": rf"[+-]?(?:(?:[0-9]+|{_SPACED})(?:,[0-9]*)?|[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}})+,[0-9]+){_EXPONENT}",
+    "comma": rf"[+-]?(?:(?:[0-9]+|{_SPACED})(?:,[0-9]*)?|{_DOTTED},[0-9]+){_EXPONENT}",
 }
 _POINT, _GROUPED, _COMMA = (re.compile(pattern) for pattern in _PATTERNS.values())
 

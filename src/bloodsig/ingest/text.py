@@ -48,6 +48,11 @@ def numbered(names: Iterable[str]) -> list[str]:
     return unique
 
 
+def plain_name(name: str) -> str:
+    """A column's name in lower case and without punctuation, to compare with the usual names."""
+    return re.sub(r"[^a-z0-9]", "", name.lower())
+
+
 def _buffered(file: IO[bytes], name: str) -> IO[bytes]:
     return io.BufferedReader(read_whole(file, name))
 
@@ -127,7 +132,8 @@ def _day_first(spellings: list[str], place: str) -> bool:
         raise InputError(f"{place} mixes {day_first!r} with {month_first!r}. Write dates as YYYY-MM-DD.")
     if not (day_first or month_first) and any(date[2] != "." for date in dates):
         raise InputError(
-            f"{place} holds {dates[0][0]!r}, which could be day/month or month/day. Write dates as YYYY-MM-DD."
+            f"{place} holds {dates[0][0]!r}, which could be day/month or month/day. "
+            "Write dates as YYYY-MM-DD."
         )
     return not month_first
 
@@ -168,7 +174,12 @@ def index_by_sample(table: pd.DataFrame, samples: Collection[str]) -> pd.DataFra
     name, known = table.attrs["name"], list(samples)
     if table.empty:
         raise InputError(f"{name} has no rows below its header.")
-    matches = {column: table[column][table[column].isin(known)].nunique() for column in table}
+    folded = {label.casefold(): label for label in known}
+    if len(folded) == len(known):  # letter case tells no two samples apart
+        spelled = table.map(lambda cell: folded.get(cell.casefold(), cell))
+    else:
+        spelled = table
+    matches = {column: spelled[column][spelled[column].isin(known)].nunique() for column in table}
     best = [column for column in table if matches[column] == max(matches.values())]
     if not matches[best[0]]:
         raise InputError(
@@ -176,9 +187,9 @@ def index_by_sample(table: pd.DataFrame, samples: Collection[str]) -> pd.DataFra
             f"its first column holds {examples(table.iloc[:, 0])}."
         )
     best = [column for column in best if not column.startswith("column ")] or best  # R's row numbers
-    ids = table[best[0]]
+    ids = spelled[best[0]]
     for other in best[1:]:
-        if table[other].is_unique and ids.is_unique and not table[other].equals(ids):
+        if table[other].is_unique and ids.is_unique and not spelled[other].equals(ids):
             raise InputError(f"Columns {best[0]!r} and {other!r} of {name} both look like the sample ids.")
     if (twice := ids[ids.duplicated() & (ids != "")]).size:
         raise InputError(f"{name} has duplicate sample ids in {best[0]!r}: {examples(twice.unique())}.")

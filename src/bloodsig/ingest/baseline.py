@@ -1,0 +1,69 @@
+"""Baseline characteristics: the outcome and covariates, by group and overall."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from bloodsig.cohort import Cohort
+
+OVERALL = "Overall"
+_FIGURES = ["mean", "sd", "median", "q1", "q3", "min", "max", "count", "percent"]
+_COLUMNS = ["group", "samples", "variable", "level", "n", "missing", *_FIGURES, "summary"]
+
+
+def outcome_labels(cohort: Cohort) -> pd.Series | None:
+    """Each sample's class as the study spells it; None for a continuous outcome."""
+    outcome = cohort.info.outcome
+    if outcome.kind == "continuous":
+        return None
+    names = outcome.order or [" / ".join(outcome.control), " / ".join(outcome.case)]
+    return pd.Series(
+        pd.Categorical.from_codes(cohort.design["outcome"].astype(int), names), cohort.design.index
+    )
+
+
+def baseline(cohort: Cohort) -> pd.DataFrame:
+    """A row for each group and numeric variable, and for each group and level of a categorical one."""
+    labels = outcome_labels(cohort)
+    name = cohort.info.outcome.column
+    own = cohort.design["outcome"].mask(cohort.design.get("fallback", pd.Series(False, cohort.design.index)))
+    variables = {name: own if labels is None else labels}
+    for covariate in cohort.info.spec.covariates:
+        values = cohort.samples[covariate]
+        numeric = pd.api.types.is_numeric_dtype(values)
+        variables[covariate] = values if numeric else values.mask(values == "").astype("category")
+    table = pd.DataFrame(variables)
+    by = cohort.design.get("stratum", labels)
+    groups = [] if by is None else list(table.groupby(by, observed=True))
+    rows = [
+        {"group": group, "samples": len(part), "variable": variable, **row}
+        for variable in table
+        for group, part in [*groups, (OVERALL, table)]
+        for row in _describe(part[variable])
+    ]
+    return pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_FIGURES, float))
+
+
+def _describe(column: pd.Series) -> Iterator[dict[str, object]]:
+    values = column.dropna()
+    counts = {"n": len(values), "missing": len(column) - len(values)}
+    if values.empty:
+        yield {"level": "", **counts, "summary": ""}
+    elif isinstance(values.dtype, pd.CategoricalDtype):
+        for level, count in values.value_counts(sort=False).items():
+            percent = 100 * count / len(values)
+            yield {
+                "level": level,
+                **counts,
+                "count": count,
+                "percent": percent,
+                "summary": f"{count} ({percent:.1f}%)",
+            }
+    else:
+        mean, sd = values.mean(), values.std()
+        quantiles = dict(
+            zip(("min", "q1", "median", "q3", "max"), values.quantile([0, 0.25, 0.5, 0.75, 1]), strict=True)
+        )
+        digits = ".3g" if 0 < sd < 0.1 else ".2f"
+        summary = f"{mean:{digits}}" + (f" ± {sd:{digits}}" if len(values) > 1 else "")
+        yield {"level": "", **counts, "mean": mean, "sd": sd, **quantiles, "summary": summary}

@@ -1,0 +1,65 @@
+"""The main axes of variation, and how far batch follows them and the outcome."""
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, stats
+
+from bloodsig.cohort import Cohort
+from bloodsig.ingest.profiles import filled, most_variable, variances
+
+COMPONENTS = 5
+
+
+def principal_components(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each sample's scores; and each component's share of variance, and what it owes to batch and outcome."""
+    values = cohort.expression.to_numpy()
+    centred = filled(values[:, most_variable(variances(values))])
+    centred -= centred.mean(axis=0)
+    scores = _scores(centred, min(COMPONENTS, len(centred) - 1, centred.shape[1]))
+    design = cohort.design
+    batch = design.get("batch", pd.Series("", design.index, dtype=str))
+    by_sample = pd.DataFrame({"batch": batch, "outcome": design["outcome"]})
+    rows = []
+    for number, score in enumerate(scores.T, start=1):
+        by_sample[f"pc{number}"] = score
+        rows.append(
+            (
+                number,
+                np.sum(score**2) / np.sum(centred**2),
+                *explained_by(by_sample[f"pc{number}"], batch),
+                np.corrcoef(score, design["outcome"])[0, 1] ** 2,
+            )
+        )
+    summary = pd.DataFrame(rows, columns=["component", "variance", "batch_r2", "batch_p", "outcome_r2"])
+    return by_sample.rename_axis("sample").reset_index(), summary
+
+
+def _scores(centred: np.ndarray, count: int) -> np.ndarray:
+    if not count:
+        return np.empty((len(centred), 0))
+    wide = len(centred) <= centred.shape[1]
+    gram = centred @ centred.T if wide else centred.T @ centred
+    sizes, vectors = linalg.eigh(gram, subset_by_index=[len(gram) - count, len(gram) - 1])
+    real = sizes > 1e-10 * sizes[-1]
+    sizes, vectors = sizes[real][::-1], vectors[:, real][:, ::-1]
+    scores = vectors * np.sqrt(sizes) if wide else centred @ vectors
+    return scores * np.sign(scores[np.abs(scores).argmax(axis=0), np.arange(scores.shape[1])])
+
+
+def explained_by(values: pd.Series, groups: pd.Series) -> tuple[float, float]:
+    """One-way analysis of variance: R2 adjusted for the number of groups, and p."""
+    between, within = groups.nunique() - 1, len(values) - groups.nunique()
+    total = ((values - values.mean()) ** 2).sum()
+    if not (between and within and total):
+        return np.nan, np.nan
+    left = ((values - values.groupby(groups).transform("mean")) ** 2).sum() / total
+    p = stats.f.sf((1 - left) / between / (left / within), between, within) if left else 0.0
+    return max(0.0, 1 - left * (len(values) - 1) / within), float(p)
+
+
+def batch_confounding(cohort: Cohort) -> pd.DataFrame:
+    """One row: how much of the outcome the batch alone explains. A person counts once in each batch."""
+    people = cohort.design.groupby(["batch", "subject"])["outcome"].mean().reset_index()
+    r2, p = explained_by(people["outcome"], people["batch"])
+    row = {"column": cohort.info.spec.batch, "batches": people["batch"].nunique(), "r2": r2, "p_value": p}
+    return pd.DataFrame([row | {"confounded": p < 0.01}])
