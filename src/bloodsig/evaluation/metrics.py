@@ -9,6 +9,19 @@ import numpy as np
 CONTINUOUS = ("r2", "mae", "rmse", "pearson")
 BINARY = ("auroc", "auprc", "balanced_accuracy", "brier")
 LOWER_IS_BETTER = ("mae", "rmse", "nrmse", "brier")
+CHANCE = {"r2": 0.0, "auroc": 0.5}
+NAMES = {
+    "r2": "R²",
+    "mae": "MAE",
+    "rmse": "RMSE",
+    "nrmse": "nRMSE",
+    "pearson": "Pearson r",
+    "spearman": "Spearman r",
+    "auroc": "AUROC",
+    "auprc": "AUPRC",
+    "balanced_accuracy": "Balanced accuracy",
+    "brier": "Brier score",
+}
 
 
 def primary_metric(binary: bool) -> str:

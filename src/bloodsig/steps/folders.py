@@ -7,9 +7,12 @@ from typing import Literal
 import pandas as pd
 
 
-def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
+def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame], cohort: str | None = None) -> None:
+    """`cohort` becomes the first column of each table that does not name its cohorts itself."""
     (folder / "tables").mkdir(exist_ok=True)
     for name, table in tables.items():
+        if cohort is not None and "cohort" not in table:
+            table = table.assign(cohort=cohort)[["cohort", *table.columns]]
         table.to_parquet(folder / "tables" / f"{name}.parquet", index=False)
 
 

@@ -1,0 +1,34 @@
+"""The work units of a discovery study, and what each is expected to cost."""
+
+import pandas as pd
+
+from bloodsig.evaluation.problem import MIN_TRAINING_PEOPLE, Problem
+
+ALL_ROWS = -1  # in place of a fold: select on every row
+QUARTERS = 4  # the learning curve trains on 1, 2 and 3 quarters of a fold's people
+KEYS = ["draw", "repeat", "fold", "quarters"]  # a unit's identity; draw 0 is the observed outcome
+
+
+def list_units(problem: Problem) -> pd.DataFrame:
+    settings, folds = problem.settings, range(problem.fold_count)
+    training = problem.labels.people * (1 - 1 / problem.fold_count)
+    shares = [q for q in range(1, QUARTERS) if training * q / QUARTERS >= MIN_TRAINING_PEOPLE + 1]
+    units = [
+        (0, repeat, fold, quarters)
+        for repeat in range(1, settings.rounds + 1)
+        for fold in folds
+        for quarters in [*(shares if settings.learning_curve else []), QUARTERS]
+    ]
+    units += [(draw, 1, fold, QUARTERS) for draw in range(1, settings.permutations + 1) for fold in folds]
+    if problem.given is None:
+        draws = max(settings.permutations, settings.jaccard_permutations)
+        units += [(draw, 1, ALL_ROWS, QUARTERS) for draw in range(draws + 1)]
+    table = pd.DataFrame(units, columns=KEYS)
+    return table.assign(seconds=_seconds(problem, table))
+
+
+def _seconds(problem: Problem, units: pd.DataFrame) -> pd.Series:
+    """CPU seconds on the machine of docs/performance.md."""
+    settings, (n, p) = problem.settings, problem.x.shape
+    rows = n * (1 - (units["fold"] != ALL_ROWS) / problem.fold_count) * units["quarters"] / QUARTERS
+    return 0.01 + rows * p * 1e-7 + 0 * settings.repeats

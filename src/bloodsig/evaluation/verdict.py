@@ -1,0 +1,154 @@
+"""The verdict: fixed rules that turn a signature's numbers into plain answers."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.evaluation.metrics import CHANCE, NAMES, primary_metric
+from bloodsig.study import Discovery
+
+ALPHA = 0.05
+STABLE = 0.5
+OWN_SHARE = 0.25  # of the panel's skill, which it must add to the cell scores
+
+
+class Answer(NamedTuple):
+    answer: Literal["yes", "no", "unclear", "not tested"]
+    detail: str
+
+
+def verdict(
+    tables: Mapping[str, pd.DataFrame], settings: Discovery, binary: bool, model: str
+) -> pd.DataFrame:
+    """The overall sentence, then a row for each of the four questions."""
+    rules = _Rules(tables, settings, primary_metric(binary), model)
+    answers = {
+        "Better than chance?": rules.chance(),
+        "Better than the covariates?": rules.covariates(),
+        "Stable?": rules.stable(),
+        "Independent of cell mix?": rules.cell_mix(),
+    }
+    overall = rules.overall(*answers.values())
+    rows = [(rules.model, question, *answer) for question, answer in ({"Overall": overall} | answers).items()]
+    return pd.DataFrame(rows, columns=["model", "question", "answer", "detail"])
+
+
+def _with_interval(value: float, low: float, high: float, sign: str = "") -> str:
+    return f"{value:{sign}.2f} (95% interval {low:{sign}.2f} to {high:{sign}.2f})"
+
+
+class _Rules:
+    def __init__(
+        self, tables: Mapping[str, pd.DataFrame], settings: Discovery, metric: str, model: str
+    ) -> None:
+        self.settings, self.name, self.by_chance = settings, NAMES[metric], CHANCE[metric]
+        selectors, performance, comparisons = (
+            tables["selectors"],
+            tables["performance"],
+            tables["comparisons"],
+        )
+        self.model, self.selector = model, selectors.set_index("model").loc[model]
+        chosen = (performance["estimate"] == settings.estimate) & (performance["metric"] == metric)
+        self.scores = performance[chosen].set_index("model")[["value", "low", "high"]]
+        self.gains = {
+            (row.model, row.baseline): (row.difference, row.low, row.high)
+            for row in comparisons[comparisons["metric"] == metric].itertuples()
+        }
+        self.p_values = tables["permutation"].set_index("model")["p_adjusted"]
+        self.skill = self.scores.loc[self.model, "value"] - self.by_chance
+
+    def chance(self) -> Answer:
+        count = self.settings.permutations
+        if 1 / (count + 1) > ALPHA:
+            return Answer(
+                "not tested", f"The test needs at least 19 permutations, and the study ran {count}."
+            )
+        p = self.p_values[self.model]
+        adjusted = ", adjusted across selectors" if len(self.p_values) > 1 else ""
+        detail = f"Permutation p = {p:.3g} from {count:,} permutations{adjusted}."
+        if p > ALPHA:
+            return Answer("no", detail)
+        if self.skill <= 0:
+            return Answer("unclear", f"{detail} Yet it predicts no better than the average outcome does.")
+        return Answer("yes", detail)
+
+    def covariates(self) -> Answer:
+        if "covariates" not in self.scores.index:
+            return Answer("not tested", "The study names no covariates.")
+        gain, added = (
+            self.gains[self.model, "covariates"],
+            self.gains[f"{self.model}+covariates", "covariates"],
+        )
+        detail = (
+            f"Against the covariates alone, the panel's {self.name} is {_with_interval(*gain, '+')}. "
+            f"Adding the panel to them changes it by {_with_interval(*added, '+')}."
+        )
+        if self.skill <= 0 or gain[0] <= 0:
+            return Answer("no", detail)
+        return Answer("yes" if gain[1] > 0 else "unclear", detail)
+
+    def stable(self) -> Answer:
+        if self.settings.panel:
+            return Answer("not tested", "The panel was given, not selected.")
+        index = self.selector["overlap_index"]
+        if np.isnan(index):
+            if self.selector["mean_fold_size"]:
+                return Answer("not tested", "Every fold selected every feature.")
+            return Answer("no", "No fold selected any feature.")
+        detail = f"The folds' panels overlap by {index:.2f}, where 0 is chance and {STABLE} counts as stable."
+        if self.skill <= 0:
+            return Answer(
+                "no", f"{detail} Folds share most of their people, so even noise can repeat itself."
+            )
+        return Answer("yes" if index >= STABLE else "no", detail)
+
+    def cell_mix(self) -> Answer:
+        if "cells" not in self.scores.index:
+            return Answer("not tested", "The cohort has neither cell markers nor measured cell counts.")
+        cells, gain = self.scores.loc["cells"], self.gains[f"{self.model}+cells", "cells"]
+        detail = (
+            f"Cell mix alone reaches {self.name} {_with_interval(*cells)}. "
+            f"Adding the panel changes it by {_with_interval(*gain, '+')}."
+        )
+        if self.skill <= 0:
+            return Answer("not tested", f"The panel has no signal to explain. {detail}")
+        if gain[0] >= OWN_SHARE * self.skill:
+            return Answer("yes" if gain[1] > 0 else "unclear", detail)
+        if cells["low"] > self.by_chance:
+            return Answer("no", f"The signal is compositional. {detail}")
+        return Answer("unclear", detail)
+
+    def overall(self, chance: Answer, covariates: Answer, stable: Answer, cell_mix: Answer) -> Answer:
+        kind = "Cross-validated" if self.settings.panel else "Nested"
+        estimate = f"{kind} {self.name} is {_with_interval(*self.scores.loc[self.model])}."
+        size = self.selector["panel_size"]
+        subject = f"This {size}-feature {'panel' if self.settings.panel else 'signature'}"
+        if chance.answer == "no":
+            alone = self.p_values.min() <= ALPHA  # another selector did
+            opening = f"{subject} does not beat chance." if alone else "Nothing beats chance here."
+            return Answer("no", f"{opening} {estimate}")
+        if not size:
+            return Answer(
+                "no", f"No feature was selected on the whole cohort, so there is no signature. {estimate}"
+            )
+        if self.settings.panel and chance.answer == "yes":
+            return Answer(
+                "unclear",
+                f"{subject} predicts better than chance, but only if it was chosen without these people. {estimate}",
+            )
+        if chance.answer != "yes":
+            reason = (
+                "was not tested against chance"
+                if chance.answer == "not tested"
+                else "is too weak to be of use"
+            )
+            return Answer("unclear", f"{subject} {reason}. {estimate}")
+        doubts = {
+            "It does no better than the covariates.": covariates.answer == "no",
+            "Its choice of genes is not stable.": stable.answer == "no",
+            "Its signal is mostly the mix of cell types.": cell_mix.answer == "no",
+        }
+        caveats = [doubt for doubt, holds in doubts.items() if holds]
+        return Answer("yes", " ".join([f"{subject} predicts better than chance.", estimate, *caveats]))

@@ -1,0 +1,66 @@
+"""Random splits and permutations that keep each person's samples together."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The outcome of some rows, and what their resampling must respect."""
+
+    y: np.ndarray
+    binary: bool
+    subjects: np.ndarray  # integer codes
+    strata: np.ndarray | None = None  # integer codes
+
+    def take(self, rows: np.ndarray) -> Self:
+        strata = None if self.strata is None else self.strata[rows]
+        return type(self)(self.y[rows], self.binary, self.subjects[rows], strata)
+
+    @property
+    def people(self) -> int:
+        return len(np.unique(self.subjects))
+
+    @property
+    def constant(self) -> bool:
+        return bool(self.y.min() == self.y.max())
+
+
+def draw_folds(
+    labels: Labels, folds: int, rng: np.random.Generator, batches: np.ndarray | None = None
+) -> np.ndarray:
+    """Each row's fold, from 0. With fewer people than folds, each person is a fold.
+
+    People are lined up by stratum, then by class or outcome quartile, then by batch, and dealt out in turn.
+    """
+    _, first, person, size = np.unique(
+        labels.subjects, return_index=True, return_inverse=True, return_counts=True
+    )
+    outcome = np.bincount(person, labels.y) / size
+    edges = [0.0, 0.999] if labels.binary else np.quantile(outcome, [0.25, 0.5, 0.75])
+    keys = [rng.random(len(first)), size]
+    if batches is not None:
+        keys.append(rng.permutation(batches.max() + 1)[batches[first]])
+    keys.append(np.searchsorted(edges, outcome))
+    if labels.strata is not None:
+        keys.append(labels.strata[first])
+    fold = np.empty(len(first), np.int64)
+    fold[np.lexsort(keys)] = np.resize(rng.permutation(min(folds, len(first))), len(first))
+    return fold[person]
+
+
+def swap_people(
+    subjects: np.ndarray, rng: np.random.Generator, draws: int = 1, batches: np.ndarray | None = None
+) -> np.ndarray:
+    """Row permutations (draws by rows) that swap whole people who have as many samples, in the same batches."""
+    batch = np.zeros(len(subjects), int) if batches is None else batches
+    lined_up = np.lexsort((batch, subjects))
+    alike: dict[bytes, list[np.ndarray]] = {}
+    for rows in np.split(lined_up, np.flatnonzero(np.diff(subjects[lined_up])) + 1):
+        alike.setdefault(batch[rows].tobytes(), []).append(rows)
+    swapped = np.empty((draws, len(subjects)), np.int64)
+    for group in map(np.array, alike.values()):
+        swapped[:, group] = group[rng.random((draws, len(group))).argsort(axis=1)]
+    return swapped
