@@ -1,0 +1,23 @@
+"""`bloodsig predict`: score an expression table with a signature."""
+
+from pathlib import Path
+
+from bloodsig.app.tables import assess_file
+from bloodsig.errors import InputError
+from bloodsig.signature import Signature
+from bloodsig.study import Scale
+from bloodsig.tsv import write_tsv
+
+
+def predict(
+    signature: Path, expression: Path, out: Path, samples: Path | None = None, scale: Scale | None = None
+) -> None:
+    for source in filter(None, (signature, expression, samples)):
+        if out.exists() and source.exists() and out.samefile(source):
+            raise InputError(f"{out} is one of the inputs. Choose another name for the predictions.")
+    table = assess_file(Signature.load(signature), expression, samples, scale).table()
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_tsv(table, out)
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}.") from error

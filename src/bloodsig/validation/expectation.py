@@ -1,0 +1,78 @@
+"""What an external result says: is it better than chance, and is it what cross-validation predicted?"""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.signature import Performance
+from bloodsig.validation.statistics import ALPHA, Z
+
+_METRICS = {"auroc": ("AUROC", 0.5, "auroc"), "r2": ("R²", 0.0, "pearson")}  # name, chance, its test
+
+
+def expected_range(
+    internal: Performance, external: pd.Series, classes: tuple[int, int] | None
+) -> tuple[float, float]:
+    """Where the external score would fall 95% of the time, if both estimates were of the same quantity.
+
+    The two intervals' arms add in quadrature (Zou and Donner 2008), which keeps their skew. `classes`
+    counts an AUROC's cases and controls: its bootstrap interval collapses near 1, so it gets a floor.
+    """
+    if internal.low is None or internal.high is None:
+        return np.nan, np.nan
+    floor = Z * _auroc_error((internal.value + external["value"]) / 2, *classes) if classes else 0.0
+    up, down = np.maximum([external["high"] - external["value"], external["value"] - external["low"]], floor)
+    low = internal.value - math.hypot(internal.value - internal.low, up)
+    high = internal.value + math.hypot(internal.high - internal.value, down)
+    return float(np.maximum(low, 0) if classes else low), float(np.minimum(high, 1))
+
+
+def judge(
+    scores: pd.DataFrame, metric: str, internal: Performance | None, classes: tuple[int, int] | None
+) -> dict[str, object]:
+    """One row of the verdict, from a model's external `scores`."""
+    name, chance, test = _METRICS[metric]
+    by_metric = scores.set_index("metric")
+    result = by_metric.loc[metric]
+    value = result["value"]
+    associated = bool(by_metric.loc[test, "p_value"] < ALPHA and by_metric.loc[test, "value"] > chance)
+    beats_chance = bool(associated and result["low"] > chance)
+    message = f"External {name} is {value:.2f} (95% interval {result['low']:.2f} to {result['high']:.2f}), "
+    if np.isnan(value):
+        message = f"External {name} is undefined, because the outcome does not vary."
+    elif beats_chance:
+        message += "better than chance."
+    elif associated and not classes:
+        message += "not clearly better than a constant, although predictions correlate with the outcome."
+    else:
+        message += "not clearly better than chance."
+
+    low, high, agreement = np.nan, np.nan, ""
+    if internal and np.isfinite(value):
+        low, high = expected_range(internal, result, classes)
+    if internal and np.isfinite(low):
+        agreement = "below" if value < low else "above" if value > high else "within"
+        source = "the nested estimate" if internal.estimate == "nested" else "the given panel's estimate"
+        message += (
+            f" That is {agreement} the range that {source} of {internal.value:.2f} predicts for a cohort "
+            f"of this size ({low:.2f} to {high:.2f})."
+        )
+    return {
+        "metric": metric,
+        **result[["value", "low", "high", "n"]].to_dict(),
+        "beats_chance": beats_chance,
+        "internal_estimate": internal.estimate if internal else "",
+        "internal_value": internal.value if internal else np.nan,
+        "expected_low": low,
+        "expected_high": high,
+        "agreement": agreement,
+        "message": message,
+    }
+
+
+def _auroc_error(auroc: float, cases: int, controls: int) -> float:
+    """Hanley and McNeil's standard error, in Newcombe's form, which treats the two classes alike."""
+    n = (cases + controls) / 2
+    spread = 1 + (n - 1) * ((1 - auroc) / (2 - auroc) + auroc / (1 + auroc))
+    return math.sqrt(auroc * (1 - auroc) * spread / (cases * controls))

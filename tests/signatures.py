@@ -1,0 +1,61 @@
+"""Signatures built by hand, and the fit folder that holds them."""
+
+import numpy as np
+from scipy.special import logit
+
+from bloodsig.signature import Feature, Signature
+from bloodsig.study import Outcome
+
+BINARY = Outcome(column="status", case=["PTB"], control=["LTBI"])
+BANDS = [{"name": "high", "at_most": -2}, {"name": "low", "at_least": 0}, {"name": "moderate"}]
+
+
+def make_signature(coefficients, **fields):
+    """Each feature has mean 8 and SD 0.5, and was seen from 6.5 to 9.5."""
+    statistics = {"mean": 8, "sd": 0.5, "median": 8, "low": 6.5, "high": 9.5}
+    features = [
+        Feature(id=n, symbol=n, entrez="", coefficient=c, **statistics) for n, c in coefficients.items()
+    ]
+    outcome = fields.get("outcome", Outcome(column="MMSE_change"))
+    defaults = {
+        **{"bloodsig_version": "0.1.0", "study": "study", "model": "stability", "simulated": False},
+        **{
+            "outcome": outcome,
+            "outcome_mean": 0.4,
+            "scale": "log2",
+            "platform": "",
+            "measured_features": 100,
+        },
+        **{"features": features, "intercept": -0.5, "batch_column": None, "batches": {}, "performance": []},
+        "residual_quantiles": None if outcome.kind == "binary" else (-2.0, 1.5),
+        **{"verdict": "It predicts better than chance.", "risk_bands": []},
+    }
+    return Signature(**defaults | fields)
+
+
+def signature_of(cohort, coefficients, **fields):
+    """These coefficients, with the cohort's own statistics."""
+    features = []
+    for name, coefficient in coefficients.items():
+        x = cohort.expression[name].astype(float)
+        statistics = {
+            "mean": x.mean(),
+            "sd": np.std(x),
+            "median": x.median(),
+            "low": x.min(),
+            "high": x.max(),
+        }
+        genes = cohort.features.loc[name, ["symbol", "entrez"]]
+        features.append(Feature(id=name, coefficient=coefficient, **genes, **statistics))
+    mean = cohort.design["outcome"].mean()
+    defaults = {"features": features, "outcome": cohort.info.outcome, "scale": cohort.info.scale}
+    defaults |= {"outcome_mean": mean, "intercept": logit(mean) if cohort.binary else mean}
+    return make_signature({}, **defaults | fields)
+
+
+def write_fit(folder, lead, *others):
+    (folder / "signatures").mkdir(parents=True)
+    lead.save(folder / "signature.json")
+    for signature in (lead, *others):
+        signature.save(folder / "signatures" / f"{signature.model}.json")
+    return folder
