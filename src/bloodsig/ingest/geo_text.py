@@ -60,6 +60,8 @@ def _lines(text: io.TextIOWrapper, name: str) -> Iterator[str]:
 def _refuse_stand_ins(first: str, name: str) -> None:
     if not first:
         raise DamagedFile(f"{name} is empty.")
+    if "\r!" in first:
+        raise InputError(f"{name} was saved with carriage returns alone as line ends. Give GEO's own file.")
     if first.startswith("version https://git-lfs"):
         raise InputError(f"{name} is a Git LFS pointer, not the data. Run `git lfs pull`, or download it.")
     if first.lstrip().lower().startswith(("<!doctype", "<html", "<head", "<?xml")):
