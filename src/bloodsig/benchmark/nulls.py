@@ -1,0 +1,52 @@
+"""`target_only` with its training labels permuted."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import numpy as np
+
+from bloodsig.benchmark.design import Design, outcome_of
+from bloodsig.benchmark.fold import Fold
+from bloodsig.benchmark.models import impute_and_scale
+from bloodsig.benchmark.people import exchangeable, permute
+from bloodsig.benchmark.ranking import SUPERVISED_MODES
+from bloodsig.benchmark.refitting import refit_scores
+from bloodsig.cohort import Cohort
+from bloodsig.randomness import stream
+from bloodsig.study.benchmark import FeatureMode
+
+
+def permuted_labels(design: Design, cohort: Cohort, train: list[str], run: str, numbers: range) -> np.ndarray:
+    """Permutations by training rows. Each depends on its number, not on which others are asked for."""
+    within_batch = "batch" in cohort.design and not design.settings.paper
+    batches = cohort.design["batch"][train].to_numpy(str) if within_batch else np.zeros(len(train))
+    groups = exchangeable(design.people_of(cohort.name, train), batches)
+    outcome = outcome_of(cohort, train)
+    if design.settings.paper:
+        rng = np.random.default_rng(design.seed)
+        return np.array([permute(outcome, groups, rng) for _ in range(numbers.stop)][numbers.start :])
+    return np.array(
+        [permute(outcome, groups, stream(design.seed, "benchmark", run, cohort.name, k)) for k in numbers]
+    )
+
+
+def null_scores(
+    fold: Fold, labels: np.ndarray, modes: Sequence[FeatureMode], sizes: list[int], reselect: bool, seed: int
+) -> Iterator[tuple[FeatureMode, int, np.ndarray]]:
+    """For each mode and size, the test log-odds under each row of `labels`."""
+    ranker = fold.ranker(fold.target, max(sizes))
+    observed = next(ranker.rank(modes, fold.target.y[None]))
+    changing = [mode for mode in modes if reselect and mode in SUPERVISED_MODES]
+    reselected = list(ranker.rank(changing, labels)) if changing else []
+    # Features are the rows here, so that gathering a selection reads contiguous memory.
+    train, test = (np.ascontiguousarray(x.T) for x in impute_and_scale(fold.target.x, fold.test))
+
+    def scores(columns: np.ndarray, labellings: np.ndarray) -> np.ndarray:
+        return refit_scores(train[columns].T, labellings, test[columns].T, seed)
+
+    for mode, size in product(modes, sizes):
+        if mode in changing:
+            each = [scores(own[mode][:size], y[None]) for own, y in zip(reselected, labels, strict=True)]
+            yield mode, size, np.vstack(each)
+        else:
+            yield mode, size, scores(observed[mode][:size], labels)
