@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from bloodsig.steps.inputs import checksum
 
-_SEAL = ".checksum"
+_SEAL = "checksum"
 UNFINISHED = "unfinished-"
 
 
@@ -39,22 +39,22 @@ def call(step: str, *arguments: Any, **options: Any) -> None:
         function(*arguments, **options)
 
 
-def perform(task: Task, folder: Path, **options: Any) -> tuple[Path, str]:
-    """Run the task into `folder`, which must not exist. Returns the folder and its checksum."""
-    with tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=folder.parent) as scratch:
-        out = Path(scratch) / "out"
-        out.mkdir()
-        call(task.step, *task.arguments, out, **task.options, **options)
-        seal = checksum(out)
-        (out / _SEAL).write_text(seal)
-        out.rename(folder)
-    return folder, seal
+def perform(task: Task, out: Path, **options: Any) -> tuple[Path, str]:
+    """Run the task into `out`, whose parent must not exist. Returns `out` and its checksum."""
+    with tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=out.parents[1]) as scratch:
+        draft = Path(scratch, out.parent.name, out.name)
+        draft.mkdir(parents=True)
+        call(task.step, *task.arguments, draft, **task.options, **options)
+        seal = checksum(draft)
+        draft.with_name(_SEAL).write_text(seal)
+        draft.parent.rename(out.parent)
+    return out, seal
 
 
-def finished(folder: Path) -> str | None:
-    """The checksum of a task's folder, if it is still as the task left it."""
-    seal = folder / _SEAL
-    if seal.is_file() and seal.read_bytes() == (found := checksum(folder)).encode():
+def finished(out: Path) -> str | None:
+    """The checksum of a task's output, if it is still as the task left it."""
+    seal = out.with_name(_SEAL)
+    if seal.is_file() and out.is_dir() and seal.read_bytes() == (found := checksum(out)).encode():
         return found
     return None
 

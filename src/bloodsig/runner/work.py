@@ -17,6 +17,7 @@ from bloodsig.runner.fingerprint import fingerprint
 from bloodsig.runner.tasks import UNFINISHED, Task, finished, follow, perform
 from bloodsig.steps.inputs import checksum, record
 
+_OUT = "out"
 _KEY_DIGITS = 24
 _OURS = re.compile(rf"\w+\.\w+-[0-9a-f]{{{_KEY_DIGITS}}}|{UNFINISHED}\w+")
 
@@ -58,12 +59,13 @@ class Work:
     def prune(self) -> None:
         """Delete what earlier runs left and this one has not used."""
         for path in self.folder.iterdir():
-            if _OURS.fullmatch(path.name) and path not in self._checksums:
+            if _OURS.fullmatch(path.name) and path / _OUT not in self._checksums:
                 shutil.rmtree(path)
 
     def _folder_of(self, task: Task) -> Path:
         recipe = json.dumps([fingerprint(task.module), task.arguments, task.options], default=self._content)
-        return self.folder / f"{task.step}-{hashlib.sha256(recipe.encode()).hexdigest()[:_KEY_DIGITS]}"
+        key = hashlib.sha256(recipe.encode()).hexdigest()[:_KEY_DIGITS]
+        return self.folder / f"{task.step}-{key}" / _OUT
 
     def _content(self, argument: Path | BaseModel) -> object:
         return self._checksums[argument] if isinstance(argument, Path) else argument.model_dump(mode="json")
@@ -71,8 +73,8 @@ class Work:
     def _reuse(self, folder: Path) -> bool:
         if seal := finished(folder):
             self._checksums[folder] = seal
-        elif folder.exists():
-            shutil.rmtree(folder)
+        elif folder.parent.exists():
+            shutil.rmtree(folder.parent)
         return seal is not None
 
 

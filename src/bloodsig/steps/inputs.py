@@ -66,5 +66,9 @@ def files_in(folder: Path) -> Iterator[str]:
             continue
         if path.is_file():
             yield path.name
-        elif path.is_dir() and not path.is_symlink() and not (path / STATE).exists():
+        elif path.is_dir() and not _loops(path) and not (path / STATE).exists():
             yield from (f"{path.name}/{name}" for name in files_in(path))
+
+
+def _loops(folder: Path) -> bool:
+    return folder.is_symlink() and any(map(folder.samefile, folder.parents))
