@@ -25,7 +25,7 @@ def draft_study(name: str, raw: RawCohort, origin: Mapping[str, str]) -> str:
     table = raw.samples[raw.samples.index.isin(raw.expression.index)]
     samples, features = len(table), raw.expression.shape[1]
     lines = [
-        f"# A draft for {samples:,} samples and {features:,} features. Read it, then run `bloodsig check` on it.",
+        f"# A draft for {samples:,} samples and {features:,} features. Read it, then run `bloodsig check`.",
         f"name: {_scalar(name)}",
         "seed: 42",
         *(["simulated: true"] if raw.simulated else []),
@@ -86,7 +86,8 @@ def _cohort_keys(raw: RawCohort, table: pd.DataFrame, adni: bool) -> Iterator[st
         else:
             yield "# subject: COLUMN  # needed if anyone has several samples"
         if "symbol" not in raw.features:
-            yield f"# annotation: {_scalar(raw.platform or 'FILE')}  # needed if the feature ids are not gene symbols"
+            annotation = _scalar(raw.platform or "FILE")
+            yield f"# annotation: {annotation}  # needed if the feature ids are not gene symbols"
     varied = [name for name in table if one_spelling(table[name]).nunique() > 1]
     batch = next((name for name in varied if _BATCH.fullmatch(plain_name(name))), "COLUMN")
     yield f"# batch: {_scalar(batch)}"

@@ -77,7 +77,8 @@ def workbook_lines(file: IO[bytes], name: str) -> Iterator[str]:
     try:
         book = CalamineWorkbook.from_filelike(data)
         visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheet = next((sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height), None)
+        sheets = (book.get_sheet_by_name(title, load_merged_cells=False) for title in visible)
+        sheet = next((sheet for sheet in sheets if sheet.height), None)
     except CalamineError as error:
         raise InputError(
             f"{name} is not a readable workbook ({error}). If it is a zip, unpack it."

@@ -1,6 +1,7 @@
 """Labels are matched whole, without regard to letter case or outer spaces."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import pandas as pd
@@ -11,7 +12,7 @@ _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")  # as pandas writes a column of 0 a
 
 
 def label_key(label: str) -> str:
-    key = " ".join(label.split()).casefold()
+    key = " ".join(unicodedata.normalize("NFKC", label).split()).casefold()
     return match[1] if (match := _WHOLE_NUMBER.fullmatch(key)) else key
 
 

@@ -22,12 +22,17 @@ from bloodsig.ingest.text import numbered, plain_name, to_numbers
 # Column names, in lower case and without punctuation.
 _SYMBOL = re.compile(r"(gene|hgnc)?symbols?|(external)?genename")
 _ENTREZ = re.compile(r"entrez(gene)?(id)?|ncbigeneid|locuslink")
-_OTHER_ANNOTATION = re.compile(
-    r"(gene|effective|transcript)?(length|start|end|id)|chr|chromosome|strand|description|arrayaddressid"
-)
 _FEATURE_IDS = re.compile(r"(gene|probe|probeset|feature|transcript|symbol|ensembl).*|idref")
 _SAMPLE_IDS = re.compile(r"(sample|subject|patient|participant)s?(id|name)?")
+_NOT_VALUES = re.compile(
+    f"{_SYMBOL.pattern}|{_ENTREZ.pattern}|{_SAMPLE_IDS.pattern}|chr|chromosome(name)?|strand|description|"
+    "(gene|effective|transcript)?(length|start|end|id)(position|bp)?|arrayaddressid"
+)
 _DATE = re.compile(r"\d{1,2}-[A-Za-z]{3}|[A-Za-z]{3}-\d\d|\d{4}-\d\d-\d\d")
+_TOTALS = (
+    r"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|(grand )?totals?|sum"  # HTSeq, STAR, people
+)
+_POINT_GROUPS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 _COUNT_LINES_ABOVE = 100_000_000  # bytes on disk; a smaller file is measured as it is read
 _PARQUET_HEAD = 200
@@ -51,7 +56,8 @@ def read_expression(
         read = _read_parquet if format_of(file) == "parquet" else _read_text
         header, (text, values) = read(file, path, known, dtype)
     ids = _id_column(text, header, known)
-    down, across = list(text[ids]), [name for at, name in enumerate(header) if at not in text]
+    textual = set(text)
+    down, across = text[ids].tolist(), [name for at, name in enumerate(header) if at not in textual]
     beside = text.drop(columns=[at for at in text if at == ids or not header[at]])
     beside.columns = pd.Index(numbered(header[at] for at in beside), dtype=str)
     notes = [f"{path.name}: {examples(beside)} are not expression values."] if beside.shape[1] else []
@@ -62,8 +68,8 @@ def read_expression(
     expression = pd.DataFrame(values if in_rows else values.T, sample_ids, feature_ids, copy=False)
     sample_table = beside.set_axis(sample_ids) if in_rows else pd.DataFrame(index=sample_ids)
     annotation = pd.DataFrame(index=feature_ids) if in_rows else _annotation(beside.set_axis(feature_ids))
-    if (totals := feature_ids.str.startswith("__")).any():
-        notes.append(f"{path.name}: HTSeq's totals {examples(feature_ids[totals])} are not features.")
+    if (totals := feature_ids.str.fullmatch(_TOTALS, case=False)).any():
+        notes.append(f"{path.name}: the totals {examples(feature_ids[totals])} are not features.")
         expression, annotation = expression.loc[:, ~totals], annotation[~totals]
     return RawCohort(expression, sample_table, annotation, notes=notes)
 
@@ -76,10 +82,24 @@ def _read_text(file: IO[bytes], path: Path, known: _Known, dtype: DTypeLike) -> 
     check_size(1, len(numeric), path.name)
     if path.stat().st_size > _COUNT_LINES_ABOVE:
         _check_length(path, len(numeric))
-    style = find_style((row[at] for row in head for at in numeric), path.name, separator)
+    cells = [row[at] for row in head for at in numeric]
+    style = find_style(cells, path.name, separator)
+    _refuse_thousands_points(cells, path.name)
     return header, read_block(
         lines, header, numeric, separator=separator, name=path.name, style=style, dtype=dtype
     )
+
+
+def _refuse_thousands_points(cells: list[str], name: str) -> None:
+    """Counts saved as 812 and 1.791. True decimals are all padded to one length, or else vary in length."""
+    if all(_POINT_GROUPS.fullmatch(cell) for cell in cells if "." in cell):
+        dotted = next((cell for cell in cells if "." in cell), None)
+        whole = next((cell for cell in cells if len(cell) == 3 and cell.isdigit()), None)
+        if dotted and whole:
+            raise InputError(
+                f"{name} holds {whole!r} beside {dotted!r}, whose point could mark decimals or thousands. "
+                "Save it without thousands separators."
+            )
 
 
 def _check_length(path: Path, columns: int) -> None:
@@ -87,8 +107,8 @@ def _check_length(path: Path, columns: int) -> None:
     lines = 0
     with open_bytes(path) as file:
         while chunk := file.read(1 << 22):
-            check_size(max(lines - 1, 0), columns, path.name)
             lines += chunk.count(b"\n")
+            check_size(max(lines - 1, 0), columns, path.name)
 
 
 def _read_parquet(file: IO[bytes], path: Path, known: _Known, dtype: DTypeLike) -> tuple[list[str], Block]:
@@ -111,14 +131,15 @@ def _read_parquet(file: IO[bytes], path: Path, known: _Known, dtype: DTypeLike) 
         head = list(zip(*(zeros if typed[at] else cells(at, shown) for at in range(len(order))), strict=True))
         numeric = _numeric_columns(header, head, known, path.name)
         text = pd.DataFrame({at: cells(at) for at in sorted({*range(len(order))} - {*numeric})}, dtype=str)
+        row_ids = text.iloc[:, 0].tolist()
         values = np.empty((len(numeric), rows), dtype)
         for out, at in zip(values, numeric, strict=True):
             if typed[at]:
                 out[:] = parquet.reader.read_column(order[at]).to_numpy()
             else:
-                out[:] = to_numbers(pd.Series(cells(at), text[0], name=header[at]))
+                out[:] = to_numbers(pd.Series(cells(at), row_ids, name=header[at]))
             if (infinite := np.isinf(out)).any():
-                raise not_a_number(path.name, str(out[infinite][0]), text[0][infinite.argmax()], header[at])
+                raise not_a_number(path.name, str(out[infinite][0]), row_ids[infinite.argmax()], header[at])
     return header, Block(text, values.T)
 
 
@@ -129,18 +150,22 @@ def _numeric_columns(header: list[str], head: Sequence[Sequence[str]], known: _K
     def is_numeric(at: int) -> bool:
         if header[at] in known.samples or header[at] in known.features:
             return True
-        plain = plain_name(header[at])
-        if any(names.fullmatch(plain) for names in (_SYMBOL, _ENTREZ, _OTHER_ANNOTATION, _SAMPLE_IDS)):
+        if _NOT_VALUES.fullmatch(plain_name(header[at])):
             return False
+        if looks_numeric(head[0][at]) and looks_numeric(head[-1][at]):
+            return True
         cells = [row[at] for row in head if row[at].lower() not in missing]
         if not cells:
             return bool(header[at])
-        # One word among numbers is a mistake to report, not a reason to drop the column.
-        return any(map(looks_numeric, cells))
+        # A few words among numbers are mistakes to report, not a reason to drop the column.
+        return 2 * sum(map(looks_numeric, cells)) >= len(cells)
 
     if not head:
         raise InputError(f"{name} has no rows below its header.")
     numeric = [at for at in range(1, len(header)) if is_numeric(at)]
+    first_is_known = header[0] in known.samples or header[0] in known.features
+    if first_is_known and len(numeric) < len(header) - 1 and any(looks_numeric(row[0]) for row in head):
+        numeric.insert(0, 0)  # the ids are further right
     if not numeric:
         raise InputError(f"{name} has no column of numbers. Its columns are {examples(header)}.")
     return numeric
@@ -148,10 +173,12 @@ def _numeric_columns(header: list[str], head: Sequence[Sequence[str]], known: _K
 
 def _id_column(text: pd.DataFrame, header: list[str], known: _Known) -> int:
     """The first column, unless it is R's row numbers, or only another column holds the known ids."""
-    counted = list(text[0]) in ([str(n + start) for n in range(len(text))] for start in (0, 1))
-    numbers_only = counted and not header[0] and text.shape[1] > 1 and text.iloc[:, 1].is_unique
+    if text.shape[1] == 1:
+        return text.columns[0]
+    counted = text.iloc[:, 0].tolist() in ([str(n + start) for n in range(len(text))] for start in (0, 1))
+    numbers_only = counted and not header[0] and text.iloc[:, 1].is_unique
     candidates = list(text)[numbers_only:]
-    held = (at for at in candidates if text[at].is_unique and not known.samples.isdisjoint(text[at]))
+    held = (at for at in candidates if text[at].is_unique and not known.samples.isdisjoint(text[at].tolist()))
     return candidates[0] if known.samples.intersection(header) else next(held, candidates[0])
 
 

@@ -29,7 +29,7 @@ def is_missing(column: pd.Series) -> pd.Series:
 
 
 def looks_numeric(cell: str) -> bool:
-    return any(pattern.fullmatch(cell) for pattern in (_POINT, _COMMA, _GROUPED))
+    return bool(_POINT.fullmatch(cell) or _COMMA.fullmatch(cell) or _GROUPED.fullmatch(cell))
 
 
 def find_style(cells: Iterable[str], place: str, separator: str = "") -> Style:

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from itertools import chain
 from typing import IO
 
 import numpy as np
@@ -64,11 +65,14 @@ def _check_cells(cells: int, name: str) -> None:
 
 def _text_rows(lines: Iterable[str], separator: str, width: int, name: str) -> list[list[str]]:
     rows: list[list[str]] = []
-    for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+    # An open quotation mark swallows the rows below it, and at last this empty one.
+    for cells in csv.reader(
+        chain(lines, [separator * width + "\n"]), delimiter=separator, skipinitialspace=True
+    ):
         row = [cell.strip() for cell in cells]
         if any(row[width:]):
             raise InputError(f"{name}: row {row[0]!r} has {len(row)} cells, but the header has {width}.")
-        if row and cells[-1].endswith("\n") and separator in cells[-1] and cells[-1].count("\n") > 1:
+        if any("\n" in cell and cell.count(separator) >= max(width - 1, 2) for cell in cells):
             raise InputError(f"{name}: row {row[0][:40]!r} has a quotation mark that is never closed.")
         if any(row):
             rows.append(row[:width] + [""] * (width - len(row)))

@@ -1,0 +1,49 @@
+"""Small cohorts written as a user's two tables, and prepared from there."""
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.cohort import Cohort
+from bloodsig.steps.folders import gather_tables
+from bloodsig.steps.prepare import prepare
+from bloodsig.study import CohortJob
+
+STATUS = {"column": "status", "case": "case", "control": "control"}
+AGE = {"column": "age"}
+
+
+def two_tables(n=24, features=200, seed=0):
+    """Samples by features, where genes differ far more than people do; and the sample table."""
+    random = np.random.default_rng(seed)
+    ids = pd.Index([f"S{row:02d}" for row in range(n)], name="sample")
+    values = np.linspace(4, 14, features) + random.normal(0, 0.3, (n, features))
+    expression = pd.DataFrame(values.round(4), ids, [f"G{j}" for j in range(features)])
+    status = np.resize(["case", "control"], n)
+    samples = pd.DataFrame({"status": status, "age": random.uniform(20, 80, n).round(1).astype(str)}, ids)
+    return expression, samples
+
+
+def write_two_tables(folder, expression, samples):
+    expression.T.rename_axis("gene").to_csv(folder / "x.tsv", sep="\t")
+    samples.to_csv(folder / "s.csv")
+
+
+def prepare_files(folder, out, outcome, **spec):
+    """The cohort and the tables, both read back from the step's folder."""
+    job = CohortJob(cohort={"name": "c", **spec}, outcome=outcome)
+    out.mkdir(exist_ok=True)
+    prepare(job, {source.name: folder / source.name for source in job.sources()}, out)
+    return Cohort.load(out), gather_tables([out])
+
+
+def prepare_tables(folder, expression, samples, outcome=STATUS, **spec):
+    write_two_tables(folder, expression, samples)
+    return prepare_files(folder, folder / "out", outcome, expression="x.tsv", samples="s.csv", **spec)
+
+
+def left_out(tables):
+    return tables["sample_account"].query("not kept")["reason"].value_counts().to_dict()
+
+
+def said(tables, level="warning"):
+    return "\n".join(tables["notes"]["message"][tables["notes"]["level"] == level])

@@ -1,0 +1,84 @@
+import pytest
+from table_files import two_tables, write_two_tables
+
+from bloodsig.errors import InputError
+from bloodsig.simulate import write_simulation
+from bloodsig.steps.check import check
+from bloodsig.steps.init import init
+from bloodsig.study import load_study
+
+
+def drafted(folder, expression, samples, out="study.yaml"):
+    write_two_tables(folder, expression, samples)
+    init(folder / "x.tsv", folder / "s.csv", folder / out)
+    return folder / out
+
+
+def checked(path):
+    study = load_study(path)
+    text = check(study, {source.name: path.parent / source.name for source in study.sources()})
+    return " ".join(text.split())
+
+
+def test_a_draft_marks_its_guess_and_can_be_checked(tmp_path):
+    expression, samples = two_tables()
+    samples["status"] = ['ill: "very"\n#1', "Healthy"] * 11 + ["", ""]
+    samples["Patient ID"] = [f"p{row % 20}" for row in range(24)]
+    path = drafted(tmp_path, expression, samples, "elsewhere/study.yaml")
+    assert "# CHECK: this is a guess" in path.read_text()
+    assert load_study(path).outcome.case == ['ill: "very"\n#1']
+    text = checked(path)
+    for expected in (
+        "22 from 20 people (by Patient ID)",
+        "11 controls (Healthy)",
+        "no status (2)",
+        "run time",
+    ):
+        assert expected in text
+
+
+def test_without_a_plain_outcome_the_draft_lists_the_labels_and_does_not_run(tmp_path):
+    expression, samples = two_tables()
+    path = drafted(tmp_path, expression, samples.assign(status=["AD", "CTL", "MCI"] * 8))
+    assert "status: AD (8), CTL (8), MCI (8)" in path.read_text()
+    with pytest.raises(InputError, match="outcome"):
+        load_study(path)
+    path.write_text(path.read_text().replace("outcome:\n", "outcome: {column: age}\n"))
+    assert "outcome age: from 2" in checked(path)
+
+
+def test_a_doubtful_scale_is_left_to_the_user(tmp_path):
+    expression, samples = two_tables()
+    path = drafted(tmp_path, expression / 20, samples)
+    assert "scale:  # CHOOSE" in path.read_text()
+    with pytest.raises(InputError, match="Say which scale"):
+        checked(path)
+
+
+def test_init_never_overwrites(tmp_path):
+    (tmp_path / "study.yaml").write_text("mine")
+    with pytest.raises(InputError, match="exists already"):
+        drafted(tmp_path, *two_tables())
+    assert (tmp_path / "study.yaml").read_text() == "mine"
+
+
+def test_a_plain_table_needs_its_sample_table(tmp_path):
+    write_two_tables(tmp_path, *two_tables())
+    with pytest.raises(InputError, match="needs a sample table"):
+        init(tmp_path / "x.tsv", None, tmp_path / "study.yaml")
+
+
+def test_a_series_matrix_is_drafted_alone(shared, tmp_path):
+    init(shared / "geo/GSE4226_series_matrix.txt.gz", None, tmp_path / "study.yaml")
+    text = (tmp_path / "study.yaml").read_text()
+    for expected in ("28 samples and 9,600 features", "name: GSE4226\n", "    geo: ", "scale: linear"):
+        assert expected in text
+
+
+def test_the_simulated_study_is_checked_and_its_adni_folder_drafted(tmp_path):
+    path = write_simulation(tmp_path, small=True)
+    assert "(SIMULATED data)" in checked(path)
+    init(tmp_path / load_study(path).discovery_cohort.adni_options.path, None, tmp_path / "draft.yaml")
+    text = checked(tmp_path / "draft.yaml")
+    for expected in ("(SIMULATED data)", "(by PTID)", "outcome MMSE_change: from"):
+        assert expected in text
