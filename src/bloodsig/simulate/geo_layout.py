@@ -38,7 +38,7 @@ def geo_files(series: Series, genes: pd.DataFrame, people: int, seed: int) -> di
     stage = rng.permutation(np.arange(people) % len(STATUSES))
     female = rng.random(people) < 0.55
     state = genes.index[genes["role"] == "state"]
-    given = draw_planted(people, rng) + 0.5 * np.outer(stage - 1, list(PLANTED.values()))
+    given = draw_planted(people, rng) + 0.7 * np.outer(stage - 1, list(PLANTED.values()))
     given[state] = rng.normal(size=(people, len(state))) + 0.2 * (stage - 1)[:, None]
     expression, _ = express(genes, given, female, np.arange(people) // _CHIP_SIZE, rng)
 
@@ -77,7 +77,8 @@ def geo_files(series: Series, genes: pd.DataFrame, people: int, seed: int) -> di
     ]
     table = probes[["symbol", "entrez"]].set_axis(["Gene symbol", "Gene ID"], axis=1)
     annotation = [
-        f"^Annotation\n!Annotation_platform = GPL{series.number}\n!Annotation_platform_title = {SIMULATED_SUMMARY}\n",
+        f"^Annotation\n!Annotation_platform = GPL{series.number}\n",
+        f"!Annotation_platform_title = {SIMULATED_SUMMARY}\n",
         "!platform_table_begin\n",
         table.to_csv(sep="\t", index_label="ID", lineterminator="\n"),
         "!platform_table_end\n",

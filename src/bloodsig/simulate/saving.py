@@ -19,6 +19,10 @@ def save(files: dict[str, bytes], folder: Path) -> None:
         foreign = [n for n in changed if n in found and _checksum_line(n, found[n]) not in earlier]
         if any(line.partition("  ")[2] not in files for line in earlier):
             foreign.append(CHECKSUMS)
+        # A simulated table among real downloads would be read with them.
+        for part in sorted({Path(name).parent for name in files} - {Path()}):
+            beside = (path.relative_to(folder).as_posix() for path in sorted((folder / part).glob("[!.]*")))
+            foreign += [name for name in beside if name not in files]
         if foreign:
             raise InputError(
                 f"{folder} already holds {examples(foreign)}, which `bloodsig simulate` did not write, or "

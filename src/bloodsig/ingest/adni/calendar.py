@@ -30,16 +30,19 @@ class Calendar:
 
     def place(self, visits: pd.DataFrame) -> pd.DataFrame:
         """The visits, with each missing `translated` code and `date` filled in where the tables settle it."""
-        if self._known is None:
-            return visits
-        placed = visits.copy()
-        codes = _matches(visits[visits["translated"] == ""], self._known.query("translated != ''"), "code")
-        agreed = codes.groupby("row")["translated"].agg(["first", "nunique"]).query("nunique == 1")
-        placed.loc[agreed.index, "translated"] = agreed["first"].to_numpy(str)
+        placed, known = visits.copy(), self._known
+        if known is None:
+            return placed
+        if (unknown := visits["translated"] == "").any():
+            codes = _matches(visits[unknown], known[known["translated"] != ""], "code")
+            agreed = codes.groupby("row")["translated"].agg(["first", "nunique"])
+            agreed = agreed[agreed["nunique"] == 1]
+            placed.loc[agreed.index, "translated"] = agreed["first"].to_numpy(str)
         for key in ("code", "translated"):
-            dates = _matches(placed[placed["date"].isna()], self._known.dropna(subset="date"), key)
-            span = dates.groupby("row")["date"].agg(["min", "max"])
-            placed["date"] = placed["date"].fillna(span["min"][span["max"] - span["min"] <= _ONE_VISIT])
+            if (undated := placed["date"].isna()).any():
+                dates = _matches(placed[undated], known.dropna(subset="date"), key)
+                span = dates.groupby("row")["date"].agg(["min", "max"])
+                placed["date"] = placed["date"].fillna(span["min"][span["max"] - span["min"] <= _ONE_VISIT])
         return placed
 
 

@@ -10,7 +10,7 @@ from bloodsig.ingest.text import to_numbers
 
 MARKERS = ["ABETA", "TAU", "PTAU"]
 
-# Assay -> the ABETA below which a person is amyloid-positive (pg/mL), and its tables. Both in order of choice.
+# Assay -> the ABETA below which a person is amyloid-positive (pg/mL), and its tables, best first.
 _ASSAYS = {
     "Elecsys": (977, ["UPENNBIOMK_ROCHE_ELECSYS", "UPENNBIOMK9", "ADNIMERGE"]),
     "AlzBio3": (192, ["UPENNBIOMK_MASTER"]),

@@ -3,6 +3,7 @@
 import csv
 import re
 from itertools import chain
+from statistics import mode
 
 import pandas as pd
 
@@ -39,7 +40,7 @@ def read_profile(path: AnyPath) -> RawCohort:
         separator = "\t" if workbook else find_separator(top)
         rows = [[cell.strip() for cell in next(csv.reader([line], delimiter=separator))] for line in top]
         about, start = _rows_about_samples(rows, path.name)
-        columns = _sample_columns(about["subjectid"], path.name)
+        columns = _sample_columns(about, path.name)
         check_size(1, len(columns), path.name)
         samples = _samples(about, columns)
         header = about["probeset"].copy()
@@ -69,20 +70,23 @@ def _rows_about_samples(rows: list[list[str]], name: str) -> tuple[dict[str, lis
             f"{name} is not laid out as ADNI's: no row at its top is labelled {examples(absent)}."
         )
     # The gene titles' column may have no cell in these rows.
-    width = max(len(row) for row in rows[: end + 1]) + 1
+    width = max(*map(len, rows[:end]), mode([len(row) for row in rows[end:] if any(row)] or [0]))
     return {
         label: row + [""] * (width - len(row)) for label, row in zip(labels, rows[:end], strict=False)
     }, end
 
 
-def _sample_columns(subjects: list[str], name: str) -> list[int]:
+def _sample_columns(about: dict[str, list[str]], name: str) -> list[int]:
+    """The columns with a SubjectID. A draw that lacks one is an error, not a column to skip."""
+    subjects = about["subjectid"]
     columns = [at for at, cell in enumerate(subjects) if _SUBJECT.fullmatch(cell)]
     if not columns:
         raise InputError(f"{name} has no SubjectID like 002_S_0413. That row holds {examples(subjects[1:])}.")
-    if odd := sorted(set(range(columns[0], columns[-1])) - set(columns)):
-        raise InputError(
-            f"{name}: the SubjectID in column {odd[0] + 1} is {subjects[odd[0]]!r}, not an id like 002_S_0413."
-        )
+    for at, phase in enumerate(about["phase"]):
+        if phase.upper().startswith("ADNI") and about["visit"][at] and at not in columns:
+            raise InputError(
+                f"{name}: the SubjectID in column {at + 1} is {subjects[at]!r}, not an id like 002_S_0413."
+            )
     return columns
 
 

@@ -15,7 +15,7 @@ from bloodsig.ingest.adni.download import find_files
 from bloodsig.ingest.adni.expression import read_profile
 from bloodsig.ingest.adni.kinds import KINDS
 from bloodsig.ingest.adni.pairing import ENTRY_VISITS, change
-from bloodsig.ingest.adni.table import Table, translate
+from bloodsig.ingest.adni.table import DATE, Table, translate
 from bloodsig.ingest.series_matrix import SIMULATED_SUMMARY
 
 
@@ -56,7 +56,7 @@ def _draws(arrays: pd.DataFrame) -> pd.DataFrame:
             "phase": arrays["Phase"],
             "code": arrays["Visit"],
             "translated": translate(arrays["Visit"]),
-            "date": pd.Series(pd.NaT, arrays.index, "datetime64[us]"),
+            "date": pd.Series(pd.NaT, arrays.index, DATE),
         }
     )
 

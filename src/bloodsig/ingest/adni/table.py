@@ -11,6 +11,8 @@ from bloodsig.ingest.files import AnyPath
 from bloodsig.ingest.numbers import is_missing
 from bloodsig.ingest.text import bad_cell, find_column, read_table, to_dates, to_numbers
 
+DATE = "datetime64[us]"
+
 _MISSING_CODE = r"-[14](?:[.,]0*)?"
 _TRANSLATED = r"sc|scmri|bl|m\d+"
 _ADNI2_NEWCOMER = {"v01": "sc", "v02": "scmri", "v03": "bl", "v04": "m03", "v05": "m06"}
@@ -41,12 +43,22 @@ class Table:
     def text(self, column: str) -> pd.Series:
         """The cells, with "" for blank, NA and ADNI's codes -1 and -4."""
         if not self.has(column):
-            return pd.Series("", self.cells.index, dtype=str, name=column)
+            return self._filled("", str)
         cells = self.cells[find_column(self.cells, column)]
         return cells.mask(is_missing(cells) | cells.str.fullmatch(_MISSING_CODE), "")
 
     def numbers(self, column: str) -> pd.Series:
-        return to_numbers(self.text(column))
+        return to_numbers(self.text(column)) if self.has(column) else self._filled(np.nan, float)
+
+    def dates(self, column: str) -> pd.Series:
+        if not self.has(column):
+            return self._filled(pd.NaT, DATE)
+        cells = self.text(column)
+        dates = pd.to_datetime(cells, format="%Y-%m-%d", errors="coerce").astype(DATE)  # as ADNI writes them
+        return dates if dates.count() == (cells != "").sum() else to_dates(cells)
+
+    def _filled(self, value: object, dtype: type | str) -> pd.Series:
+        return pd.Series(value, self.cells.index, dtype)
 
     def labels(self, column: str, meanings: Mapping[str, object]) -> pd.Series:
         """What each cell means. The keys are patterns for the portal's numbers and the R package's words."""
@@ -75,7 +87,7 @@ class Table:
         code = self.text("VISCODE").str.lower()
         translated = translate(self.text("VISCODE2").str.lower())
         # USERDATE is the day of data entry, and never stands in for these.
-        exam, visit, tap = (to_dates(self.text(name)) for name in ("EXAMDATE", "VISDATE", "DRAWDTE"))
+        exam, visit, tap = map(self.dates, ("EXAMDATE", "VISDATE", "DRAWDTE"))
         return pd.DataFrame(
             {
                 "rid": self.rid,

@@ -1,0 +1,44 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from bloodsig.cohort import Cohort
+from bloodsig.simulate import write_simulation
+from bloodsig.steps.prepare import prepare
+from bloodsig.study import load_study
+
+STUDIES = Path(__file__).parents[2] / "assets" / "studies"
+
+
+def test_the_six_probes_are_on_the_array_under_the_papers_genes(shared):
+    symbols = pd.read_csv(shared / "annotation/GPL13667_symbols.tsv.gz", sep="\t", index_col=0)["symbol"]
+    panel = load_study(STUDIES / "adni-six-probe.yaml").discovery.panel
+    assert {symbols[probe]: weight for probe, weight in panel.items()} == {
+        "AQP7": -0.598,
+        "RPS5": -0.447,
+        "---": -0.462,
+        "ASS1": -0.328,
+        "CHD2": -0.293,
+        "SNX5": 0.441,
+    }
+
+
+def test_both_studies_use_the_same_cohorts():
+    given, selected = (load_study(STUDIES / f"adni-{name}.yaml") for name in ("six-probe", "discovery"))
+    assert given.cohorts == selected.cohorts
+    assert (given.discovery.estimate, selected.discovery.estimate) == ("given_panel", "nested")
+
+
+@pytest.mark.parametrize("role", ["discovery", "validation"])
+def test_the_adni_cohorts_are_prepared_as_planted(tmp_path, role):
+    folder = write_simulation(tmp_path / "simulation", small=True).parent
+    study = load_study(STUDIES / "adni-discovery.yaml").model_copy(update={"hgnc": None})
+    spec = next(cohort for cohort in study.cohorts if cohort.role == role)
+    prepare(study.job(spec), {"adni": folder / "adni"}, tmp_path)
+    cohort = Cohort.load(tmp_path)
+    truth = pd.read_csv(folder / "truth/samples.tsv", sep="\t", index_col="PTID")
+    truth = truth[(truth["Visit"] == "m48") == (role == "discovery")]
+    expected = truth["MMSE_change"].fillna(truth["MMSE_change_fallback"]).dropna()
+    assert cohort.design["outcome"].to_dict() == expected.to_dict()
+    assert cohort.info.simulated  # although the study file does not say so
