@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from bloodsig.selection import kernel
-from bloodsig.selection.resampling import Labels, draw_folds
+from bloodsig.selection.resampling import Labels, draw_many_folds
 from bloodsig.selection.result import Selection
 from bloodsig.selection.screen import screen
 
@@ -45,7 +45,7 @@ def blankets(
     rng: np.random.Generator,
     engine: Engine = "compiled",
 ) -> list[np.ndarray]:
-    """One blanket for each threshold, as columns of `x`. Of two equally weak columns, the first goes first."""
+    """One blanket for each threshold, as columns of `x`. Of equally weak columns, the first goes first."""
     if labels.constant or labels.people < 2 or not x.shape[1]:
         return [np.empty(0, np.int64) for _ in thresholds]
     y = labels.y if labels.binary else (labels.y - labels.y.mean()) / labels.y.std()
@@ -82,13 +82,15 @@ def consensus(
     "all_rows" searches all rows twice, unscreened, and intersects the blankets that are not empty.
     """
     if rule == "folds":
-        draws = [draw_folds(labels, _FOLDS, rng) for _ in range(_SEEDS)]
+        draws = draw_many_folds(labels, _FOLDS, _SEEDS, rng)
         subsets = np.array([folds != fold for folds in draws for fold in np.unique(folds)])
     else:
         subsets, keep = np.ones((_SEEDS, len(x)), bool), None
-    found = []
-    for rows, columns in zip(subsets, screen(x, labels.y, subsets, keep), strict=True):
-        part = x.take(columns, axis=1)[rows]
+    screened, found = screen(x, labels.y, subsets, keep), []
+    needed = np.unique(np.concatenate(screened))
+    by_feature = np.ascontiguousarray(x.take(needed, axis=1).T)  # one pass over the wide matrix
+    for rows, columns in zip(subsets, screened, strict=True):
+        part = by_feature[np.searchsorted(needed, columns)].compress(rows, axis=1).T
         found.append(
             [columns[b] for b in blankets(part, labels.take(rows), THRESHOLDS, simulations, rng, engine)]
         )

@@ -17,6 +17,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 _SAME_VALUE = np.float32(1e-7)  # scikit-learn's trees do not split values this close
 _CLIP = float(np.finfo(np.float64).eps)  # and its log loss clips probabilities here
 _UNGROWN, _LEAF = -1, -2
+_SMALL_NODE = 32  # members; up to here, comparing pairs beats sorting
+_LANES = 32  # features that a vector loop takes at a time
 
 
 @njit(cache=True, nogil=True)
@@ -119,65 +121,129 @@ def grow(
     return p_values
 
 
-class _Sorted(NamedTuple):
-    """Each feature's sort order, and the values and outcomes in that order."""
+class _Candidates(NamedTuple):
+    """The features that trees may split on, laid out for both ways of finding a split."""
 
-    position: np.ndarray
-    x: np.ndarray
-    y: np.ndarray
-
-
-@njit(cache=True, nogil=True)
-def _sort(x: np.ndarray, order: np.ndarray, y: np.ndarray) -> _Sorted:
-    positions, values, outcomes = np.empty(x.shape, np.uint32), np.empty_like(x), np.empty(x.shape)
-    for f in range(len(x)):
-        for position, row in enumerate(order[f]):
-            positions[f, row], values[f, position], outcomes[f, position] = position, x[f, row], y[row]
-    return _Sorted(positions, values, outcomes)
+    position: np.ndarray  # features by samples: each sample's place in the feature's order
+    sorted_x: np.ndarray
+    sorted_y: np.ndarray
+    by_slot: np.ndarray  # samples by slots; the features still kept fill the last slots
+    in_slot: np.ndarray  # the feature in each slot
 
 
 @njit(cache=True, nogil=True)
-def _best_split(
-    by: _Sorted, kept: np.ndarray, members: np.ndarray, total: float, rng: np.random.Generator
-) -> tuple[int, float]:
-    """The feature and cut that most reduce the variance (for 0 and 1, the Gini impurity) of `members`.
+def _lay_out(x: np.ndarray, order: np.ndarray, y: np.ndarray) -> _Candidates:
+    features, n = x.shape
+    spare = -features % _LANES
+    position, sorted_x, sorted_y = np.empty(x.shape, np.uint32), np.empty_like(x), np.empty(x.shape)
+    by_slot = np.zeros((n, spare + features), np.float32)
+    for f in range(features):
+        for place, row in enumerate(order[f]):
+            position[f, row], sorted_x[f, place], sorted_y[f, place] = place, x[f, row], y[row]
+            by_slot[row, spare + f] = x[f, row]
+    return _Candidates(position, sorted_x, sorted_y, by_slot, np.arange(-spare, features))
+
+
+@njit(cache=True, nogil=True)
+def _move_slot(by: _Candidates, source: int, target: int) -> None:
+    by.in_slot[target] = by.in_slot[source]
+    for row in by.by_slot:
+        row[target] = row[source]
+
+
+@njit(cache=True, nogil=True)
+def _scan(
+    by: _Candidates, features: np.ndarray, members: np.ndarray, total: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's best cut of `members`, and how much it reduces the variance (for 0 and 1, the Gini
+    impurity); -1 if it has no cut.
 
     Marking the members' sorted positions in a bit set sorts them in linear time, with no state to repair
-    when a subtree is regrown. Equally good features are chosen among at random.
+    when a subtree is regrown.
     """
-    m = len(members)
+    m, positions, sorted_x, sorted_y = len(members), by.position, by.sorted_x, by.sorted_y
     weight = np.zeros(m)
     for left in range(1, m):
         weight[left] = 1.0 / (left * (m - left))
-    marks = np.zeros((by.x.shape[1] + 63) // 64, np.uint64)
-    tied, ties, best = np.empty(len(kept), np.int64), 0, 0.0
-    cuts = np.empty(len(kept))
-    for f in kept:
+    marks = np.zeros((sorted_x.shape[1] + 63) // 64, np.uint64)
+    gains, cuts, best = np.empty(len(features)), np.empty(len(features)), 0.0
+    for k in range(len(features)):
+        f = np.uint64(features[k])
         for row in members:
-            position = np.uint64(by.position[f, row])
+            position = np.uint64(positions[f, np.uint64(row)])
             marks[position >> np.uint64(6)] |= np.uint64(1) << (position & np.uint64(63))
-        left, excess, previous = 0, 0.0, np.float32(np.inf)
-        gain, low, high = -1.0, previous, previous
+        left, excess, gain, cut, previous = np.uint64(0), 0.0, -1.0, 0.0, np.uint64(0)
         for word in range(len(marks)):
             bits, marks[word] = marks[word], 0
             while bits:
                 position = np.uint64(64 * word) + trailing_zeros(bits)
                 bits &= bits - np.uint64(1)
-                value = by.x[f, position]
                 here = excess * excess * weight[left]
-                if (here > gain) & (here >= best) & (value > previous + _SAME_VALUE):
-                    gain, low, high = here, previous, value
-                excess += by.y[f, position] * m - total
-                left, previous = left + 1, value
-        if gain > best:
-            best, ties = gain, 0
-        if gain == best:
-            tied[ties], cuts[ties] = f, np.float64(low) / 2 + np.float64(high) / 2
-            ties += 1
-    if ties == 0:
+                if here >= best and here > gain and left:  # only a cut that could win is worth a look
+                    low, high = sorted_x[f, previous], sorted_x[f, position]
+                    if high > low + _SAME_VALUE:
+                        gain, cut, best = here, np.float64(low) / 2 + np.float64(high) / 2, here
+                excess += sorted_y[f, position] * m - total
+                left, previous = left + np.uint64(1), position
+        gains[k], cuts[k] = gain, cut
+    return gains, cuts
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _compare_pairs(by_slot: np.ndarray, first: int, members: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """`_scan`'s gains, up to a factor, for a small node and the slots from `first` on.
+
+    Comparing every pair of members needs no sorting, so it runs across features in vector instructions.
+    One int32 adds up both the outcomes on the left, as 19-bit integers, and their count, in its low 6 bits.
+    """
+    m, start = len(members), first - first % _LANES
+    outcomes = y[members]
+    outcomes -= outcomes.min()
+    packed, total, unit = np.zeros(m + 1, np.int32), np.int32(0), 2.0**19 / outcomes.max()
+    for i in range(m):
+        packed[i] = (np.int32(outcomes[i] * unit + 0.5) << 6) + 1
+        total = np.int32(total + (packed[i] >> 6))
+    width = by_slot.shape[1] - start
+    gains, left = np.full(width, -1, np.float32), np.empty(width, np.int32)
+    for row in members:
+        cut = by_slot[row, start:]
+        left[:] = 0
+        for i in range(0, m, 2):
+            one, two = by_slot[members[i], start:], by_slot[members[min(i + 1, m - 1)], start:]
+            a, b = packed[i], packed[i + 1]
+            for k in range(width):
+                limit = cut[k] + _SAME_VALUE
+                left[k] += (a if one[k] <= limit else np.int32(0)) + (b if two[k] <= limit else np.int32(0))
+        for k in range(width):
+            count = np.int32(left[k] & 63)
+            excess = np.float32(np.int32((left[k] >> 6) * m - count * total))
+            gain = excess * excess / np.float32(np.int32(count * (m - count)))  # NaN if all go left
+            gains[k] = gain if gain > gains[k] else gains[k]
+    return gains[first - start :].astype(np.float64)
+
+
+@njit(cache=True, nogil=True)
+def _best_split(
+    by: _Candidates, first: int, members: np.ndarray, y: np.ndarray, total: float, rng: np.random.Generator
+) -> tuple[int, float]:
+    """The best feature and cut. Equally good features are chosen among at random."""
+    features = by.in_slot[first:]
+    if len(members) <= _SMALL_NODE:
+        gains = _compare_pairs(by.by_slot, first, members, y)
+    else:
+        gains = _scan(by, features, members, total)[0]
+    best, ties = -1.0, 0
+    for gain in gains:
+        ties = 1 if gain > best else ties + (gain == best)
+        best = max(best, gain)
+    if best < 0:
         return _LEAF, 0.0
-    chosen = int(rng.random() * ties)
-    return tied[chosen], cuts[chosen]
+    chosen, skip = 0, int(rng.random() * ties)
+    while gains[chosen] < best or skip:
+        skip -= gains[chosen] == best
+        chosen += 1
+    gains, cuts = _scan(by, features[chosen : chosen + 1], members, total)
+    return features[chosen] if gains[0] >= 0 else _LEAF, cuts[0]
 
 
 class _Tree(NamedTuple):
@@ -198,8 +264,8 @@ def _grow_node(
     end: int,
     x: np.ndarray,
     y: np.ndarray,
-    by: _Sorted,
-    kept: np.ndarray,
+    by: _Candidates,
+    first: int,
     rng: np.random.Generator,
 ) -> None:
     members = tree.members[start:end]
@@ -207,7 +273,7 @@ def _grow_node(
     for row in members:
         total += y[row]
         pure &= y[row] == y[members[0]]
-    feature, cut = (_LEAF, 0.0) if pure else _best_split(by, np.flatnonzero(kept), members, total, rng)
+    feature, cut = (_LEAF, 0.0) if pure else _best_split(by, first, members, y, total, rng)
     tree.feature[node] = feature
     if feature == _LEAF:
         tree.cut[node] = total / len(members)
@@ -241,16 +307,17 @@ def shrink(
     """
     features, n = x.shape
     y = np.rint(y * 2.0**20) / 2.0**20  # sums are now exact, so equally good splits tie exactly
-    by = _sort(x, order, y)
+    by = _lay_out(x, order, y)
+    spare = first = len(by.in_slot) - features
     trees = [
         _Tree(
             rows[s, sizes[s] :].copy(), np.full(2 * n, _UNGROWN), np.empty(2 * n), np.empty(2 * n, np.int64)
         )
         for s in range(len(sizes))
     ]
-    kept, remaining, rises = np.ones(features, np.bool_), features, np.empty(len(sizes))
+    kept, rises = np.ones(features, np.bool_), np.empty(len(sizes))
     for f in range(features):
-        if remaining == 1:
+        if first == spare + features - 1:
             break  # given nothing, the last feature has already passed
         misses = 0
         for s, tree in enumerate(trees):
@@ -264,7 +331,7 @@ def shrink(
                     while feature[node] != _LEAF:
                         split = feature[node]
                         if split == _UNGROWN or not kept[split]:
-                            _grow_node(tree, node, start, end, x, y, by, kept, rng)
+                            _grow_node(tree, node, start, end, x, y, by, first, rng)
                             continue
                         used |= split == f
                         if x[split, donor if split == f else row] <= cut[node]:
@@ -282,5 +349,6 @@ def shrink(
                 break
         if _hopeless(misses, len(sizes), threshold) or signed_rank_p(rises) > threshold:
             kept[f] = False
-            remaining -= 1
+            _move_slot(by, first, spare + f)
+            first += 1
     return kept

@@ -31,30 +31,33 @@ class Labels:
 def draw_folds(
     labels: Labels, folds: int, rng: np.random.Generator, batches: np.ndarray | None = None
 ) -> np.ndarray:
-    """Each row's fold, from 0. With fewer people than folds, each person is a fold.
+    """Each row's fold, from 0. With fewer people than folds, each person is a fold."""
+    return draw_many_folds(labels, folds, 1, rng, batches)[0]
 
-    People are lined up by stratum, then by class or outcome quartile, then by batch, and dealt out in turn.
-    """
+
+def draw_many_folds(
+    labels: Labels, folds: int, draws: int, rng: np.random.Generator, batches: np.ndarray | None = None
+) -> np.ndarray:
+    """People are lined up by stratum, then class or outcome quartile, then batch, and dealt out in turn."""
     _, first, person, size = np.unique(
         labels.subjects, return_index=True, return_inverse=True, return_counts=True
     )
     outcome = np.bincount(person, labels.y) / size
     edges = [0.0, 0.999] if labels.binary else np.quantile(outcome, [0.25, 0.5, 0.75])
-    keys = [rng.random(len(first)), size]
+    keys = [rng.random((draws, len(first))), size]
     if batches is not None:
         keys.append(rng.permutation(batches.max() + 1)[batches[first]])
     keys.append(np.searchsorted(edges, outcome))
     if labels.strata is not None:
         keys.append(labels.strata[first])
-    fold = np.empty(len(first), np.int64)
-    fold[np.lexsort(keys)] = np.resize(rng.permutation(min(folds, len(first))), len(first))
-    return fold[person]
+    place = np.lexsort(np.broadcast_arrays(*keys)).argsort(axis=1)
+    return (place % min(folds, len(first)))[:, person]
 
 
 def swap_people(
     subjects: np.ndarray, rng: np.random.Generator, draws: int = 1, batches: np.ndarray | None = None
 ) -> np.ndarray:
-    """Row permutations (draws by rows) that swap whole people who have as many samples, in the same batches."""
+    """Row permutations (draws by rows) that swap whole people with as many samples in the same batches."""
     batch = np.zeros(len(subjects), int) if batches is None else batches
     lined_up = np.lexsort((batch, subjects))
     alike: dict[bytes, list[np.ndarray]] = {}

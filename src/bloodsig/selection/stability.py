@@ -1,15 +1,19 @@
 """Stability selection, with a cut-off set by permuted decoys (after Stabl; Hedou et al. 2024)."""
 
+from itertools import chain
+
 import numpy as np
+from numba import njit
 
 from bloodsig.selection.lasso import entrants
-from bloodsig.selection.resampling import Labels, draw_folds, swap_people
+from bloodsig.selection.resampling import Labels, draw_many_folds, swap_people
 from bloodsig.selection.result import Selection
-from bloodsig.selection.screen import strengths, strongest
+from bloodsig.selection.screen import screen_blocks, spans
 
 SUBSAMPLES = 100
 PATH_LENGTH = 20
-MIN_FREQUENCY = 0.3
+MIN_FREQUENCY = 0.25
+MAX_SCREENED = 500  # so short a path rarely reaches further down the screen
 _DECOY_ORDERS = 256
 
 
@@ -20,31 +24,36 @@ def frequencies(
     p = x.shape[1]
     if labels.constant or labels.people < 2:
         return np.zeros(p), np.zeros(p)
-    splits = [draw_folds(labels, 2, rng) for _ in range((subsamples + 1) // 2)]
-    halves = np.array([split == half for split in splits for half in (0, 1)])[:subsamples]
-    both = _with_decoys(x, labels.subjects, rng)
+    halves = draw_many_folds(labels, 2, (subsamples + 1) // 2, rng) == 0
+    x = np.ascontiguousarray(x, np.float32)
+    orders = np.ascontiguousarray(swap_people(labels.subjects, rng, _DECOY_ORDERS).T)
     if keep is None:
-        screened = [np.arange(2 * p)] * subsamples
+        screened = [np.arange(2 * p)] * 2 * len(halves)
     else:
-        screened = [strongest(scores, keep) for scores in strengths(both, labels.y, halves)]
+        blocks = chain(
+            (x[:, span] for span in spans(p)), (_decoys(x, orders, np.r_[span]) for span in spans(p))
+        )
+        screened = screen_blocks(blocks, labels.y, halves, min(keep, MAX_SCREENED), and_rest=True)
+    needed = np.flatnonzero(np.bincount(np.concatenate(screened), minlength=2 * p))
+    real, decoys = needed[needed < p], needed[needed >= p] - p
+    by_feature = np.ascontiguousarray(np.vstack([x.take(real, axis=1).T, _decoys(x, orders, decoys).T]))
+    place, counts = np.zeros(2 * p, np.int64), np.zeros(2 * p)
+    place[needed] = np.arange(len(needed))
     size = int(np.clip(min(labels.people / 4, np.sqrt(1.6 * p)), 1, PATH_LENGTH))
-    by_feature = np.ascontiguousarray(both.T)
-    counts = np.zeros(2 * p)
-    for half, columns in zip(halves, screened, strict=True):
+    for half, columns in zip(np.vstack([halves, ~halves])[:subsamples], screened, strict=False):
         if len(columns):
-            counts[columns] += entrants(by_feature, columns, np.flatnonzero(half), labels.y, size)
+            counts[columns] += entrants(by_feature, place[columns], np.flatnonzero(half), labels.y, size)
     return counts[:p] / subsamples, counts[p:] / subsamples
 
 
-def _with_decoys(x: np.ndarray, subjects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    n, p = x.shape
-    both = np.empty((n, 2 * p), np.float32)
-    both[:, :p] = x
-    orders = swap_people(subjects, rng, min(p, _DECOY_ORDERS))
-    edges = np.linspace(0, p, len(orders) + 1).astype(int)
-    for order, start, end in zip(orders, edges, edges[1:], strict=False):
-        both[:, p + start : p + end] = x[order, start:end]
-    return both
+@njit(cache=True, nogil=True)
+def _decoys(x: np.ndarray, orders: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """These columns with their rows permuted. The columns take turns at the permutations in `orders`."""
+    decoys = np.empty((len(x), len(columns)), np.float32)
+    for i in range(len(x)):
+        for j, column in enumerate(columns):
+            decoys[i, j] = x[orders[i, column % _DECOY_ORDERS], column]
+    return decoys
 
 
 def cut_off(real: np.ndarray, decoys: np.ndarray) -> Selection:
