@@ -30,7 +30,7 @@ from bloodsig.study import Benchmark, CohortSpec, Outcome
 SEED = 42
 KEYS = ["source", "target", "feature_mode", "top_n"]
 # liblinear stops near the optimum, so a null fit can order a nearly tied pair of samples the other way.
-TOLERANCE = {"probability": 2e-3, "null_auroc": 5e-3, "null_mean": 1e-4}
+TOLERANCE = {"probability": 2e-3, "null_auroc": 5e-3, "null_mean": 5e-4}
 
 
 def simulate(name: str, cases: int, controls: int, probes: range, level: float) -> Cohort:

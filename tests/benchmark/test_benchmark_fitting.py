@@ -124,24 +124,24 @@ def test_the_other_families_are_scikit_learns():
     train, y, test = fold.target.x.astype(float), fold.target.y, fold.test.astype(float)
     imputer, common = SimpleImputer(strategy="median"), {"class_weight": "balanced", "random_state": 1}
     svm = make_pipeline(imputer, StandardScaler(with_mean=False), LinearSVC(max_iter=6000, **common))
-    ours = predict("linear_svm", train, y, test, 1)
+    ours = predict("linear_svm", train, y, test, 1, paper=True)
     np.testing.assert_allclose(ours.score, svm.fit(train, y).decision_function(test), atol=1e-6)
     assert ours.converged
-    assert not predict("linear_svm", train + 500, y, test + 500, 1).converged
+    np.testing.assert_allclose(predict("linear_svm", train, y, test, 1).score, ours.score, atol=1e-3)
+    assert predict("linear_svm", train + 100, y, test + 100, 1).converged
+    assert not predict("linear_svm", train + 100, y, test + 100, 1, paper=True).converged
     forest = make_pipeline(imputer, RandomForestClassifier(500, **common)).fit(train, y)
     expected = forest.predict_proba(test)[:, 1]
     np.testing.assert_allclose(predict("random_forest", train, y, test, 1).predicted, expected)
 
 
-def test_auroc_survives_probabilities_that_saturate_on_another_scale():
+@pytest.mark.parametrize(("paper", "auroc"), [(False, 1), (True, 0.5)])
+def test_probabilities_that_saturate_on_another_scale_tie_only_under_the_papers_protocol(paper, auroc):
     _, fold = first_fold(effect=4)
-    y = fold.target.y
-    shifted = predict("logistic", fold.source.x, fold.source.y, fold.target.x - 50, 1)
+    shifted = predict("logistic", fold.source.x, fold.source.y, fold.target.x - 500, 1)
     assert set(shifted.predicted) == {1.0}
-    table = pd.DataFrame(
-        {"arm": "x", "split": 1, "sample": "", "features": 60, "observed": y} | shifted._asdict()
-    )
-    assert score_splits(table, ["arm"])["auroc"].item() == 1
+    named = {"arm": "x", "split": 1, "sample": "", "features": 60, "observed": fold.target.y}
+    assert score_splits(pd.DataFrame(named | shifted._asdict()), ["arm"], paper)["auroc"].item() == auroc
 
 
 def test_one_draw_of_people_serves_every_split():

@@ -90,11 +90,15 @@ def result_remarks(design: Design, tables: Mapping[str, pd.DataFrame]) -> Iterat
     if design.settings.paper:
         what = "source_only uses features ranked with the target's training labels"
         yield "", "warning", f"Under the paper's protocol, {what}, and the null does not reselect features."
+        if tied := int(tables["benchmark_predictions"]["predicted"].eq(1).sum()):
+            what = "the paper's protocol counts them as ties, which pulls their AUROC towards 0.5"
+            yield "", "warning", f"{tied:,} predicted probabilities are exactly 1; {what}."
     if flat := int(scored["low"].eq(scored["high"]).sum()):
         why = "every bootstrap draw gave the same AUROC, as when a small test set is separated perfectly"
         yield "", "warning", f"{flat:,} benchmark intervals have no width, and understate the doubt: {why}."
     for name, model in (("benchmark", "arm"), ("benchmark_families", "family")):
-        table = tables.get(name, scored[:0].assign(family=""))
+        if (table := tables.get(name)) is None:
+            continue
         for target, stopped in table[~table["converged"]][["target", model]].drop_duplicates().to_numpy():
             what = f"{stopped} reached its iteration limit before it converged"
             yield target, "warning", f"With {target} as the target, {what}; see `converged` in {name}.tsv."

@@ -22,26 +22,29 @@ class Prediction(NamedTuple):
     converged: bool
 
 
-def predict(family: Family, train: np.ndarray, y: np.ndarray, test: np.ndarray, seed: int) -> Prediction:
+def predict(
+    family: Family, train: np.ndarray, y: np.ndarray, test: np.ndarray, seed: int, paper: bool = False
+) -> Prediction:
     if family == "random_forest":
         train, test = impute(train, test)
         forest = RandomForestClassifier(500, class_weight="balanced", random_state=seed).fit(train, y)
         share = forest.predict_proba(test)[:, 1]
         return Prediction(share - 0.5, share, True)
     train, test = impute_and_scale(train, test)
-    score, converged = linear_scores(family, train, y, test, seed)
+    score, converged = linear_scores(family, train, y, test, seed, paper)
     return Prediction(score, expit(score) if family == "logistic" else np.full(len(test), np.nan), converged)
 
 
 def linear_scores(
-    family: Family, train: np.ndarray, y: np.ndarray, test: np.ndarray, seed: int
+    family: Family, train: np.ndarray, y: np.ndarray, test: np.ndarray, seed: int, paper: bool = False
 ) -> tuple[np.ndarray, bool]:
     """liblinear's scores for scaled values, and whether it converged."""
     common = {"class_weight": "balanced", "random_state": seed}
     if family == "logistic":
         model = LogisticRegression(solver="liblinear", max_iter=2000, **common)
     else:
-        model = LinearSVC(max_iter=6000, **common)
+        # The paper's dual solver seldom converges on uncentred values; the primal one fits the same model.
+        model = LinearSVC(max_iter=6000, **common, **({} if paper else {"dual": False, "tol": 1e-8}))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model.fit(train, y)
     return model.decision_function(test), bool(np.max(model.n_iter_) < model.max_iter)

@@ -14,10 +14,11 @@ SETTING = ["source", "target", "design", "feature_mode", "top_n"]
 ROUNDING = 1e-12  # AUROCs this close are equal
 
 
-def score_splits(predictions: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+def score_splits(predictions: pd.DataFrame, keys: list[str], paper: bool) -> pd.DataFrame:
     """The four metrics of each split of each model that `keys` name."""
-    observed, ranked, predicted = (predictions[c].to_numpy() for c in ("observed", "score", "predicted"))
-    against = {"auroc": ranked, "auprc": ranked, "balanced_accuracy": ranked >= 0, "brier": predicted}
+    observed, predicted = predictions["observed"].to_numpy(), predictions["predicted"].to_numpy()
+    ranked, called = _ranking(predictions, paper), predictions["score"].ge(0).to_numpy()
+    against = {"auroc": ranked, "auprc": ranked, "balanced_accuracy": called, "brier": predicted}
     groups = predictions.groupby([*keys, "split"], sort=False)
     table = groups.agg(n=("sample", "size"), features=("features", "first"), converged=("converged", "all"))
     rows = [groups.indices[key] for key in table.index]
@@ -29,7 +30,7 @@ def score_splits(predictions: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 def score_models(predictions: pd.DataFrame, keys: list[str], paper: bool, seed: int) -> pd.DataFrame:
     """Each model's metrics, averaged over splits, with the AUROC's interval and its spread over splits."""
     table = (
-        score_splits(predictions, keys)
+        score_splits(predictions, keys, paper)
         .groupby(keys, sort=False)
         .agg(
             **{metric: (metric, "mean") for metric in BINARY},
@@ -56,7 +57,7 @@ def paired_differences(predictions: pd.DataFrame, paper: bool, seed: int) -> pd.
 def auroc_draws(model: pd.DataFrame, paper: bool, seed: int) -> np.ndarray:
     """The mean AUROC over splits in each bootstrap draw of people. One draw serves every split and arm."""
     weights, columns = _paper_weights(model, seed) if paper else _weights(model, seed)
-    observed, ranked = model["observed"].to_numpy(), model["score"].to_numpy()
+    observed, ranked = model["observed"].to_numpy(), _ranking(model, paper)
     draws = np.array(
         [
             weighted_score("auroc", observed[rows], ranked[rows], weights[:, columns[rows]])
@@ -64,6 +65,11 @@ def auroc_draws(model: pd.DataFrame, paper: bool, seed: int) -> np.ndarray:
         ]
     )
     return np.ma.masked_invalid(draws).mean(axis=0).filled(np.nan)
+
+
+def _ranking(model: pd.DataFrame, paper: bool) -> np.ndarray:
+    """What orders the samples. The paper uses probabilities, which tie once they round to 1."""
+    return (model["predicted"].fillna(model["score"]) if paper else model["score"]).to_numpy()
 
 
 def _weights(model: pd.DataFrame, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -88,7 +94,7 @@ def _differences(predictions: pd.DataFrame, paper: bool, seed: int) -> Iterator[
         }
         reference = TARGET_ONLY if TARGET_ONLY in arms else SOURCE_ONLY
         base = arms.pop(reference)
-        base_auroc, base_draws = _mean_auroc(base), auroc_draws(base, paper, seed)
+        base_auroc, base_draws = _mean_auroc(base, paper), auroc_draws(base, paper, seed)
         for arm, rows in arms.items():
             draws = auroc_draws(rows, paper, seed) - base_draws
             tail = min((draws <= ROUNDING).sum(), (draws >= -ROUNDING).sum())
@@ -96,14 +102,14 @@ def _differences(predictions: pd.DataFrame, paper: bool, seed: int) -> Iterator[
             yield dict(zip(SETTING, key, strict=True)) | {
                 "arm": arm,
                 "reference": reference,
-                "difference": _mean_auroc(rows) - base_auroc,
+                "difference": _mean_auroc(rows, paper) - base_auroc,
                 "low": low,
                 "high": high,
                 "p_value": min(1.0, 2 * (tail + 1) / (np.isfinite(draws).sum() + 1)),
             }
 
 
-def _mean_auroc(model: pd.DataFrame) -> float:
-    observed, ranked = model["observed"].to_numpy(), model["score"].to_numpy()
+def _mean_auroc(model: pd.DataFrame, paper: bool) -> float:
+    observed, ranked = model["observed"].to_numpy(), _ranking(model, paper)
     splits = model.groupby("split").indices.values()
     return float(np.mean([score("auroc", observed[rows], ranked[rows]) for rows in splits]))

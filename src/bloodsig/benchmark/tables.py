@@ -23,7 +23,7 @@ def result_tables(design: Design, results: Mapping[str, pd.DataFrame]) -> dict[s
     scored = score_models(predictions, _ARM, paper, seed)
     tables = {
         "benchmark": scored[list(dict.fromkeys([*_CONTRACT, *scored]))],
-        "benchmark_splits": score_splits(predictions, _ARM),
+        "benchmark_splits": score_splits(predictions, _ARM, paper),
         "benchmark_differences": paired_differences(predictions, paper, seed),
         "benchmark_predictions": predictions.drop(columns=["features", "converged"]),
     }

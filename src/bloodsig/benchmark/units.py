@@ -89,7 +89,8 @@ def unit_seconds(design: Design, unit: Unit) -> float:
         fits = len(modes) * len(arm_names(settings, comparison.kind != "pair"))
         return 2 * reading + fits * sum(0.004 + 1.2e-7 * everyone * size for size in sizes)
     if unit.kind == "families":
-        each = {"logistic": 0.01, "linear_svm": 8e-6 * n * sizes[0], "random_forest": 0.5 + 0.005 * n}
+        svm = (1e-5 if settings.paper else 1e-6) * n * sizes[0]
+        each = {"logistic": 0.01, "linear_svm": svm, "random_forest": 0.5 + 0.005 * n}
         return reading + sum(each[family] for family in settings.families)
     changing = 0 if settings.paper else sum(mode in SUPERVISED_MODES for mode in modes)
     solving = len(modes) * len(sizes) * (5e-4 + 5e-8 * n**2)
@@ -114,6 +115,7 @@ def _fits(
         return
     (mode,), size, rows = modes, max(design.settings.sizes), fold.target
     columns = next(fold.ranker(rows, size).rank(modes, rows.y[None]))[mode]
+    train, test = rows.x[:, columns], fold.test[:, columns]
     for family in design.settings.families:
-        prediction = predict(family, rows.x[:, columns], rows.y, fold.test[:, columns], design.seed)
+        prediction = predict(family, train, rows.y, test, design.seed, design.settings.paper)
         yield mode, size, {"arm": TARGET_ONLY, "family": family}, len(columns), prediction
