@@ -48,7 +48,8 @@ def test_a_later_visit_is_never_the_baseline(tmp_path):
         ["ADNI2 v04 1"],
         REGISTRY=REGISTRY + "ADNI2,1,v04,m03,2011-06-20,,1",
         MMSE=MMSE
-        + "ADNI2,1,v01,sc,2011-02-15,,1,28 / ADNI2,1,v05,m06,2011-09-10,,1,25 / ADNI2,1,v11,m12,2012-04-01,,1,24",
+        + "ADNI2,1,v01,sc,2011-02-15,,1,28 / ADNI2,1,v05,m06,2011-09-10,,1,25\n"
+        + "ADNI2,1,v11,m12,2012-04-01,,1,24",
     ).iloc[0]
     assert found[["MMSE_change", "MMSE_change_reason"]].tolist() == ["", "no MMSE score at the draw"]
 

@@ -85,6 +85,7 @@ def _study(name: str, more_cohorts: list[dict[str, Any]], **sections: Any) -> by
             "adni": ADNI_FOLDER,
             "where_not": month_48,
             "strata": "Visit",
+            "batch": "plate",
             "biomarkers": markers,
         },
         *_series("replication", {"column": "status", "order": STATUSES}),

@@ -37,7 +37,7 @@ def make_genes(count: int, seed: int) -> pd.DataFrame:
     populations = rng.choice(markers["population"].unique(), count)
     return genes[["entrez", "role"]].assign(
         mean=np.where(role == "", rng.uniform(3, 11, count), rng.uniform(6, 9, count)),
-        sd=np.where(role == "planted", 0.5, rng.uniform(0.2, 0.6, count)),
+        sd=np.select([role == "planted", role == "sex"], [0.5, 0.15], rng.uniform(0.2, 0.6, count)),
         population=np.where(role == "marker", genes["population"], populations),
         loading=np.select([role == "marker", role == ""], [0.8, rng.uniform(-0.5, 0.5, count)], 0.0),
     )
@@ -72,7 +72,7 @@ def express(
     shifts = rng.normal(size=(batch.max() + 1, len(genes))) * np.where(genes["role"] == "planted", 0.1, 0.3)
     values = genes["mean"].to_numpy() + genes["sd"].to_numpy() * (scores + shifts[batch])
     for symbol in _SEX_GENES:
-        values[:, genes.index.get_loc(symbol)] += np.where(female == (symbol == "XIST"), 2.5, -2.5)
+        values[:, genes.index.get_loc(symbol)] += np.where(female == (symbol == "XIST"), 1, -1)
     return pd.DataFrame(values, columns=genes.index), cells
 
 

@@ -13,7 +13,7 @@ from bloodsig.ingest.text import bad_cell, find_column, read_table, to_dates, to
 
 DATE = "datetime64[us]"
 
-_MISSING_CODE = r"-[14](?:[.,]0*)?"
+_MISSING_CODE = "[-\N{MINUS SIGN}][14](?:[.,]0*)?"
 _TRANSLATED = r"sc|scmri|bl|m\d+"
 _ADNI2_NEWCOMER = {"v01": "sc", "v02": "scmri", "v03": "bl", "v04": "m03", "v05": "m06"}
 
