@@ -54,7 +54,7 @@ def assess(
     contributions = (values - panel["mean"]) / panel["sd"] * panel["coefficient"]
     predicted = signature.from_composite(contributions.to_numpy(float).sum(axis=1))
     below, above = signature.residual_quantiles or (np.nan, np.nan)
-    for_all = _general_warnings(signature, expression.shape[1], scale)
+    for_all = _general_warnings(signature, expression, scale)
     warnings = [
         [*for_all, *_batch_warnings(signature, batch), *_value_warnings(signature, row)]
         for batch, row in zip(named, values.to_numpy(), strict=True)
@@ -90,8 +90,10 @@ def _log2_panel(signature: "Signature", expression: pd.DataFrame, scale: Scale) 
             "table, or give log2(CPM + 1) values and set the scale to log2."
         )
     counts = _numbers(expression)
-    if (counts.to_numpy() < 0).any():
-        raise InputError("The table has negative values, so it does not hold counts.")
+    if (low := np.nanmin(counts)) < 0 or np.nanmax(counts) <= MAX_LOG2:
+        raise InputError(
+            f"The values run from {low:g} to {np.nanmax(counts):g}, so they are not on the counts scale."
+        )
     if (empty := counts.sum(axis=1) == 0).any():
         raise InputError(f"Sample {examples(counts.index[empty])} has no counts at all.")
     return to_log2(counts, scale)[ids].reset_index(drop=True)
@@ -162,10 +164,13 @@ def _batch_names(batches: pd.Series | None, samples: pd.Index) -> pd.Series:
     return pd.Series([str(name) or None for name in names], dtype=object)
 
 
-def _general_warnings(signature: "Signature", features: int, scale: Scale) -> list[str]:
+def _general_warnings(signature: "Signature", expression: pd.DataFrame, scale: Scale) -> list[str]:
     warnings = [SIMULATED] if signature.simulated else []
     if not signature.features:
         return [*warnings, EMPTY]
+    features = expression.shape[1]
+    if scale == "counts" and (expression.iloc[0].astype(float) % 1 > 0).any():
+        warnings.append("Read as counts, but they are not whole numbers; TPM or FPKM would mislead.")
     if scale == "counts" and features < FEW_COUNT_FEATURES * signature.measured_features:
         warnings.append(
             f"Totals come from {features:,} features, against {signature.measured_features:,} in training."

@@ -167,8 +167,8 @@ class Signature(_Part):
             )
             if version > known.default:
                 raise InputError(
-                    f"{path} is in signature format {version}, and this bloodsig reads format {known.default}. "
-                    "Upgrade bloodsig."
+                    f"{path} is in signature format {version}, and this bloodsig reads format "
+                    f"{known.default}. Upgrade bloodsig."
                 )
             return cls.model_validate_json(text)
         except ValidationError as error:

@@ -52,12 +52,18 @@ def test_the_panel_alone_is_enough_unless_it_is_counts(run):
 
 @pytest.mark.parametrize(
     ("data", "scale"),
-    [(COUNTS, "log2"), (2**LOG2, "log2"), (LOG2, "counts"), (LOG2, "linear"), (2**LOG2, "counts")],
+    [(COUNTS, "log2"), (2**LOG2, "log2"), (LOG2, "counts"), (LOG2, "linear")],
 )
 def test_the_wrong_scale_is_refused_and_nothing_is_written(run, tmp_path, data, scale):
     with pytest.raises(InputError, match="scale"):
         run(data.T, scale=scale)
     assert not (tmp_path / "out.tsv").exists()
+
+
+def test_fractions_and_a_shortened_count_table_are_flagged(run):
+    assert run(COUNTS.T, scale="counts")["warnings"].eq("").all()
+    assert run(COUNTS.T / 7, scale="counts")["warnings"].str.contains("not whole numbers").all()
+    assert run(COUNTS.T.drop(GENES[10:30]), scale="counts")["warnings"].str.contains("80 features").all()
 
 
 def test_a_lacking_feature_is_named(run):

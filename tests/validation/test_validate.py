@@ -67,7 +67,7 @@ def test_binary_scores_equal_scikit_learns(run):
         {
             "auroc": metrics.roc_auc_score(y, p),
             "auprc": metrics.average_precision_score(y, p),
-            "balanced_accuracy": metrics.balanced_accuracy_score(y, p >= signature.outcome_mean),
+            "balanced_accuracy": metrics.balanced_accuracy_score(y, p >= 0.5),
             "brier": metrics.brier_score_loss(y, p),
         }
     )

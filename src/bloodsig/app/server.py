@@ -63,7 +63,7 @@ def create_app(signature: Signature) -> FastAPI:
 
     @app.post(UPLOAD_PATH, responses=_REFUSED, openapi_extra=_RAW_BODY)
     async def predict_file(request: Request, scale: Scale | None = None) -> FileAnswer:
-        """Score an expression table, sent as the body. It is on the signature's scale unless `scale` is given."""
+        """Score an expression table, sent as the body. `scale` defaults to the signature's."""
         assessment = await run_in_threadpool(assess_upload, signature, await request.body(), scale)
         text = io.StringIO()
         write_tsv(assessment.table(), cast(Path, text))

@@ -80,13 +80,14 @@ def _markers(cohort: Cohort, findings: Findings) -> list[Marker]:
             if biomarker.cutoff not in (None, marker.cutoff):
                 findings.say(
                     "warning",
-                    f"{name} uses its assay's cut-off of {marker.cutoff:g}, not the study's {biomarker.cutoff:g}.",
+                    f"{name} uses its assay's cut-off of {marker.cutoff:g}, "
+                    f"not the study's {biomarker.cutoff:g}.",
                 )
             positive, negative = (subjects[marker.positive == side].nunique() for side in (1, 0))
             if marker.cutoff is not None and min(positive, negative) < MIN_GROUP:
                 findings.say(
                     "warning",
-                    f"{name} is not compared by status: at the cut-off of {marker.cutoff:g}, {positive} people "
-                    f"are positive and {negative} negative. Check that the cut-off belongs to this assay.",
+                    f"{name} is not compared by status: at the cut-off of {marker.cutoff:g}, {positive} "
+                    f"people are positive and {negative} negative. Is the cut-off this assay's?",
                 )
     return usable

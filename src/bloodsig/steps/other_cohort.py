@@ -56,12 +56,14 @@ class Findings:
 def without_shared(cohort: Cohort, discovery: Cohort, findings: Findings) -> Cohort:
     """Drop every sample of anyone who is also in the discovery cohort, and count them."""
     subjects = cohort.design["subject"]
-    people = set(subjects[list(shared_people(cohort, discovery)["sample_a"])])
+    pairs = shared_people(cohort, discovery)
+    people = set(subjects[list(pairs["sample_a"])])
     shared = subjects.isin(people)
     if people:
         findings.say(
             "warning",
-            f"Dropped {len(people)} people ({shared.sum()} samples) who are also in {discovery.name}.",
+            f"Dropped {len(people)} people ({shared.sum()} samples) who are also in {discovery.name} "
+            f"({', '.join(sorted(set(pairs['reason'])))}). If they are other people, give them other ids.",
         )
     counts = {"step": findings.step, "people_dropped": len(people), "samples_dropped": shared.sum()}
     findings.add({"shared_people": pd.DataFrame([counts | {"samples_kept": (~shared).sum()}])})

@@ -11,7 +11,7 @@ from bloodsig.validation.external import EXTERNAL
 from bloodsig.validation.people import is_fallback
 from bloodsig.validation.replication import orientation
 from bloodsig.validation.scores import Scorer
-from bloodsig.validation.transfer import standardised
+from bloodsig.validation.transfer import given_panel, standardised
 
 MODEL = "published"
 
@@ -38,10 +38,7 @@ def _score(
     seed: int,
     findings: Findings,
 ) -> None:
-    # A name is one of the discovery cohort's features, or else a gene symbol.
-    panel = training.features[["symbol", "entrez"]].reindex(list(coefficients))
-    panel = panel.fillna({"symbol": panel.index.to_series(), "entrez": ""})
-    panel["coefficient"] = list(coefficients.values())
+    panel = given_panel(coefficients, training)
     carried = standardised(panel, cohort, training, "the panel comes without its training means and SDs")
     findings.add(carried.tables(), model=MODEL)
     findings.say_how(carried, "The published coefficients")

@@ -44,7 +44,7 @@ def validate(study: Study, cohort: Path, discovery: Path, fit: Path, out: Path) 
 def _describe(external: ExternalCohort, lead: Signature, findings: Findings) -> None:
     """What holds for every signature: the null models, the strata and the 6-month pairs."""
     for name, constant in null_models(lead, external.cohort.design.index).items():
-        findings.add({"performance": external.performance(constant, lead)}, model=name)
+        findings.add({"performance": external.performance(constant)}, model=name)
     if external.small_strata:
         small = examples(external.small_strata)
         findings.say("info", f"Strata with fewer than {MIN_STRATUM} samples are not scored apart: {small}.")
@@ -85,5 +85,5 @@ def _validate_one(
     same_ids = carried.mapping["matched_by"].eq("id").all()
     if carried.way == "standardised" and same_ids and cohort.info.scale == signature.scale:
         predicted = predictions_of(signature, locked(signature, cohort, training, "its ids are the same"))
-        scores = external.scores(external.scorers[EXTERNAL], predicted, signature)
+        scores = external.scorers[EXTERNAL].scores(predicted, external.metrics)
         findings.add({"performance": scores}, model=model, estimate=UNADJUSTED)

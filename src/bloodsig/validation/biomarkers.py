@@ -39,28 +39,33 @@ def concordance(
 ) -> dict[str, pd.DataFrame]:
     """`higher_is_worse` is about the signature's prediction."""
     correlations, contrasts, points = [], [], []
+    independent, is_dependent = (
+        pd.Series(1.0, terms.about.index),
+        (terms.about["kind"] == COMPOSITE) & out_of_fold,
+    )
+    worse = (terms.signs * (1 if higher_is_worse else -1)).astype(int)
     for marker in markers:
         subjects = cohort.design.loc[marker.values.index, "subject"]
         people = terms.values.loc[subjects.index].groupby(subjects).mean()
         level, positive = marker.values.groupby(subjects).mean(), marker.positive.groupby(subjects).mean()
         outcome = cohort.design["outcome"].groupby(subjects).mean()
-        is_dependent = (terms.about["kind"] == COMPOSITE) & out_of_fold
         about = terms.about.assign(marker=marker.name, assay=marker.assay)
-        worse = (terms.signs * (1 if higher_is_worse else -1)).astype(int)
 
-        table = _correlations(people, level, 1 + is_dependent * _excess_variance(level, outcome))
+        table = _correlations(people, level, independent.mask(is_dependent, variance_factor(level, outcome)))
         table["censored"] = subjects[marker.censored].nunique()
         table["expected_sign"] = worse * (1 if marker.higher_is_worse else -1)
         table["direction"] = agreement(table["rho"], table["expected_sign"])
         correlations.append(about.join(table))
 
         if marker.cutoff is not None:
-            table = _contrasts(people, positive, 1 + is_dependent * _excess_variance(positive, outcome))
+            table = _contrasts(
+                people, positive, independent.mask(is_dependent, variance_factor(positive, outcome))
+            )
             table["direction"] = agreement(table["auroc"] - 0.5, worse)
             contrasts.append(about.assign(cutoff=marker.cutoff, expected_sign=worse).join(table))
 
         long = terms.long(terms.values.loc[subjects.index], "sample")
-        status = marker.positive.map({1: "positive", 0: "negative"}).fillna("").astype(str)
+        status = marker.positive.fillna(-1).map({1: "positive", 0: "negative", -1: ""})
         known = pd.DataFrame({"marker_value": marker.values, "censored": marker.censored, "status": status})
         points.append(long.assign(marker=marker.name, assay=marker.assay).join(known, on="sample"))
 
@@ -72,10 +77,10 @@ def concordance(
     return tables
 
 
-def _excess_variance(marker: pd.Series, outcome: pd.Series) -> float:
+def variance_factor(marker: pd.Series, outcome: pd.Series) -> float:
     """A marker inherits the out-of-fold dependence as far as it shares variance with the outcome."""
     shared = np.nan_to_num(correlate(marker, outcome, ranks=True).value) ** 2
-    return (OUT_OF_FOLD_VARIANCE - 1) * shared
+    return 1 + (OUT_OF_FOLD_VARIANCE - 1) * shared
 
 
 def _correlations(people: pd.DataFrame, level: pd.Series, inflation: pd.Series) -> pd.DataFrame:

@@ -36,6 +36,7 @@ class ExternalCohort:
 
     def __init__(self, cohort: Cohort, seed: int) -> None:
         self.cohort = cohort
+        self.metrics = BINARY if cohort.binary else (*CONTINUOUS, "spearman")
         outcome, fallback = cohort.design["outcome"], is_fallback(cohort)
         adni = cohort.info.spec.adni_options
         self.stretch = adni.horizon / FALLBACK_MONTHS if adni else 2.0
@@ -52,31 +53,23 @@ class ExternalCohort:
         }
         self.small_strata = [name for name, values in strata if len(values) < MIN_STRATUM]
 
-    def scores(self, scorer: Scorer, predicted: pd.Series, signature: Signature) -> pd.DataFrame:
-        metrics = BINARY if signature.binary else (*CONTINUOUS, "spearman")
-        return scorer.scores(predicted, metrics, threshold=signature.outcome_mean)
-
-    def performance(self, predicted: pd.Series, signature: Signature) -> pd.DataFrame:
+    def performance(self, predicted: pd.Series) -> pd.DataFrame:
         return pd.concat(
-            self.scores(scorer, predicted, signature).assign(estimate=estimate)
+            scorer.scores(predicted, self.metrics).assign(estimate=estimate)
             for estimate, scorer in self.scorers.items()
         )
 
     def assess(self, signature: Signature, predicted: pd.Series, internal: str) -> dict[str, pd.DataFrame]:
         """One signature's tables. `internal` names the cross-validated estimate to compare with."""
         scorer, binary = self.scorers[EXTERNAL], signature.binary
-        observed, performance = scorer.observed, self.performance(predicted, signature)
-        paired = (
-            observed,
-            predicted[observed.index],
-            self.cohort.design.loc[observed.index, "subject"],
-            binary,
-        )
+        observed, performance = scorer.observed, self.performance(predicted)
+        people = self.cohort.design.loc[observed.index, "subject"]
+        paired = (observed, predicted[observed.index], people, binary)
         metric = primary_metric(binary)
         before = next(
             (p for p in signature.performance if (p.estimate, p.metric) == (internal, metric)), None
         )
-        cases, controls = (paired[2][observed == label].nunique() for label in (1, 0))
+        cases, controls = (people[observed == label].nunique() for label in (1, 0))
         verdict = judge(
             performance[performance["estimate"] == EXTERNAL],
             metric,
@@ -97,7 +90,7 @@ class ExternalCohort:
         }
         if self.strata:
             tables["external_strata"] = pd.concat(
-                self.scores(stratum, predicted, signature).assign(stratum=name)
+                stratum.scores(predicted, self.metrics).assign(stratum=name)
                 for name, stratum in self.strata.items()
             )
         return tables

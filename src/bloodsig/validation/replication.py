@@ -42,7 +42,7 @@ def replicate_terms(terms: Terms, sign: int, cohort: Cohort, seed: int) -> dict[
     label = cohort.design["outcome"]
     long = terms.long(values, "sample")
     long["outcome"] = long["sample"].map(label)
-    long["group"] = long["outcome"].map(groups).fillna("").astype(str)
+    long["group"] = [groups.get(rank, "") for rank in long["outcome"]]
     tables = {"replication": table, "replication_values": long}
     if groups:
         tables["replication_groups"] = _group_means(terms, people, outcome, groups)

@@ -28,10 +28,9 @@ class Scorer:
         )
         self._weights = np.vstack([np.ones(len(design)), draws])
 
-    def scores(self, predicted: pd.Series, metrics: Sequence[str], threshold: float = 0.5) -> pd.DataFrame:
+    def scores(self, predicted: pd.Series, metrics: Sequence[str]) -> pd.DataFrame:
         rows = [
-            self._row(metric, self._draws(metric, predicted, threshold))
-            | {"p_value": self._p_value(metric, predicted)}
+            self._row(metric, self._draws(metric, predicted)) | {"p_value": self._p_value(metric, predicted)}
             for metric in metrics
         ]
         return pd.DataFrame(rows)
@@ -44,11 +43,11 @@ class Scorer:
         low, high = interval(draws[1:])
         return {"metric": metric, "value": draws[0], "low": low, "high": high, "n": len(self.observed)}
 
-    def _draws(self, metric: str, predicted: pd.Series, threshold: float = 0.5) -> np.ndarray:
+    def _draws(self, metric: str, predicted: pd.Series) -> np.ndarray:
         y, p = self.observed.to_numpy(float), predicted[self.observed.index].to_numpy(float)
         if metric == "spearman":
             return weighted_spearman(y, p, self._weights)
-        return weighted_score(metric, y, p, self._weights, threshold)
+        return weighted_score(metric, y, p, self._weights)
 
     def _p_value(self, metric: str, predicted: pd.Series) -> float:
         """Two-sided, against no association, for the metrics that have such a test."""

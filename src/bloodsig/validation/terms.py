@@ -37,7 +37,7 @@ class Terms:
 
     @property
     def signs(self) -> pd.Series:
-        """1 where a higher value raises the prediction, -1 where it lowers it, and 0 where it does neither."""
+        """1 where a higher value raises the prediction, -1 where it lowers it, and otherwise 0."""
         return np.sign(self.about["coefficient"].fillna(1))
 
     def long(self, values: pd.DataFrame, rows: str) -> pd.DataFrame:
@@ -48,4 +48,4 @@ class Terms:
 
 def agreement(observed: pd.Series, expected_sign: pd.Series) -> pd.Series:
     """Says "agrees" or "opposes"; nothing where either direction is unknown."""
-    return np.sign(observed * expected_sign).map({1: "agrees", -1: "opposes"}).fillna("").astype(str)
+    return np.sign(observed * expected_sign).fillna(0).map({1: "agrees", -1: "opposes", 0: ""})

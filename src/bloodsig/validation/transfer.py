@@ -125,6 +125,15 @@ def standardised(panel: pd.DataFrame, cohort: Cohort, discovery: Cohort, reason:
     return Transfer("standardised", reason, mapping, values, z, _gaps(mapping, values, "the cohort's median"))
 
 
+def given_panel(coefficients: dict[str, float], discovery: Cohort) -> pd.DataFrame:
+    """A study's panel as the discovery cohort's features. A name that it lacks is kept as a gene symbol."""
+    named = pd.DataFrame({"symbol": list(coefficients), "entrez": ""}, list(coefficients))
+    found = match_features(named, discovery)["feature"]
+    summed = pd.Series(coefficients).groupby(found.mask(found == "", named["symbol"]), sort=False).sum()
+    panel = discovery.features[["symbol", "entrez"]].reindex(summed.index)
+    return panel.fillna({"symbol": summed.index.to_series(), "entrez": ""}).assign(coefficient=summed)
+
+
 def same_file(a: Cohort, b: Cohort) -> bool:
     return origin(a) == origin(b)
 
