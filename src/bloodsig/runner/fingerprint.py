@@ -11,18 +11,18 @@ from bloodsig.steps.inputs import checksum
 from bloodsig.steps.versions import versions
 
 _PACKAGE = Path(__file__).parents[1]
+_checksum = cache(checksum)
 
 
 def fingerprints() -> dict[str, str]:
     steps = {
-        path.stem: fingerprint(f"bloodsig.steps.{path.stem}") for path in _PACKAGE.glob("steps/[!_]*.py")
+        path.stem: _fingerprint(f"bloodsig.steps.{path.stem}") for path in _PACKAGE.glob("steps/[!_]*.py")
     }
-    return {"version": __version__, "simulate": fingerprint("bloodsig.simulate"), **steps}
+    return {"version": __version__, "simulate": _fingerprint("bloodsig.simulate"), **steps}
 
 
-@cache
-def fingerprint(module: str) -> str:
-    files = {path.relative_to(_PACKAGE).as_posix(): checksum(path) for path in files_behind(module)}
+def _fingerprint(module: str) -> str:
+    files = {path.relative_to(_PACKAGE).as_posix(): _checksum(path) for path in files_behind(module)}
     return hashlib.sha256(json.dumps([versions(), files], sort_keys=True).encode()).hexdigest()
 
 
@@ -36,6 +36,7 @@ def files_behind(module: str) -> set[Path]:
     return found.union(*map(_data, {path.parent for path in found}))
 
 
+@cache
 def _sources(module: str) -> set[Path]:
     """What importing this dotted name runs: each enclosing package's __init__.py, and the module."""
     top, *parts = module.split(".")

@@ -94,6 +94,8 @@ class Outdir:
 
     def _is_foreign(self, name: str, ours: str | None) -> bool:
         path = self.path / name
+        if path.parent.is_file():
+            return True
         return path.is_symlink() or (path.exists() and (ours is None or checksum(path) != ours))
 
 

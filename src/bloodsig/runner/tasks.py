@@ -26,15 +26,12 @@ class Task:
 
     @property
     def module(self) -> str:
-        return _module(self.step)
-
-
-def _module(step: str) -> str:
-    return f"bloodsig.steps.{step.partition('.')[0]}"
+        return self.step.partition(".")[0]
 
 
 def call(step: str, *arguments: Any, **options: Any) -> None:
-    function = getattr(import_module(_module(step)), step.partition(".")[2])
+    module, name = step.split(".")
+    function = getattr(import_module(f"bloodsig.steps.{module}"), name)
     with threadpool_limits(1):
         function(*arguments, **options)
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from rich import progress
 from rich.console import Console
 
-from bloodsig.runner.fingerprint import fingerprint
+from bloodsig.runner.fingerprint import fingerprints
 from bloodsig.runner.tasks import UNFINISHED, Task, finished, follow, perform
 from bloodsig.steps.inputs import checksum, record
 
@@ -26,6 +26,7 @@ class Work:
     def __init__(self, folder: Path, jobs: int) -> None:
         self.folder, self.jobs = folder, jobs
         self._checksums: dict[Path, str] = {}  # of the inputs, and of each folder that this run has used
+        self._code = fingerprints()  # now, so that an edit during the run cannot pass for the code that ran
         folder.mkdir(exist_ok=True)
 
     def record_inputs(self, located: Mapping[str, Path]) -> Path:
@@ -63,7 +64,7 @@ class Work:
                 shutil.rmtree(path)
 
     def _folder_of(self, task: Task) -> Path:
-        recipe = json.dumps([fingerprint(task.module), task.arguments, task.options], default=self._content)
+        recipe = json.dumps([self._code[task.module], task.arguments, task.options], default=self._content)
         key = hashlib.sha256(recipe.encode()).hexdigest()[:_KEY_DIGITS]
         return self.folder / f"{task.step}-{key}" / _OUT
 
