@@ -36,6 +36,16 @@ def test_diagnosis_codes(tmp_path, column, cell, expected):
     assert one(tmp_path, DXSUM=f"RID,VISCODE,{column} / 1,m48,{cell}")["diagnosis"] == expected
 
 
+def test_an_unknown_code_of_someone_without_a_draw_is_no_error(tmp_path):
+    assert one(tmp_path, DXSUM="RID,VISCODE,DIAGNOSIS / 1,m48,2 / 9000,4_sc,10")["diagnosis"] == "MCI"
+
+
+def test_tables_with_no_rows_give_blanks(tmp_path):
+    headers = {"M": "RID,VISCODE,MMSCORE", "D": "RID,VISCODE,DIAGNOSIS", "P": "RID,PTGENDER,PTDOB"}
+    found = one(tmp_path, **headers, C="RID,VISCODE,ABETA,TAU,PTAU")
+    assert set(found[["MMSE", "diagnosis", "age", "ABETA"]]) == {""}
+
+
 def test_a_diagnosis_comes_from_the_past_never_the_future(tmp_path):
     rows = "RID,VISCODE,EXAMDATE,DIAGNOSIS / 1,bl,2007-01-15,1 / 1,m36,2010-01-20,2 / 1,uns1,2011-04-01,3"
     assert one(tmp_path, DXSUM=rows)["diagnosis"] == "MCI"

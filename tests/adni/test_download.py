@@ -85,6 +85,15 @@ def test_a_truncated_expression_zip_is_named(folder):
         read_adni(folder)
 
 
+def test_a_zip_with_a_password_is_named(folder):
+    with zipfile.ZipFile(folder / "arrays.zip", "w") as archive:
+        archive.write(folder / EXPRESSION, EXPRESSION)
+        archive.getinfo(EXPRESSION).flag_bits |= 1
+    (folder / EXPRESSION).unlink()
+    with pytest.raises(InputError, match=r"arrays\.zip has a password"):
+        read_adni(folder)
+
+
 def test_a_missing_folder(tmp_path):
     with pytest.raises(InputError, match="does not exist"):
         read_adni(tmp_path / "nowhere")

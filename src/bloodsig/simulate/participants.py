@@ -65,7 +65,7 @@ _OTHERS = [
 _MISHAPS = ["dropped out", "follow-up not scored", "follow-up too late", "baseline not scored"]
 
 # Score -> the highest value, the step, the usual value by diagnosis, and the change per point of MMSE.
-_SCALES = {
+_SCALES: dict[str, tuple[float, float, dict[str, float], float]] = {
     "MMSE": (30, 1, {"CN": 28, "MCI": 26, "AD": 22}, 1),
     "CDRSB": (18, 0.5, {"CN": 0.5, "MCI": 2, "AD": 5}, -0.4),
     "ADAS13": (85, 1, {"CN": 10, "MCI": 18, "AD": 30}, -1.5),

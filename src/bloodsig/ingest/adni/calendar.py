@@ -20,7 +20,7 @@ class Calendar:
     """The visits that the tables know. REGISTRY is asked first, then the others in the order given."""
 
     def __init__(self, tables: Mapping[str, Table]) -> None:
-        known = []
+        known: list[pd.DataFrame] = []
         for kind, table in tables.items():
             visits = table.visits.assign(rank=-1 if kind == "REGISTRY" else len(known))
             if kind == "REGISTRY":

@@ -17,6 +17,7 @@ from bloodsig.ingest.parquet import open_parquet
 
 _TABLE_NAME = re.compile(r"[^.~].*\.(csv|tsv|txt|xlsx|xls|parquet)(\.gz)?", re.I)
 _HEAD_LINES = 30
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 _ZIP_DEPTH = 2  # the expression file's zip, inside a zip of the folder
 
 
@@ -68,8 +69,11 @@ def _walk(
         except InputError as error:
             notes.append(f"Skipped: {error}")
             return
-        archive.filename = name
-        yield from _walk(zipfile.Path(archives.enter_context(archive)), name, archives, notes, zips + 1)
+        archives.enter_context(archive).filename = name
+        if any(part.flag_bits & 1 or part.compress_type not in _METHODS for part in archive.infolist()):
+            notes.append(f"Skipped: {path.name} has a password or an unusual compression. Unpack it first.")
+            return
+        yield from _walk(zipfile.Path(archive), name, archives, notes, zips + 1)
     elif _TABLE_NAME.fullmatch(path.name):
         yield name, path
 

@@ -71,9 +71,8 @@ def _rows_about_samples(rows: list[list[str]], name: str) -> tuple[dict[str, lis
         )
     # The gene titles' column may have no cell in these rows.
     width = max(*map(len, rows[:end]), mode([len(row) for row in rows[end:] if any(row)] or [0]))
-    return {
-        label: row + [""] * (width - len(row)) for label, row in zip(labels, rows[:end], strict=False)
-    }, end
+    padded = [row + [""] * (width - len(row)) for row in rows[:end]]
+    return dict(zip(labels[:end], padded, strict=True)), end
 
 
 def _sample_columns(about: dict[str, list[str]], name: str) -> list[int]:

@@ -23,11 +23,12 @@ def read_adni(path: Path, horizon: int = 12) -> RawCohort:
     """Every draw in a folder or zip of ADNI downloads, with its scores' change over `horizon` months."""
     with ExitStack() as archives:
         download = find_files(Path(path), archives)
-        tables = {kind: Table(download.tables[kind]) for kind in KINDS if kind in download.tables}
-        clinical = Clinical(tables)
         profile = read_profile(download.expression)
-    arrays = profile.samples
-    draws = clinical.calendar.place(_draws(arrays))
+        arrays = profile.samples
+        draws = _draws(arrays)
+        tables = {k: Table(download.tables[k], draws["rid"]) for k in KINDS if k in download.tables}
+    clinical = Clinical(tables)
+    draws = clinical.calendar.place(draws)
     month = draws["translated"].replace(ENTRY_VISITS, "m0").str[1:]
     parts = [
         pd.DataFrame({"VISCODE2": draws["translated"], "month": pd.to_numeric(month)}),

@@ -1,7 +1,7 @@
 """One clinical table, whose columns come out the same from old, current and R-package exports."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -31,8 +31,9 @@ def translate(codes: pd.Series) -> pd.Series:
 class Table:
     """Columns are found by name in any letter case. An absent column reads as missing values."""
 
-    def __init__(self, path: AnyPath) -> None:
+    def __init__(self, path: AnyPath, people: Collection[float]) -> None:
         self.name = path.name
+        self._people = people  # the RIDs that have a draw
         # Free-text columns, which are never used, hold bytes of many encodings.
         self.cells = read_table(path, errors="replace")
         self._columns = {column.upper() for column in self.cells}
@@ -69,7 +70,8 @@ class Table:
             for pattern, meaning in meanings.items()
             if re.fullmatch(rf"(?:{pattern})(?:[.,]0+)?", cell, re.I)
         }
-        if (unknown := ~cells.isin([*found, ""])).any():
+        # ADNI adds codes for its later phases. They matter only for people who have a draw.
+        if (unknown := ~cells.isin([*found, ""]) & self.rid.isin(self._people)).any():
             raise bad_cell(cells, unknown.to_numpy(), "one of that column's codes")
         return cells.map(found).astype(object)
 
