@@ -77,7 +77,10 @@ def test_a_series_matrix_is_drafted_alone(shared, tmp_path):
 
 def test_the_simulated_study_is_checked_and_its_adni_folder_drafted(tmp_path):
     path = write_simulation(tmp_path, small=True)
-    assert "(SIMULATED data)" in checked(path)
+    text = checked(path)
+    assert "(SIMULATED data)" in text
+    assert "read from the same files" in text
+    assert "are also in" not in text
     init(tmp_path / load_study(path).discovery_cohort.adni_options.path, None, tmp_path / "draft.yaml")
     text = checked(tmp_path / "draft.yaml")
     for expected in ("(SIMULATED data)", "(by PTID)", "outcome MMSE_change: from"):

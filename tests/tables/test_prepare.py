@@ -4,6 +4,7 @@ import pytest
 from table_files import AGE, STATUS, left_out, prepare_files, prepare_tables, said, two_tables
 
 from bloodsig.errors import InputError
+from bloodsig.ingest.duplicates import shared_people
 
 
 def test_tables_join_on_ids_in_the_sample_tables_order(tmp_path):
@@ -217,3 +218,12 @@ def test_a_sample_table_is_added_to_a_series(tmp_path):
     assert cohort.design["outcome"].tolist() == [0, 1] * 11
     assert cohort.samples["age"].to_dict() == samples["age"][2:].astype(float).to_dict()
     assert left_out(tables) == {"not in the sample table": 2}
+
+
+def test_an_undeclared_person_column_still_links_cohorts(tmp_path):
+    cohorts = []
+    for seed, prefix in enumerate("AB"):
+        expression, samples = (table.rename(index=f"{prefix}{{}}".format) for table in two_tables(seed=seed))
+        samples["PatientID"] = ["", *(f"p{22 * seed + row}" for row in range(23))]
+        cohorts.append(prepare_tables(tmp_path, expression, samples)[0])
+    assert shared_people(*cohorts).to_numpy().tolist() == [["AS23", "BS01", "same subject id"]]

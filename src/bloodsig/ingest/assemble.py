@@ -14,19 +14,21 @@ from bloodsig.ingest.scales import check_scale, detect_scale
 from bloodsig.ingest.sex import recorded_sex
 from bloodsig.ingest.text import find_column
 from bloodsig.ingest.variables import (
+    person_columns,
     refuse_outcome_by_name,
     refuse_outcome_by_value,
     repeating_person_column,
     study_columns,
 )
 from bloodsig.scale import to_log2
-from bloodsig.study import CohortJob, CohortSpec, Outcome
+from bloodsig.study import CohortJob, CohortSpec, Outcome, Scale
 
 UNKNOWN = "(unknown)"  # the stratum or batch of a sample that has none
 
 # The fewest people in all, and in each class.
 _DISCOVERY_NEEDS = (12, 4)
 _OTHER_ROLES_NEED = (4, 2)
+_ROWS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
     samples = study_columns(table, spec, outcome)
     design = roster.design.set_axis(kept).assign(subject=_subjects(table, spec))
     notes, warnings = [*raw.notes, _kept_note(account)], list(roster.warnings)
+    if not spec.subject and (people := person_columns(table)):
+        notes.append(f"The study gives no `subject`; people are identified by {people[0]}.")
     for key, name in (("stratum", spec.strata), ("batch", spec.batch)):
         if name:
             design[key] = one_spelling(table[find_column(table, name)]).replace("", UNKNOWN)
@@ -60,15 +64,9 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
                 warnings.append(f"Samples with no {name} form a {key} of their own: {count:,}.")
     design.attrs = {}
 
-    expression = _rows(raw.expression, kept)
-    if spec.scale:
-        check_scale(expression, spec.scale)
-    scale = spec.scale or detect_scale(expression)
+    expression, scale = _log2_rows(raw.expression, kept, spec.scale)
     if not spec.scale:
-        check_scale(expression, scale)
         notes.append(f"The study gives no `scale`; the values were recognised as {scale}.")
-    expression = to_log2(expression, scale)
-
     pairs = twins(expression)
     warnings += _twin_warnings(pairs, design)
     design["subject"] = join_subjects(design["subject"], pairs)
@@ -98,13 +96,26 @@ def _subjects(table: pd.DataFrame, spec: CohortSpec) -> pd.Series:
             "so some people seem to have several samples, which would leak between training and testing. "
             f"Add `subject: {name}`; or, if every sample is from another person, `subject: {own}`."
         )
-    return table.index.to_series()
+    own_ids = table.index.to_series()
+    if names := person_columns(table):  # no one repeats here, but they may be in another cohort too
+        people = one_spelling(table[names[0]])
+        return people.mask(people == "", own_ids)
+    return own_ids
 
 
-def _rows(expression: pd.DataFrame, kept: pd.Index) -> pd.DataFrame:
-    """The kept samples, each contiguous in memory, so that sums do not depend on the file's orientation."""
-    values = expression.to_numpy(np.float32)[expression.index.get_indexer(kept)]
-    return pd.DataFrame(np.ascontiguousarray(values), kept, expression.columns.rename("feature"), copy=False)
+def _log2_rows(table: pd.DataFrame, kept: pd.Index, scale: Scale | None) -> tuple[pd.DataFrame, Scale]:
+    """One new matrix of the kept samples, each contiguous, so that no sum depends on the file's layout."""
+    source, positions = table.to_numpy(), table.index.get_indexer(kept)
+    values = np.empty((len(kept), table.shape[1]), np.float32)
+    blocks = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(kept), _ROWS_AT_ONCE)]
+    for rows in blocks:
+        values[rows] = source[positions[rows]]
+    expression = pd.DataFrame(values, kept, table.columns.rename("feature"), copy=False)
+    scale = scale or detect_scale(expression)
+    check_scale(expression, scale)
+    for rows in blocks:
+        values[rows] = to_log2(expression.iloc[rows], scale).to_numpy()
+    return pd.DataFrame(values, kept, expression.columns, copy=False), scale
 
 
 def _twin_warnings(pairs: pd.DataFrame, design: pd.DataFrame) -> list[str]:

@@ -11,12 +11,18 @@ from bloodsig.errors import InputError
 from bloodsig.ingest.labels import label_key, one_spelling
 from bloodsig.ingest.scales import detect_scale
 from bloodsig.ingest.text import plain_name
-from bloodsig.ingest.variables import numeric_share, person_columns, repeating_person_column
+from bloodsig.ingest.variables import (
+    OUTCOME_COMPANIONS,
+    numeric_share,
+    person_columns,
+    repeating_person_column,
+)
 
 _CONTROLS = ("control", "controls", "ctl", "ctrl", "healthy", "healthy control", "hc", "normal", "cn")
 _BATCH = re.compile(r".*(batch|plate)(id|no|number)?|site|centre|center|chip|run")
 _COVARIATES = ("age", "sex", "gender", "education", "apoe4", "bmi")
 _MOST_LABELS = 12
+_MOST_CODES = 4
 _MOST_COLUMNS = 60
 
 
@@ -42,8 +48,11 @@ def draft_study(name: str, raw: RawCohort, origin: Mapping[str, str]) -> str:
 
 
 def _outcome(table: pd.DataFrame, adni: bool) -> Iterator[str]:
-    people = person_columns(table)
-    columns = {name: one_spelling(table[name]) for name in table if name not in people}
+    hidden = {
+        *person_columns(table),
+        *(f"{name}_{suffix}" for name in table for suffix in OUTCOME_COMPANIONS),
+    }
+    columns = {name: one_spelling(table[name]) for name in table if name not in hidden}
     counts = {name: column[column != ""].value_counts() for name, column in columns.items()}
     plain = [
         (name, labels.index[::-1] if label_key(labels.index[0]) in _CONTROLS else labels.index)
@@ -67,9 +76,10 @@ def _outcome(table: pd.DataFrame, adni: bool) -> Iterator[str]:
 
 
 def _describe(column: pd.Series, counts: pd.Series) -> str:
-    if 2 <= len(counts) <= _MOST_LABELS and counts.max() > 1:
+    numeric = numeric_share(column) == 1
+    if 2 <= len(counts) <= (_MOST_CODES if numeric else _MOST_LABELS) and counts.max() > 1:
         return ", ".join(f"{_scalar(str(label))} ({count:,})" for label, count in counts.items())
-    if len(counts) >= 2 and numeric_share(column) == 1 and not column.equals(column.index.to_series()):
+    if len(counts) >= 2 and numeric and (column != column.index).any():
         return f"numbers, for {counts.sum():,} samples"
     return ""
 

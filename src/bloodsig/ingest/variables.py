@@ -10,6 +10,8 @@ from bloodsig.ingest.numbers import is_missing, looks_numeric
 from bloodsig.ingest.text import find_column, plain_name, to_numbers
 from bloodsig.study import CohortSpec, Outcome
 
+OUTCOME_COMPANIONS = ("reason", "months", "fallback", "fallback_months")  # X_reason and so on, beside X
+
 _PERSON = re.compile(
     r"(patient|subject|subj|donor|participant|individual|person|volunteer)"
     r"(id|ids|identifier|no|nr|num|number|code|name)?|ptid|rid|pid|usubjid|(pat|pt|case|indiv)id"
@@ -86,7 +88,7 @@ def person_columns(table: pd.DataFrame) -> list[str]:
 
 def refuse_outcome_by_name(spec: CohortSpec, outcome: Outcome) -> None:
     own = outcome.column.strip().casefold()
-    family = {own, *(f"{own}_{suffix}" for suffix in ("reason", "months", "fallback", "fallback_months"))}
+    family = {own, *(f"{own}_{suffix}" for suffix in OUTCOME_COMPANIONS)}
     for key, names in (("covariates", spec.covariates), ("cell_counts", spec.cell_counts)):
         folded = [name.strip().casefold() for name in names]
         if leaks := [name for name, plain in zip(names, folded, strict=True) if plain in family]:

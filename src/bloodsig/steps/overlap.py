@@ -21,11 +21,23 @@ def overlap_tables(cohorts: list[Cohort]) -> dict[str, pd.DataFrame]:
     pairs = [pd.DataFrame(columns=_COLUMNS, dtype=str)]
     said = [notes("overlap", "", "warning", [])]
     for a, b in combinations(cohorts, 2):
+        if _relabelled(a, b):
+            said.append(
+                notes("overlap", b.name, "info", [f"{b.name} and {a.name} are read from the same files."])
+            )
+            continue
         shared = shared_people(a, b).assign(cohort=a.name, other_cohort=b.name)
         pairs.append(shared[_COLUMNS])
         messages = [_message(a, b, str(reason), rows) for reason, rows in shared.groupby("reason")]
         said.append(notes("overlap", b.name, "warning", messages))
     return {"duplicates": pd.concat(pairs, ignore_index=True), "notes": pd.concat(said, ignore_index=True)}
+
+
+def _relabelled(a: Cohort, b: Cohort) -> bool:
+    """The same files listed again for the benchmark, which needs two classes of its own."""
+    one, other = a.info.spec, b.info.spec
+    same_files = (one.expression, one.geo, one.adni) == (other.expression, other.geo, other.adni)
+    return same_files and [one.role, other.role].count("benchmark") == 1
 
 
 def _message(a: Cohort, b: Cohort, reason: str, rows: pd.DataFrame) -> str:
