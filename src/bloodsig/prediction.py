@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from bloodsig.signature import Signature
 
 MAX_LOG2 = 64  # no instrument reports 2 ** 64
-FAR = 2.0  # log2 units outside the training range
+FAR = 2.0  # outside the training range: in log2 units, or in quarters of that range if they are larger
 MIN_COUNT_FEATURES, FEW_COUNT_FEATURES = 0.5, 0.9  # of those in the training table
 _TOLERANCE = 1e-4  # log2 units; the training range was stored from 32-bit values
 
@@ -134,11 +134,12 @@ def _refuse_wrong_scale(values: pd.DataFrame, panel: pd.DataFrame, scale: Scale)
             f"the {scale} scale."
         )
 
+    low, high = panel["low"].to_numpy(), panel["high"].to_numpy()
+    unit = np.maximum(1, (high - low) / 4)
+
     def misfit(reading: np.ndarray) -> float:
         """How far the median value lies outside its feature's training range."""
-        return float(
-            np.nanmedian(np.abs(reading - np.clip(reading, panel["low"].values, panel["high"].values)))
-        )
+        return float(np.nanmedian(np.abs(reading - np.clip(reading, low, high)) / unit))
 
     if not known.size or misfit(known) <= FAR:
         return
@@ -191,8 +192,9 @@ def _value_warnings(signature: "Signature", values: np.ndarray) -> list[str]:
         if np.isnan(value):
             warnings.append(f"Not scored: no value for {feature.id}.")
         elif not feature.low - _TOLERANCE <= value <= feature.high + _TOLERANCE:
+            gene = f" ({feature.symbol})" if feature.symbol not in ("", feature.id) else ""
             warnings.append(
-                f"{feature.id} is outside the training range "
+                f"{feature.id}{gene} is outside the training range "
                 f"({value:.2f}, against {feature.low:.2f} to {feature.high:.2f} in log2)."
             )
     return warnings

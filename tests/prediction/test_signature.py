@@ -93,6 +93,12 @@ def test_unusual_and_incomplete_samples_are_flagged():
     assert np.isnan(results["predicted"]["z"]) and results["risk_band"]["z"] == ""
 
 
+def test_a_high_value_of_a_widely_varying_gene_is_not_taken_for_linear():
+    wide = SIGNATURE.features[0].model_copy(update={"low": 0, "high": 10, "symbol": "GBP5"})
+    results = make_signature({}, features=[wide]).assess(pd.DataFrame({"A": [12.5]})).results
+    assert results["warnings"][0][0].startswith("A (GBP5) is outside")
+
+
 def test_known_batches_are_corrected_and_others_flagged():
     signature = make_signature(
         {"A": -1.0, "B": 0.5}, batch_column="plate", batches={"1": {"scale": [1, 0.5], "shift": [0, 5]}}

@@ -88,7 +88,7 @@ function drawSample(answer) {
   const reach = Math.max(usualReach, ...Object.values(answer.contributions).map(Math.abs));
   $("#chart").replaceChildren(...genes.map((gene) => shapRow(gene, answer.contributions[gene.id], reach)));
   for (const gene of genes) {
-    gene.row.classList.toggle("outside", answer.warnings.some((text) => text.startsWith(`${gene.id} is outside`)));
+    gene.row.classList.toggle("outside", answer.warnings.some((text) => text.startsWith(`${gene.id} `)));
   }
 }
 
