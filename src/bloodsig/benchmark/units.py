@@ -89,7 +89,7 @@ def unit_seconds(design: Design, unit: Unit) -> float:
         fits = len(modes) * len(arm_names(settings, comparison.kind != "pair"))
         return 2 * reading + fits * sum(0.004 + 1.2e-7 * everyone * size for size in sizes)
     if unit.kind == "families":
-        svm = (1e-5 if settings.paper else 1e-6) * n * sizes[0]
+        svm = (1e-5 if settings.paper else 2e-5) * n * sizes[0]
         each = {"logistic": 0.01, "linear_svm": svm, "random_forest": 0.5 + 0.005 * n}
         return reading + sum(each[family] for family in settings.families)
     changing = 0 if settings.paper else sum(mode in SUPERVISED_MODES for mode in modes)
