@@ -1,0 +1,52 @@
+"""The works that the methods cite, numbered in the order in which they are first cited."""
+
+_WORKS = {
+    "benjamini": "Benjamini Y, Hochberg Y. Controlling the false discovery rate: a practical and powerful "
+    "approach to multiple testing. J R Stat Soc B 1995;57:289-300. doi:10.1111/j.2517-6161.1995.tb02031.x",
+    "becht": "Becht E, et al. Estimating the population abundance of tissue-infiltrating immune and stromal "
+    "cell populations using gene expression. Genome Biol 2016;17:218. doi:10.1186/s13059-016-1070-5",
+    "chen": "Chen J, Chen Z. Extended Bayesian information criteria for model selection with large model "
+    "spaces. Biometrika 2008;95:759-771. doi:10.1093/biomet/asn034",
+    "dersimonian": "DerSimonian R, Laird N. Meta-analysis in clinical trials. Control Clin Trials "
+    "1986;7:177-188. doi:10.1016/0197-2456(86)90046-2",
+    "efron": "Efron B, Tibshirani RJ. An Introduction to the Bootstrap. Chapman & Hall/CRC; 1993.",
+    "hassan": "Hassan A, Paik JH, Khare S, Hassan SA. PPFS: Predictive Permutation Feature Selection. 2021. "
+    "arXiv:2110.10713",
+    "hedou": "Hédou J, et al. Discovery of sparse, reliable omic biomarkers with Stabl. Nat Biotechnol "
+    "2024;42:1581-1593. doi:10.1038/s41587-023-02033-x",
+    "johnson": "Johnson WE, Li C, Rabinovic A. Adjusting batch effects in microarray expression data using "
+    "empirical Bayes methods. Biostatistics 2007;8:118-127. doi:10.1093/biostatistics/kxj037",
+    "lundberg": "Lundberg SM, Lee SI. A unified approach to interpreting model predictions. Adv Neural Inf "
+    "Process Syst 2017;30. arXiv:1705.07874",
+    "meinshausen": "Meinshausen N, Bühlmann P. Stability selection. J R Stat Soc B 2010;72:417-473. "
+    "doi:10.1111/j.1467-9868.2010.00740.x",
+    "nogueira": "Nogueira S, Sechidis K, Brown G. On the stability of feature selection algorithms. J Mach "
+    "Learn Res 2018;18(174):1-54.",
+    "phipson": "Phipson B, Smyth GK. Permutation p-values should never be zero: calculating exact p-values "
+    "when permutations are randomly drawn. Stat Appl Genet Mol Biol 2010;9:39. doi:10.2202/1544-6115.1585",
+    "pranjal": "Pranjal. Leakage-safe cross-cohort Alzheimer's blood transcriptomic prediction on open data: "
+    "consistent permutation nulls, AMP-AD feature ablations, and sensitivity analyses. Code: "
+    "github.com/githubbermoon/bio-paper-track-open-phasea",
+    "six_probe": "An exploratory six-probe blood RNA signature for predicting 12-month cognitive decline along "
+    "the Alzheimer's disease continuum: an interpretable machine learning study. Code: "
+    "github.com/SAH-ML/pyimpetus-shap-ad",
+    "szklarczyk": "Szklarczyk D, et al. The STRING database in 2023: protein-protein association networks and "
+    "functional enrichment analyses for any sequenced genome of interest. Nucleic Acids Res "
+    "2023;51:D638-D646. doi:10.1093/nar/gkac1000",
+    "tsamardinos": "Tsamardinos I, Greasidou E, Borboudakis G. Bootstrapping the out-of-sample predictions "
+    "for efficient and accurate cross-validation. Mach Learn 2018;107:1895-1922. doi:10.1007/s10994-018-5714-4",
+    "varma": "Varma S, Simon R. Bias in error estimation when using cross-validation for model selection. "
+    "BMC Bioinformatics 2006;7:91. doi:10.1186/1471-2105-7-91",
+    "zou": "Zou H, Hastie T. Regularization and variable selection via the elastic net. J R Stat Soc B "
+    "2005;67:301-320. doi:10.1111/j.1467-9868.2005.00503.x",
+}
+
+
+class Citations:
+    def __init__(self) -> None:
+        self.works: list[str] = []
+
+    def __call__(self, *keys: str) -> str:
+        """The mark for the text, such as "[2, 3]"."""
+        self.works += [_WORKS[key] for key in keys if _WORKS[key] not in self.works]
+        return f"[{', '.join(str(self.works.index(_WORKS[key]) + 1) for key in keys)}]"

@@ -1,0 +1,168 @@
+"""The look that all figures share, their layout, and their SVG.
+
+Layout is in inches and worked out here: matplotlib's own layout engines draw every figure twice.
+"""
+
+import io
+import math
+import re
+import unicodedata
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import matplotlib.style
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
+INK, GREY, PALE = "#1c2430", "#6b7683", "#c9cfd6"
+DIVERGING = LinearSegmentedColormap.from_list("diverging", [BLUE, "#f7f7f7", VERMILION])
+SIMULATED = "SIMULATED DATA"
+
+WIDTH = 7.2
+ROW = 0.21
+FONT_SIZE = 8.5
+_TOP = 0.2  # holds the mark of a simulated study
+_STYLE = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",  # text stays text, so the reader's own fonts draw every script
+    "font.family": "DejaVu Sans",
+    "font.size": FONT_SIZE,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": GREY,
+    "axes.facecolor": "none",
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-4, 5),
+    "lines.linewidth": 1.2,
+    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in (("color", GREY), ("labelsize", 8))},
+    **{f"{axis}tick.major.{key}": value for axis in "xy" for key, value in (("size", 2.5), ("width", 0.6))},
+}
+
+
+class Mark(NamedTuple):
+    """How a series is drawn. Its shape says the same as its colour, for print and colour-blind readers."""
+
+    colour: str = BLUE
+    shape: str = "o"
+    hollow: bool = False
+
+    def style(self, size: float = 5) -> dict[str, object]:
+        face = "white" if self.hollow else self.colour
+        return {"color": self.colour, "marker": self.shape, "ms": size, "mfc": face, "ls": "none"}
+
+
+SERIES = [*map(Mark, (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, INK), "os^Dv<>")]
+SECONDARY = Mark(GREY, hollow=True)
+Key = Sequence[tuple[str, Mark]]
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        # matplotlib's font only measures the text, so a glyph that it lacks is still shown.
+        warnings.filterwarnings("ignore", r"Glyph \d+ |Matplotlib currently does not support")
+        yield
+
+
+def text_width(text: str) -> float:
+    def ems(char: str) -> float:
+        wide = unicodedata.east_asian_width(char) in "WF" or char in "MW"
+        return 1 if wide else 0.72 if char.isupper() else 0.3 if char in " ijlt.,()" else 0.55
+
+    return sum(map(ems, text)) * FONT_SIZE / 72
+
+
+def fit(text: object, inches: float = 1.7) -> str:
+    """One printable line of at most this width. Names often differ at the end, so the middle goes."""
+    whole = "".join(char if char.isprintable() else " " for char in str(text))
+    shown, kept = whole, min(len(whole) // 2, 100)
+    while kept > 1 and text_width(shown) > inches:
+        kept -= 1
+        shown = f"{whole[:kept]}…{whole[-kept:]}"
+    return shown
+
+
+def sheet(
+    panels: int = 1,
+    *,
+    columns: int = 2,
+    height: float = 2.3,
+    margins: tuple[float, float, float, float] = (0.65, 0.15, 0.28, 0.48),
+    indent: float = 0,
+    key: Key = (),
+    width: float = WIDTH,
+) -> tuple[Figure, list[Axes]]:
+    """A grid of panels. Each has `margins` to its left, right, top and bottom; each row starts at `indent`."""
+    left, right, top, bottom = margins
+    cell, tall = (width - indent) / columns, top + height + bottom
+    wide = max(indent + cell * min(columns, panels), 2)
+    placed = list(_place(key, wide))
+    head = _TOP + (ROW * (placed[-1][1] + 1) if placed else 0)
+    high = head + tall * math.ceil(panels / columns)
+    figure = Figure((wide, high))
+    for x, row, label, mark in placed:
+        y, inches = high - _TOP - ROW * (row + 0.4), figure.dpi_scale_trans
+        figure.add_artist(Line2D([x + 0.05], [y], transform=inches, **mark.style()))
+        figure.text(x + 0.15, y, label, va="center", transform=inches)
+    axes = []
+    for at in range(panels):
+        row, column = divmod(at, columns)
+        x, y = indent + column * cell + left, high - head - row * tall - top - height
+        ax = figure.add_axes((x / wide, y / high, (cell - left - right) / wide, height / high))
+        for axis in (ax.xaxis, ax.yaxis):
+            axis.set_major_locator(MaxNLocator(4 if columns > 1 else 6, steps=[1, 2, 5, 10]))
+        axes.append(ax)
+    return figure, axes
+
+
+def _place(key: Key, width: float) -> Iterator[tuple[float, int, str, Mark]]:
+    x, row = 0.05, 0
+    for text, mark in key:
+        label = fit(text, width - 0.3)
+        needed = text_width(label) + 0.35
+        if x > 0.05 and x + needed > width:
+            x, row = 0.05, row + 1
+        yield x, row, label, mark
+        x += needed
+
+
+def describe(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
+    """Name a panel and its axes, in as much room as there is."""
+    wide, high = ax.bbox.size / ax.figure.dpi
+    if title:
+        place = {"xycoords": "axes fraction", "xytext": (0, 6), "textcoords": "offset points"}
+        ax.annotate(fit(title, wide), (0, 1), weight="bold", **place)
+    ax.set_xlabel(fit(x, wide + 0.3))
+    ax.set_ylabel(fit(y, high + 0.4))
+
+
+def to_svg(figure: Figure, name: str, simulated: bool) -> str:
+    """One <svg> element, with the same bytes for the same figure, and with ids that no other has."""
+    if simulated:
+        top = 1 - 0.04 / figure.get_figheight()
+        figure.text(0.995, top, SIMULATED, ha="right", va="top", size=7, weight="bold", color=VERMILION)
+    text = io.StringIO()
+    with rc_context({"svg.hashsalt": name}):
+        figure.savefig(
+            text, format="svg", dpi=200, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        )
+    svg = text.getvalue()
+    return re.sub(r"<[^>]*>\s*", _compact, svg[svg.index("<svg") :])
+
+
+def _compact(found: re.Match[str]) -> str:
+    """Within tags, so never in anyone's text: drop spare digits and ids, and ask for a common font."""
+    tag = found[0] if found[0].startswith("<text") else " ".join(found[0].split())
+    tag = re.sub(r'^<g id="[^"]*"', "<g", tag).replace("'DejaVu Sans'", "Helvetica,Arial,sans-serif")
+    return re.sub(r"(?<=\.\d\d)\d+", "", tag) if tag.startswith(("<use", "<path")) else tag

@@ -1,0 +1,80 @@
+"""The reader's words for the tables' codes. An optimistic estimate is called so here, and so everywhere."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from bloodsig.evaluation.metrics import NAMES
+from bloodsig.evaluation.summary import CORRECTED
+from bloodsig.study import Outcome
+from bloodsig.study.discovery import GIVEN_PANEL
+from bloodsig.validation.external import EXTERNAL, SIX_MONTH, UNADJUSTED
+from bloodsig.validation.terms import COMPOSITE
+
+SELECTED_ON_ALL, IN_SAMPLE = OPTIMISTIC = ("selected_on_all", "in_sample")
+
+_MODELS = {
+    "markov_blanket": "Markov blanket",
+    "stability": "Stability selection",
+    "forward": "Forward selection",
+    GIVEN_PANEL: "Given panel",
+    "published": "Published coefficients",
+    "mean": "Training mean",
+    "zero": "Always zero",
+    "all_features": "All features",
+    "covariates": "Covariates",
+    "cells": "Cell mix",
+}
+_ESTIMATES = {
+    "nested": "Nested",
+    "given_panel": "Cross-validated",
+    CORRECTED: "Nested, corrected for choice",
+    SELECTED_ON_ALL: "Selected on all (optimistic)",
+    IN_SAMPLE: "In-sample (optimistic)",
+    EXTERNAL: "External",
+    SIX_MONTH: "6-month pairs, scaled (sensitivity only)",
+    UNADJUSTED: "External, not standardised",
+}
+
+
+def model(code: str) -> str:
+    first, *added = (_MODELS.get(part, part) for part in code.split("+"))
+    return " + ".join([first, *map(str.lower, added)])
+
+
+def models(codes: Iterable[str]) -> list[str]:
+    return [model(code) for code in codes]
+
+
+def estimate(code: str) -> str:
+    return _ESTIMATES.get(code, code)
+
+
+def metric(code: str) -> str:
+    return NAMES.get(code, code)
+
+
+def outcome(described: Outcome) -> str:
+    if described.kind == "binary":
+        return f"{described.column} ({' or '.join(described.case)} against {' or '.join(described.control)})"
+    return described.column + (f" ({' < '.join(described.order)})" if described.order else "")
+
+
+def genes(rows: pd.DataFrame) -> list[str]:
+    """Each row's symbol; its feature id where it has none, and both where two features share a symbol."""
+    features_of = rows.groupby("symbol")["feature"].nunique()
+    return [
+        feature if not symbol else f"{symbol} ({feature})" if features_of[symbol] > 1 else symbol
+        for feature, symbol in zip(rows["feature"], rows["symbol"], strict=True)
+    ]
+
+
+def terms(rows: pd.DataFrame) -> list[str]:
+    """For tables that hold the composite score among the genes."""
+    named = zip(rows["kind"], genes(rows), strict=True)
+    return ["Composite score" if kind == COMPOSITE else gene for kind, gene in named]
+
+
+def listed(names: Iterable[object]) -> str:
+    *first, last = map(str, names)
+    return f"{', '.join(first)} and {last}" if first else last

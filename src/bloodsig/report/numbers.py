@@ -1,0 +1,80 @@
+"""Numbers as a reader wants them: rounded alike down a column, with a real minus sign."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+BLANK = "\N{EN DASH}"
+_IN_OUTCOME_UNITS = ("mae", "rmse")
+_SMALL_P = 0.001
+
+
+def number(value: float, decimals: int = 2, signed: bool = False) -> str:
+    if pd.isna(value):
+        return BLANK
+    return f"{value:{'+' * signed}z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def decimals_for(values: Iterable[float]) -> int:
+    """Enough for three figures of the largest value."""
+    largest = max((abs(value) for value in values if np.isfinite(value)), default=0)
+    return int(np.clip(2 - np.floor(np.log10(largest)), 0, 12)) if largest else 2
+
+
+def metric_decimals(metric: str, values: Iterable[float]) -> int:
+    return decimals_for(values) if metric in _IN_OUTCOME_UNITS else 3 if metric == "brier" else 2
+
+
+def numbers(values: pd.Series, decimals: int | None = None, signed: bool = False) -> list[str]:
+    decimals = decimals_for(values.dropna()) if decimals is None else decimals
+    return [number(value, decimals, signed) for value in values]
+
+
+def counts(values: pd.Series) -> list[str]:
+    return numbers(values, 0)
+
+
+def percents(shares: Iterable[float]) -> list[str]:
+    return [BLANK if pd.isna(share) else f"{share:.0%}" for share in shares]
+
+
+def p_value(p: float) -> str:
+    return f"< {_SMALL_P}" if p < _SMALL_P else number(p, 3 if p < 0.1 else 2)
+
+
+def p_values(values: Iterable[float]) -> list[str]:
+    return [p_value(p) for p in values]
+
+
+def p_equals(p: float) -> str:
+    return f"p {'' if p < _SMALL_P else '= '}{p_value(p)}"
+
+
+def span(low: float, high: float, decimals: int = 2, signed: bool = False) -> str:
+    if pd.isna(low) or pd.isna(high):
+        return BLANK
+    return f"{number(low, decimals, signed)} to {number(high, decimals, signed)}"
+
+
+def estimate(value: float, low: float, high: float, decimals: int = 2, signed: bool = False) -> str:
+    bounds = span(low, high, decimals, signed)
+    return number(value, decimals, signed) + ("" if bounds == BLANK else f" ({bounds})")
+
+
+def estimates(
+    rows: pd.DataFrame,
+    value: str = "value",
+    decimals: int = 2,
+    signed: bool = False,
+    bounds: tuple[str, str] = ("low", "high"),
+) -> list[str]:
+    return [estimate(v, low, high, decimals, signed) for v, low, high in rows[[value, *bounds]].to_numpy()]
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+
+
+def yes_no(flags: Iterable[bool]) -> list[str]:
+    return ["yes" if flag else "no" for flag in flags]

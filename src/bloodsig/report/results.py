@@ -1,0 +1,113 @@
+"""All that the report is built from, and the look-ups that its sections share."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from bloodsig.evaluation.metrics import CHANCE, primary_metric
+from bloodsig.report import labels
+from bloodsig.report.blocks import Notes
+from bloodsig.signature import Signature
+from bloodsig.study import CohortSpec, Discovery, Study
+
+
+def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
+    """The rows with these values. A list or tuple allows several."""
+    for column, wanted in values.items():
+        if table.empty:
+            break
+        table = table[table[column].isin(wanted if isinstance(wanted, list | tuple) else [wanted])]
+    return table
+
+
+@dataclass(frozen=True)
+class Results:
+    study: Study
+    tables: Mapping[str, pd.DataFrame]
+    signature: Signature | None
+    provenance: Mapping[str, Any]
+
+    def table(self, name: str, **values: object) -> pd.DataFrame:
+        """Empty where no step wrote the table."""
+        return where(self.tables.get(name, pd.DataFrame()).reset_index(drop=True), **values)
+
+    def notes(self, *steps: str, **values: object) -> Notes:
+        return Notes(self.table("notes", step=steps, **values), name_cohorts="cohort" not in values)
+
+    @property
+    def simulated(self) -> bool:
+        marked = not self.table("cohorts", simulated=True).empty
+        return self.study.simulated or marked or bool(self.signature and self.signature.simulated)
+
+    def cohorts(self, *roles: str) -> list[CohortSpec]:
+        return [cohort for cohort in self.study.cohorts if cohort.role in roles]
+
+    def file_name(self, figure: str, cohort: str) -> str:
+        """A cohort's name may be no file name, and its place in the study keeps two alike ones apart."""
+        place = [spec.name for spec in self.study.cohorts].index(cohort) + 1
+        return "_".join([figure, str(place), *re.findall("[a-z0-9]+", cohort.lower()[:40])])
+
+    @cached_property
+    def lead(self) -> "Lead | None":
+        cohort, settings = self.study.discovery_cohort, self.study.discovery
+        return (
+            Lead(self, self.signature, cohort, settings) if self.signature and cohort and settings else None
+        )
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The lead signature of a study that has a discovery part."""
+
+    results: Results
+    signature: Signature
+    cohort: CohortSpec
+    settings: Discovery
+
+    @property
+    def model(self) -> str:
+        return self.signature.model
+
+    @property
+    def metric(self) -> str:
+        return primary_metric(self.signature.binary)
+
+    @property
+    def chance(self) -> float:
+        return CHANCE[self.metric]
+
+    @property
+    def estimate(self) -> str:
+        return self.settings.estimate
+
+    @property
+    def score_name(self) -> str:
+        """Such as "Nested R²"."""
+        return f"{labels.estimate(self.estimate)} {labels.metric(self.metric)}"
+
+    def table(self, name: str, **values: object) -> pd.DataFrame:
+        """The discovery cohort's rows."""
+        return self.results.table(name, cohort=self.cohort.name, **values)
+
+    def own(self, name: str, **values: object) -> pd.DataFrame:
+        """The lead model's rows in the discovery cohort."""
+        return self.table(name, model=self.model, **values)
+
+    @cached_property
+    def panel(self) -> pd.DataFrame:
+        """By feature, most important first, with the name to show in `gene`."""
+        panel = self.own("panel")
+        return panel.assign(gene=labels.genes(panel)).set_index("feature", drop=False).rename_axis(None)
+
+    @property
+    def unproven(self) -> str:
+        """A warning for what describes the panel, unless it has beaten chance."""
+        answer = self.own("verdict")["answer"].iloc[0]
+        if answer == "yes" or (self.settings.panel and answer != "no"):
+            return ""
+        state = "did not beat" if answer == "no" else "has not been shown to beat"
+        return f"This panel {state} chance. Pure noise also yields a panel, so read no biology into it."

@@ -1,0 +1,20 @@
+"""Long tables of scores, laid out with a column for each metric."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from bloodsig.report import labels, numbers
+
+
+def by_metric(
+    rows: pd.DataFrame, keys: Sequence[str], value: str = "value", signed: bool = False
+) -> tuple[pd.DataFrame, dict[str, list[str]]]:
+    """The first row for each value of `keys`, and each metric's cells in that order."""
+    first = rows.drop_duplicates(list(keys))
+    columns = {}
+    for metric, own in rows.groupby("metric", sort=False):
+        aligned = first[list(keys)].merge(own, how="left")
+        decimals = numbers.metric_decimals(metric, own[value])
+        columns[labels.metric(metric)] = numbers.estimates(aligned, value, decimals, signed)
+    return first, columns

@@ -1,0 +1,174 @@
+"""The cross-cohort benchmark: its arms, their differences, the null, and the sensitivity checks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from bloodsig.evaluation.metrics import CHANCE
+from bloodsig.report import numbers, plots
+from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table, Text
+from bloodsig.report.drawing import GREY, PALE, SERIES, Mark, describe, fit, sheet
+from bloodsig.report.results import Results, where
+from bloodsig.report.sections.benchmark_findings import ARMS, FAMILIES, named, overview, verdict
+
+_MARKS = dict(zip(ARMS, [*SERIES[:4], Mark(GREY, "v", hollow=True), Mark(GREY, "<", hollow=True)], strict=True))
+_DECIMALS = 3
+
+
+def section(results: Results) -> Section:
+    absent: list[Block] = [NotRun("The study has no `benchmark` section.")]
+    blocks = list(_blocks(results)) if results.study.benchmark else absent
+    return Section("benchmark", "Cross-cohort benchmark", blocks)
+
+
+def _blocks(results: Results) -> Iterator[Block]:
+    scores = named(results, "benchmark")
+    if scores.empty:
+        yield results.notes("benchmark")
+        return
+    yield Text(
+        "Apart from any signature: does a classifier gain from another cohort's samples, or carry over to it?"
+    )
+    if results.lead:  # otherwise the page opens with these
+        yield Text(verdict(results).text, "lead")
+        yield from overview(results)
+    yield results.notes("benchmark")
+    caption = "With 95% intervals from drawing the target's people. The dashed line is chance."
+    figure = _by_arm(scores, "auroc", "AUROC", CHANCE["auroc"])
+    yield Chart("benchmark", figure, "AUROC of each arm in each feature setting", caption, ["benchmark"])
+    yield Fold("Every score", [_scores(scores)])
+    differences = named(results, "benchmark_differences")
+    caption = "Against target only, or against source only for a held-out cohort. With 95% intervals."
+    figure = _by_arm(differences, "difference", "Difference in AUROC", 0)
+    chart = Chart("benchmark_differences", figure, "Paired differences", caption, ["benchmark_differences"])
+    yield Fold("Paired differences between arms", [chart, _differences(differences)])
+    if len(null := named(results, "benchmark_null")):
+        yield Heading("Against chance")
+        yield _null_chart(null)
+        yield Fold("The permutation tests", [_null_table(null, "benchmark_null")])
+    yield Heading("Sensitivity checks")
+    yield _families(named(results, "benchmark_families"))
+    yield _null_stability(results)
+    yield Fold("What the benchmark ran on", [_inputs(results.table("benchmark_comparisons"))])
+
+
+def _grid(rows: pd.DataFrame, axis: str, reference: float, **layout: object) -> tuple[Figure, list]:
+    """A panel for each direction and a row for each setting. Returns each panel with its rows."""
+    settings = list(rows["setting"].unique())
+    directions = list(rows.assign(y=rows["setting"].map(settings.index)).groupby("direction", sort=False))
+    figure, axes = plots.row_sheet(settings, len(directions), columns=2, reference=reference, **layout)
+    for ax, (direction, _) in zip(axes, directions, strict=True):
+        describe(ax, direction, axis)
+    return figure, [(ax, own) for ax, (_, own) in zip(axes, directions, strict=True)]
+
+
+def _by_arm(rows: pd.DataFrame, value: str, axis: str, reference: float) -> Figure:
+    key = [(ARMS[arm], _MARKS[arm]) for arm in rows["arm"].unique()]
+    most = rows.groupby("direction")["arm"].nunique().max()
+    figure, panels = _grid(rows, axis, reference, row=0.075 * most + 0.14, key=key)
+    for ax, own in panels:
+        arms = own["arm"].unique()
+        for arm, offset in zip(arms, np.arange(len(arms)) - (len(arms) - 1) / 2, strict=True):
+            part = where(own, arm=arm)
+            plots.intervals(ax, part["y"] + 0.7 * offset / most, part, _MARKS[arm], value, size=4)
+    plots.same_range(figure.axes)
+    return figure
+
+
+def _null_chart(rows: pd.DataFrame) -> Chart:
+    key = [("Permuted labels, 5th to 95th percentile", Mark(PALE, "s")), ("Target only", SERIES[0])]
+    figure, panels = _grid(rows, "AUROC", CHANCE["auroc"], key=key)
+    for ax, own in panels:
+        ax.use_sticky_edges = False
+        ax.hlines(own["y"], own["null_q05"], own["null_q95"], color=PALE, lw=7, zorder=0)
+        ax.plot(own["auroc"], own["y"], **SERIES[0].style())
+    plots.same_range(figure.axes)
+    caption = "Both are from the first split, so these AUROCs can differ from the means over splits above."
+    return Chart("benchmark_null", figure, "Target only against its null", caption, ["benchmark_null"])
+
+
+def _setting(rows: pd.DataFrame) -> dict[str, pd.Series]:
+    """Each direction and setting is named once, where it starts."""
+    columns = {
+        "Source → target": rows["direction"].mask(rows.duplicated("direction"), ""),
+        "Features": rows["setting"].mask(rows.duplicated(["direction", "setting"]), ""),
+    }
+    return columns | ({"Arm": rows["arm"].map(ARMS)} if "arm" in rows else {})
+
+
+def _scores(rows: pd.DataFrame) -> Table:
+    columns = _setting(rows) | {
+        "AUROC": numbers.estimates(rows, "auroc", _DECIMALS),
+        "SD over splits": numbers.numbers(rows["auroc_sd"], _DECIMALS),
+        "AUPRC": numbers.numbers(rows["auprc"], _DECIMALS),
+        "Balanced accuracy": numbers.numbers(rows["balanced_accuracy"], _DECIMALS),
+        "Brier": numbers.numbers(rows["brier"], _DECIMALS),
+    }
+    caption = "Means over splits, with the AUROC's 95% interval."
+    return Table(caption, columns, ["benchmark", "benchmark_splits"], rows["sensitivity_only"])
+
+
+def _differences(rows: pd.DataFrame) -> Table:
+    columns = _setting(rows) | {
+        "Difference in AUROC": numbers.estimates(rows, "difference", _DECIMALS, signed=True),
+        "p": numbers.p_values(rows["p_value"]),
+        "Adjusted p": numbers.p_values(rows["p_adjusted"]),
+    }
+    caption = (
+        f"Adjusted by Benjamini-Hochberg over {numbers.counted(rows['tests_in_family'].iloc[0], 'test')}."
+    )
+    return Table(caption, columns, ["benchmark_differences"], rows["sensitivity_only"])
+
+
+def _null_table(rows: pd.DataFrame, source: str) -> Table:
+    columns = _setting(rows) | {
+        "AUROC": numbers.numbers(rows["auroc"], _DECIMALS),
+        "Null mean": numbers.numbers(rows["null_mean"], _DECIMALS),
+        "Null SD": numbers.numbers(rows["null_sd"], _DECIMALS),
+        "Permutations": numbers.counts(rows["permutations"]),
+        "p": numbers.p_values(rows["p_value"]),
+    }
+    if "p_adjusted" in rows:
+        columns["Adjusted p"] = numbers.p_values(rows["p_adjusted"])
+    return Table("Target only, on the first split.", columns, [source])
+
+
+def _families(rows: pd.DataFrame) -> Block:
+    if rows.empty:
+        return NotRun("Other model families were not tried: `families` is empty.")
+    rows = rows.drop_duplicates(["target", "setting", "family"])  # target only: the source plays no part
+    names = [f"{fit(row.target, 1.3)}: {FAMILIES[row.family]}" for row in rows.itertuples()]
+    figure = plots.forest(
+        names, rows.assign(value=rows["auroc"]), "AUROC", reference=CHANCE["auroc"], decimals=_DECIMALS
+    )
+    caption = f"Target only, with 95% intervals. Features: {'; '.join(rows['setting'].unique())}."
+    return Chart("benchmark_families", figure, "Model families", caption, ["benchmark_families"])
+
+
+def _null_stability(results: Results) -> Block:
+    rows, draws = named(results, "benchmark_null_stability"), named(results, "benchmark_null_draws")
+    if rows.empty:
+        return NotRun("The null's stability was not checked: `stability_permutations` is 0.")
+    figure, axes = sheet(len(rows), height=1.3, key=plots.NULL_KEY)
+    for ax, row in zip(axes, rows.itertuples(), strict=True):
+        plots.null_histogram(ax, where(draws, run="stability", direction=row.direction)["auroc"], row.auroc)
+        describe(ax, row.direction, "AUROC", "Permutations")
+    caption = "A second run of permutations in one setting. A sound null is centred near 0.5."
+    sources = ["benchmark_null_draws", "benchmark_null_stability"]
+    chart = Chart("benchmark_null_stability", figure, "Stability of the null", caption, sources)
+    return Fold("Stability of the null", [chart, _null_table(rows, "benchmark_null_stability")])
+
+
+def _inputs(rows: pd.DataFrame) -> Table:
+    columns = {
+        "Source → target": rows["source"] + " → " + rows["target"],
+        "Matched by": rows["matched_by"],
+        "Shared features": numbers.counts(rows["shared_features"]),
+        "In the gene list": numbers.counts(rows["listed_features"]),
+        "Source samples": numbers.counts(rows["source_samples"]),
+    }
+    origin = rows["gene_list"].iloc[0]
+    caption = f"The gene list is {origin}." if origin else "The study gives no gene list."
+    return Table(caption, columns, ["benchmark_comparisons", "benchmark_manifest"])

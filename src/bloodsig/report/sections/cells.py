@@ -1,0 +1,92 @@
+"""Is the signal transcription, or the mix of cell types?"""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from bloodsig.report import labels, numbers, plots
+from bloodsig.report.blocks import Block, Chart, Fold, Section, Table, Text
+from bloodsig.report.results import Lead, where
+from bloodsig.report.sections.comparators import difference_table, model_chart, model_table
+
+
+def section(lead: Lead) -> Section:
+    return Section("cells", "Cell composition", list(_blocks(lead)))
+
+
+def _blocks(lead: Lead) -> Iterator[Block]:
+    results, both = lead.results, f"{lead.model}+cells"
+    if lead.table("performance", model="cells").empty:
+        yield results.notes("cells")
+        return
+    yield Text(
+        "Blood expression follows the mix of cell types. A panel carries more than that only if adding it to the "
+        "cell mix improves on the cell mix alone."
+    )
+    yield results.notes("cells", cohort=lead.cohort.name)
+    models = [lead.model, "cells", both]
+    yield model_chart(lead, models, "cell_models", "The panel, the cell mix, and both")
+    yield difference_table(lead, lead.table("comparisons", model=both))
+    correlations = lead.table("cell_correlations", model=["", lead.model])
+    if len(correlations):
+        yield _correlations(lead, correlations)
+    yield Fold("Every score of the three models", [model_table(lead, models), *_optimistic(lead, both)])
+    if len(retention := lead.own("cell_retention")):
+        yield Fold("Coefficients with and without the cell mix", [_retention(retention)])
+    others = [spec.name for spec in results.study.cohorts if spec.name != lead.cohort.name]
+    detail = [*_populations(lead, where(correlations, model="")), results.notes("cells", cohort=others)]
+    yield Fold("The cell populations", detail)
+
+
+def _optimistic(lead: Lead, model: str) -> Iterator[Text]:
+    for row in lead.table(
+        "performance", model=model, estimate=labels.SELECTED_ON_ALL, metric=lead.metric
+    ).itertuples():
+        yield Text(
+            f"{labels.estimate(row.estimate)}, as in the six-probe paper, both together reach "
+            f"{labels.metric(lead.metric)} {numbers.estimate(row.value, row.low, row.high)}."
+        )
+
+
+def _correlations(lead: Lead, rows: pd.DataFrame) -> Chart:
+    top = lead.panel.head(plots.MAX_GENES)
+    table = rows.pivot(index=["model", "variable"], columns="population", values="spearman")
+    table = table.reindex([("", "outcome"), *((lead.model, feature) for feature in top.index)])
+    table.index = [f"Outcome: {lead.signature.outcome.column}", *top["gene"]]
+    figure = plots.correlation_map(table[rows["population"].unique()], "Spearman r")
+    caption = f"The top row is the outcome, and the rest are the panel's genes.{plots.shown(len(lead.panel))}"
+    return Chart(
+        "cell_correlations", figure, "Correlations with each cell type", caption, ["cell_correlations"]
+    )
+
+
+def _retention(rows: pd.DataFrame) -> Table:
+    decimals = numbers.decimals_for(rows["coefficient"])
+    columns = {
+        "Gene": labels.genes(rows),
+        "Alone": numbers.numbers(rows["coefficient"], decimals, signed=True),
+        "With cell mix": numbers.numbers(rows["coefficient_with_cells"], decimals, signed=True),
+        "Keeps its sign": numbers.yes_no(rows["retained"]),
+    }
+    caption = "A description only: genes tend to keep their sign even when cell mix is the sole cause."
+    return Table(caption, columns, ["cell_retention"])
+
+
+def _populations(lead: Lead, with_outcome: pd.DataFrame) -> Iterator[Table]:
+    if len(with_outcome):
+        columns = {
+            "Population": with_outcome["population"],
+            "Spearman r": numbers.numbers(with_outcome["spearman"], 2),
+            "p": numbers.p_values(with_outcome["p_value"]),
+        }
+        caption = (
+            "Each population against the outcome. The p-values are unadjusted and count samples, not people."
+        )
+        yield Table(caption, columns, ["cell_correlations", "cell_scores"])
+    if len(markers := lead.table("cell_markers")):
+        columns = {
+            "Population": markers["population"],
+            "Markers found": [f"{row.found} of {row.markers}" for row in markers.itertuples()],
+            "Scored": numbers.yes_no(markers["scored"]),
+        }
+        yield Table("MCP-counter's markers in the discovery cohort.", columns, ["cell_markers"])

@@ -1,0 +1,183 @@
+"""What the panel's genes do in the model: coefficients, SHAP values and correlations."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.evaluation.explanation import MODULE_CORRELATION
+from bloodsig.ingest.string_links import LINKED
+from bloodsig.report import labels, numbers, plots
+from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table, Text
+from bloodsig.report.drawing import BLUE, PALE, VERMILION, Mark, describe, sheet
+from bloodsig.report.results import Lead, where
+
+_MAX_DEPENDENCE = 9
+_LISTED_PAIRS = 15  # with more pairs than this, only the linked ones are listed
+_ROLE_COLOURS = {"harmful": VERMILION, "raises": VERMILION, "protective": BLUE, "lowers": BLUE}
+
+
+def section(lead: Lead) -> Section:
+    others: list[Block] = [
+        Fold(f"The panel of {labels.model(model)}", [panel_table(lead, model)])
+        for model in lead.settings.models
+        if model != lead.model and len(lead.table("panel", model=model))
+    ]
+    empty: list[Block] = [NotRun("The panel is empty, so there is nothing to explain.")]
+    return Section(
+        "genes", "The panel's genes", (empty if lead.panel.empty else list(_blocks(lead))) + others
+    )
+
+
+def panel_table(lead: Lead, model: str, top: int | None = None) -> Table:
+    """With `top`, the opening's brief form."""
+    whole = lead.table("panel", model=model)
+    rows = whole.assign(gene=labels.genes(whole)).iloc[:top]
+    columns = {"Gene": rows["gene"]}
+    if (rows["gene"] != rows["feature"]).any():
+        columns["Feature"] = rows["feature"]
+    columns |= {"Role": rows["role"], "Coefficient": numbers.numbers(rows["coefficient"], signed=True)}
+    if not lead.settings.panel:
+        columns["Folds that chose it"] = numbers.percents(rows["frequency"])
+    if not top:
+        columns["Mean |SHAP|"] = numbers.numbers(rows["mean_abs_shap"])
+        columns |= {"Rank": rows["rank"], "Module": rows["module"]}
+    caption = f"A coefficient is the change in {_unit(lead)} for one SD of log2 expression."
+    if lead.signature.outcome.direction:
+        caption += " Harmful means that more of it goes with a worse outcome, not that it causes one."
+    return Table(caption + plots.shown(len(whole), len(rows)), columns, ["panel"])
+
+
+def _unit(lead: Lead) -> str:
+    return "log-odds" if lead.signature.binary else f"predicted {lead.signature.outcome.column}"
+
+
+def _blocks(lead: Lead) -> Iterator[Block]:
+    yield Text(lead.unproven, "caution")
+    yield Text(
+        "This section describes the final model, fitted on all samples. It is no evidence that the model predicts."
+    )
+    yield panel_table(lead, lead.model)
+    shap = lead.own("shap")
+    expression, values = (
+        shap.pivot(index="sample", columns="feature", values=v) for v in ("expression", "shap")
+    )
+    correlations = _correlations(lead)
+    yield _summary(lead, expression, values)
+    yield _dependence(lead, expression, values, correlations)
+    yield Heading("How the genes move together")
+    if len(lead.panel) < 2:
+        yield NotRun("A panel of one gene has no pairs to correlate or to look up in STRING.")
+        return
+    yield _correlation_chart(lead, correlations)
+    yield from _links(lead, correlations)
+
+
+def _correlations(lead: Lead) -> pd.DataFrame:
+    """Square, with NaN on the diagonal."""
+    features = lead.panel.index
+    half = lead.own("panel_correlations").pivot(index="feature", columns="other", values="pearson")
+    half = half.reindex(index=features, columns=features).astype(float)
+    return half.fillna(half.T)
+
+
+def _summary(lead: Lead, expression: pd.DataFrame, values: pd.DataFrame) -> Chart:
+    top = lead.panel.head(plots.MAX_GENES)
+    figure, (left, right) = plots.row_sheet(list(top["gene"]), 2, row=0.25, key=plots.THIRDS)
+    left.barh(
+        range(len(top)),
+        top["coefficient"],
+        0.6,
+        color=[_ROLE_COLOURS.get(role, PALE) for role in top["role"]],
+    )
+    left.use_sticky_edges = False
+    describe(left, "Coefficient", "Per SD of expression")
+    rows = pd.concat(
+        pd.DataFrame(
+            {
+                "x": values[name],
+                "y": y + plots.jitter(len(values), 0.6),
+                "third": plots.thirds_of(expression[name]),
+            }
+        )
+        for y, name in enumerate(top.index)
+    )
+    plots.shaded_points(right, rows["x"], rows["y"], rows["third"], size=3)
+    describe(right, "SHAP values", f"Contribution to {_unit(lead)}")
+    red, blue = ("harmful", "protective") if lead.signature.outcome.direction else ("positive", "negative")
+    caption = (
+        f"In order of mean |SHAP|. Orange bars are {red} and blue bars {blue}. Each point is a sample, marked by "
+        f"its expression of that gene.{plots.shown(len(lead.panel))}"
+    )
+    return Chart("coefficients_shap", figure, "Coefficients and SHAP summary", caption, ["panel", "shap"])
+
+
+def _dependence(
+    lead: Lead, expression: pd.DataFrame, values: pd.DataFrame, correlations: pd.DataFrame
+) -> Chart:
+    genes = lead.panel["gene"]
+    top, paired = genes.head(_MAX_DEPENDENCE), len(genes) > 1
+    figure, axes = sheet(
+        len(top), columns=3, height=1.4, margins=(0.6, 0.1, 0.3, 0.48), key=plots.THIRDS * paired
+    )
+    reach = 1.1 * np.abs(values[top.index].to_numpy()).max() or 1
+    for ax, (feature, gene) in zip(axes, top.items(), strict=True):
+        x, y, title = expression[feature], values[feature], gene
+        if paired:
+            partner = correlations[feature].abs().idxmax()
+            plots.shaded_points(ax, x, y, plots.thirds_of(expression[partner]))
+            title += f", by {genes[partner]}"
+        else:
+            plots.points(ax, x, y, Mark(BLUE))
+        heights, edges = np.histogram(x, 20)
+        floor = -1.5 * reach
+        ax.stairs(floor + 0.5 * reach * heights / heights.max(), edges, baseline=floor, fill=True, color=PALE)
+        ax.set_ylim(floor, reach)
+        describe(ax, title, "Expression (log2)", "SHAP value")
+    marked = " Points are marked by the expression of the most correlated other gene." * paired
+    caption = (
+        "The model is linear, so each plot is a straight line and holds no threshold or interaction. Gaps along it "
+        f"come from the distribution of expression, shown in grey.{marked}{plots.shown(len(genes), _MAX_DEPENDENCE)}"
+    )
+    return Chart("dependence", figure, "SHAP dependence", caption, ["shap", "panel_correlations"])
+
+
+def _correlation_chart(lead: Lead, correlations: pd.DataFrame) -> Chart:
+    top = lead.panel.head(plots.MAX_GENES).sort_values(["module", "rank"])
+    table = correlations.loc[top.index, top.index].set_axis(top["gene"], axis=1)
+    table.index = [f"{row.gene} [{row.module}]" for row in top.itertuples()]
+    caption = (
+        f"The panel forms {numbers.counted(lead.panel['module'].nunique(), 'module')}, numbered in brackets. Groups "
+        f"merge while their mean correlation is {MODULE_CORRELATION} or more, so a module is a loose "
+        f"description.{plots.shown(len(lead.panel))}"
+    )
+    figure = plots.correlation_map(table, "Pearson r")
+    return Chart(
+        "panel_correlations", figure, "Correlations in the panel", caption, ["panel_correlations", "panel"]
+    )
+
+
+def _links(lead: Lead, correlations: pd.DataFrame) -> Iterator[Block]:
+    pairs = lead.results.table("panel_links", model=lead.model)
+    if pairs.empty:
+        yield NotRun("The pairs were not looked up in STRING: the study gives no `string_links` file.")
+        return
+    tally = ", ".join(f"{status}: {count:,}" for status, count in pairs["status"].value_counts().items())
+    linked = where(pairs, status=LINKED)
+    yield Text(
+        f"The study's STRING file links {len(linked):,} of the panel's {numbers.counted(len(pairs), 'pair')} "
+        f"({tally}). A gene that the file never names may not have been searched for."
+    )
+    rows = (pairs if len(pairs) <= _LISTED_PAIRS else linked).sort_values(
+        "combined_score", ascending=False, kind="stable"
+    )
+    genes = lead.panel["gene"]
+    columns = {
+        "Gene": genes[rows["feature"]],
+        "Other gene": genes[rows["other"]],
+        "In STRING": rows["status"],
+        "Combined score": numbers.numbers(rows["combined_score"], 2),
+        "Pearson r": [numbers.number(correlations.loc[row.feature, row.other]) for row in rows.itertuples()],
+    }
+    table = Table("STRING's confidence runs from 0 to 1.", columns, ["panel_links", "panel_correlations"])
+    yield Fold("The pairs in STRING", [table])

@@ -1,0 +1,141 @@
+"""The methods of the discovery study, sentence by sentence."""
+
+from collections.abc import Iterator
+
+from bloodsig.evaluation.bootstrap import DRAWS
+from bloodsig.evaluation.elastic_net import INNER_FOLDS
+from bloodsig.evaluation.problem import MAX_MISSING
+from bloodsig.report import labels, numbers
+from bloodsig.report.citations import Citations
+from bloodsig.report.results import Lead
+from bloodsig.selection import blanket, forward, stability
+from bloodsig.selection.screen import MIN_VARIANCE
+
+
+def paragraphs(lead: Lead, cite: Citations) -> list[Iterator[str]]:
+    return [_model(lead, cite), _evaluation(lead, cite), _explanation(lead, cite)]
+
+
+def _model(lead: Lead, cite: Citations) -> Iterator[str]:
+    settings, signature = lead.settings, lead.signature
+    yield f"The outcome was {labels.outcome(signature.outcome)}."
+    if any(row.missing for row in lead.table("cohorts").itertuples()):
+        dropped = (
+            "" if settings.panel else f", and features missing in over {MAX_MISSING:.0%} were not candidates"
+        )
+        yield f"Missing values took the training median{dropped}."
+    if signature.batch_column:
+        yield f"Batch ({signature.batch_column}) was corrected by ComBat {cite('johnson')}, estimated on training samples only."
+    if settings.panel:
+        yield f"The panel of {numbers.counted(len(lead.panel), 'feature')} was given, not selected."
+    else:
+        yield from (_SELECTORS[model](lead, cite) for model in settings.models)
+    if penalty := settings.penalty:
+        tuning = f"with alpha {penalty.alpha:g} and L1 ratio {penalty.l1_ratio:g}"
+    else:
+        tuning = f"whose penalty was tuned by {INNER_FOLDS}-fold inner cross-validation"
+    kind = "logistic" if signature.binary else "linear"
+    yield f"The panel's features were standardised for an elastic-net {kind} regression {cite('zou')}, {tuning}."
+
+
+def _screen(keep: int | None) -> str:
+    if keep is None:
+        return "with no screen"
+    return f"after screening to at most {keep:,} features by F statistic among those with variance above {MIN_VARIANCE}"
+
+
+def _blanket(lead: Lead, cite: Citations) -> str:
+    settings = lead.settings
+    thresholds = labels.listed(f"{threshold:.2f}" for threshold in blanket.THRESHOLDS)
+    engine = "PyImpetus" if settings.engine == "pyimpetus" else "a reimplementation of PyImpetus"
+    if settings.consensus == "folds":
+        rule = (
+            f"in each training part of {blanket._SEEDS} inner {blanket._FOLDS}-fold splits, {_screen(settings.screen)}; "
+            "each threshold's blankets were united, and the panel was the intersection of the unions"
+        )
+    else:
+        rule = f"{blanket._SEEDS} times on all training samples, unscreened; the panel was the intersection of those not empty"
+    return (
+        f"Markov blankets were found by {engine} {cite('hassan')} ({settings.simulations} simulations; thresholds "
+        f"{thresholds}) {rule} {cite('six_probe')}."
+    )
+
+
+def _stability(lead: Lead, cite: Citations) -> str:
+    keep = lead.settings.screen and min(lead.settings.screen, stability.MAX_SCREENED)
+    return (
+        f"Stability selection {cite('meinshausen')} followed the lasso path, for up to {stability.PATH_LENGTH} "
+        f"features, on {stability.SUBSAMPLES} halves of the people, with a permuted decoy for each feature and "
+        f"{_screen(keep)}. Its frequency cut-off, {stability.MIN_FREQUENCY} or more, minimised the share of features "
+        f"unrelated to the outcome as estimated from the decoys {cite('hedou')}."
+    )
+
+
+def _forward(lead: Lead, cite: Citations) -> str:
+    return (
+        f"Forward selection added up to {forward.MAX_FEATURES} features by partial correlation, "
+        f"{_screen(lead.settings.screen)}, and stopped by the extended BIC {cite('chen')}."
+    )
+
+
+_SELECTORS = {"markov_blanket": _blanket, "stability": _stability, "forward": _forward}
+
+
+def _evaluation(lead: Lead, cite: Citations) -> Iterator[str]:
+    settings, binary, strata = lead.settings, lead.signature.binary, lead.cohort.strata
+    if settings.folds == "loo":
+        design = "cross-validation that left out one person at a time"
+    else:
+        by = labels.listed([*[strata] * bool(strata), "class" if binary else "outcome quartile"])
+        repeats = f", repeated {settings.repeats} times" * (settings.repeats > 1)
+        design = f"{settings.folds}-fold cross-validation{repeats}, stratified by {by} and grouped by person"
+    if settings.panel:
+        yield f"The coefficients were evaluated by {design}. This does not allow for how the panel was chosen."
+    else:
+        yield f"Performance was estimated by nested {design} {cite('varma')}: every step above was redone in each training fold."
+    yield "Held-out predictions were pooled" + (
+        " within a repeat, scored, and averaged over repeats." if settings.rounds > 1 else " and scored."
+    )
+    if not binary:
+        yield "R² is 1 \N{MINUS SIGN} SSE/SST."
+    within = f", stratified by {strata or 'class'}" * bool(strata or binary)
+    yield f"95% intervals are percentiles of {DRAWS:,} bootstrap draws of people{within} {cite('efron')}."
+    if len(settings.models) > 1:
+        yield (
+            f"The lead signature came from the selector with the best nested {labels.metric(lead.metric)} "
+            f"({labels.model(lead.model)}), and its estimate was also corrected for that choice by bootstrapping "
+            f"the out-of-fold predictions {cite('tsamardinos')}."
+        )
+    for test in lead.own("permutation").itertuples():
+        batch = " within batch" * bool(lead.signature.batch_column)
+        adjusted = ", adjusted across selectors by the maximum statistic" * (len(settings.models) > 1)
+        yield (
+            f"Outcomes were permuted between people{batch} {numbers.counted(test.permutations, 'time')}, and the "
+            f"folds and the whole procedure were redone for each; p is (k + 1) / (B + 1) {cite('phipson')}{adjusted}."
+        )
+    whole = "an elastic net" if settings.penalty and not binary else "ridge regression"
+    covariates = lead.cohort.covariates
+    comparators = ["the training mean", f"{whole} on all features"]
+    comparators += [f"the covariates ({', '.join(covariates)}) with and without the panel"] * bool(covariates)
+    yield f"Comparators on the same folds were {labels.listed(comparators)}."
+    if not settings.panel:
+        yield f"Agreement between the folds' panels is Nogueira's stability index {cite('nogueira')}."
+        yield "The optimistic estimate, selected on all, chose the panel once on every sample and cross-validated only its coefficients."
+
+
+def _explanation(lead: Lead, cite: Citations) -> Iterator[str]:
+    if len(lead.panel):
+        yield f"The final model was fitted on all samples, and explained by linear SHAP values {cite('lundberg')} with all of them as background."
+    if len(lead.results.table("panel_links", model=lead.model)):
+        yield f"The panel's pairs were looked up in the study's STRING file {cite('szklarczyk')}."
+    if len(lead.table("performance", model="cells")):
+        counts = lead.cohort.cell_counts
+        source = (
+            f"measured ({', '.join(counts)})"
+            if counts
+            else f"scored by MCP-counter's markers {cite('becht')}"
+        )
+        yield (
+            f"Cell composition was {source}. The panel, the unpenalised cell scores and both together were "
+            "compared on the same folds."
+        )

@@ -1,0 +1,142 @@
+"""The panel's genes and composite score against other cohorts' labels, and the pooled result."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from bloodsig.report import labels, numbers, plots
+from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table, Text
+from bloodsig.report.drawing import INK, SERIES, Mark, describe, sheet
+from bloodsig.report.results import Lead, where
+from bloodsig.report.sections import transfer
+from bloodsig.report.terms import EXPECTED, TERM, ranked, signed_intervals, signs
+from bloodsig.validation.terms import COMPOSITE, GENE
+
+_MAX_BOXES = 8
+_POOLED = Mark(INK, "D")
+
+
+def section(lead: Lead) -> Section:
+    return Section("replication", "Replication", list(_blocks(lead)))
+
+
+def _blocks(lead: Lead) -> Iterator[Block]:
+    results = lead.results
+    cohorts, tested = results.cohorts("validation", "replication"), results.table("replication")
+    if not cohorts:
+        yield NotRun("The study has no cohort with `role: replication` or `role: validation`.")
+    if tested.empty:
+        yield results.notes("replicate", "meta")
+        return
+    yield Text(
+        "Does each gene, and the composite score, move with another cohort's label in the way that the signature "
+        "expects? Against a different label this is biological support, not a test of prediction."
+    )
+    yield _overview(lead, tested)
+    for cohort in cohorts:
+        yield Heading(f"{cohort.name}: {labels.outcome(results.study.outcome_of(cohort))}")
+        yield from _cohort(lead, cohort.name, with_mapping=cohort.role == "replication")
+    yield Heading("All cohorts together")
+    yield results.notes("meta")
+    if len(meta := results.table("meta")):
+        yield _meta_chart(lead, meta)
+        yield Fold("Pooled results and heterogeneity", [_meta_table(ranked(lead, where(meta, pooled=True)))])
+
+
+def _overview(lead: Lead, rows: pd.DataFrame) -> Chart:
+    figure = signed_intervals(lead, rows, "cohort")
+    caption = f"With 95% intervals. {EXPECTED}{plots.shown(len(lead.panel))}"
+    return Chart("replication", figure, "Correlation with each cohort's label", caption, ["replication"])
+
+
+def _cohort(lead: Lead, cohort: str, with_mapping: bool) -> Iterator[Block]:
+    results = lead.results
+    if len(rows := results.table("replication", cohort=cohort)):
+        genes = where(rows, kind=GENE)
+        yield Text(
+            f"Of {numbers.counted(len(genes), 'gene')} tested in {rows['people'].max():,} people, "
+            f"{genes['direction'].eq('agrees').sum()} went the expected way, and {genes['replicated'].sum()} "
+            "did so significantly after adjustment."
+        )
+    yield results.notes("replicate", cohort=cohort)
+    if len(rows):
+        groups = results.table("replication_groups", cohort=cohort)
+        detail: list[Block] = [_tests(ranked(lead, rows))]
+        if len(groups):
+            detail += [_boxes(lead, cohort, ranked(lead, rows), groups), _means(ranked(lead, groups))]
+        yield Fold("Each gene's test" + " and group means" * bool(len(groups)), detail)
+    if with_mapping:
+        yield from transfer.mapping(lead, cohort)
+
+
+def _tests(rows: pd.DataFrame) -> Table:
+    columns = {
+        "Gene": labels.terms(rows),
+        "Expected": signs(rows["expected_sign"]),
+        "Direction": rows["direction"],
+        "Spearman r": numbers.estimates(rows, "rho"),
+        "p": numbers.p_values(rows["p_value"]),
+        "Adjusted p": numbers.p_values(rows["p_adjusted"]),
+    }
+    if rows["kruskal_p"].notna().any():
+        columns["Kruskal-Wallis adjusted p"] = numbers.p_values(rows["kruskal_p_adjusted"])
+    columns["Replicated"] = numbers.yes_no(rows["replicated"])
+    return Table("With 95% intervals. Adjusted across genes by Benjamini-Hochberg.", columns, ["replication"])
+
+
+def _boxes(lead: Lead, cohort: str, terms: pd.DataFrame, groups: pd.DataFrame) -> Chart:
+    values, top = lead.results.table("replication_values", cohort=cohort), terms.head(_MAX_BOXES)
+    order = groups.sort_values("rank")["group"].unique()
+    figure, axes = sheet(len(top), columns=4, height=1.15, margins=(0.5, 0.1, 0.28, 0.3))
+    for ax, name, term in zip(axes, labels.terms(top), top.itertuples(), strict=True):
+        own = where(values, kind=term.kind, feature=term.feature)
+        plots.boxes(ax, [(group, where(own, group=group)["value"]) for group in order])
+        describe(ax, name)
+    caption = (
+        "Genes are in log2 expression. Boxes hold the median and quartiles of the samples, and whiskers reach the "
+        f"5th and 95th percentiles.{plots.shown(len(terms), _MAX_BOXES)}"
+    )
+    name = lead.results.file_name("replication_groups", cohort)
+    return Chart(name, figure, f"The panel by group in {cohort}", caption, ["replication_values"])
+
+
+def _means(rows: pd.DataFrame) -> Table:
+    terms = rows.drop_duplicates(TERM)
+    columns = {"Gene": labels.terms(terms)}
+    for (_, group), own in rows.groupby(["rank", "group"]):
+        columns[f"{group} (n = {own['people'].max():,})"] = [
+            f"{numbers.number(row.mean)} ± {numbers.number(row.sd)}"
+            for row in terms[TERM].merge(own, how="left").itertuples()
+        ]
+    return Table("Mean ± SD over people.", columns, ["replication_groups"])
+
+
+def _meta_chart(lead: Lead, meta: pd.DataFrame) -> Chart:
+    pooled = ranked(lead, where(meta, pooled=True))
+    cohorts = where(meta, pooled=False, kind=COMPOSITE)
+    top = pooled.head(plots.MAX_GENES + 1)
+    rows = pd.concat([cohorts, top]).rename(columns={"rho": "value"})
+    names = [
+        *(f"Composite in {name}" for name in cohorts["cohort"]),
+        *(f"{name}, pooled" for name in labels.terms(top)),
+    ]
+    marks = [SERIES[0]] * len(cohorts) + [_POOLED] * len(top)
+    axis = "Spearman r (positive agrees with the signature)"
+    figure = plots.forest(names, rows, axis, reference=0, marks=marks)
+    caption = f"Random-effects summaries, with 95% intervals.{plots.shown(len(where(pooled, kind=GENE)))}"
+    return Chart("meta_analysis", figure, "Replication pooled over cohorts", caption, ["meta"])
+
+
+def _meta_table(rows: pd.DataFrame) -> Table:
+    columns = {
+        "Gene": labels.terms(rows),
+        "Cohorts": numbers.counts(rows["cohorts"]),
+        "People": numbers.counts(rows["people"]),
+        "Pooled r": numbers.estimates(rows, "rho"),
+        "Hartung-Knapp interval": [numbers.span(row.hk_low, row.hk_high) for row in rows.itertuples()],
+        "Adjusted p": numbers.p_values(rows["p_adjusted"]),
+        "I²": numbers.percents(rows["i2"]),
+    }
+    return Table(
+        "Positive agrees with the signature. I² is the share of variation between cohorts.", columns, ["meta"]
+    )

@@ -1,0 +1,81 @@
+"""Whether the folds agree on the panel."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from bloodsig.evaluation.explanation import STAND_IN_CORRELATION
+from bloodsig.evaluation.verdict import STABLE
+from bloodsig.report import labels, numbers
+from bloodsig.report.blocks import Block, Chart, Fold, NotRun, Section, Table, Text
+from bloodsig.report.drawing import BLUE, PALE, Mark, describe
+from bloodsig.report.plots import MAX_GENES, row_sheet
+from bloodsig.report.results import Lead
+
+
+def section(lead: Lead) -> Section:
+    given: list[Block] = [NotRun("The panel was given, not selected, so there is no selection to repeat.")]
+    return Section("stability", "Stability", given if lead.settings.panel else list(_blocks(lead)))
+
+
+def _blocks(lead: Lead) -> Iterator[Block]:
+    yield Text(
+        "Each training fold chose its own panel. The estimate describes that procedure, so a good score does "
+        "not mean that these very genes would be chosen again."
+    )
+    yield _selectors(lead.table("selectors"))
+    if len(frequencies := lead.own("selection_frequency")):
+        yield _frequencies(lead, frequencies)
+    if len(stand_ins := lead.own("stand_ins")):
+        yield Fold("Features that could stand in for the panel's", [_stand_ins(lead, stand_ins)])
+
+
+def _selectors(rows: pd.DataFrame) -> Table:
+    columns = {
+        "Selector": [labels.model(row.model) + " (lead)" * row.lead for row in rows.itertuples()],
+        "Final panel": numbers.counts(rows["panel_size"]),
+        "Mean panel in a fold": numbers.numbers(rows["mean_fold_size"], 1),
+        "Empty folds": [f"{row.empty_folds} of {row.folds}" for row in rows.itertuples()],
+        "Overlap": numbers.numbers(rows["overlap_index"], 2),
+    }
+    caption = f"Overlap between the folds' panels is 0 by chance and 1 if they are equal; {STABLE} counts as stable."
+    extras = {
+        "jaccard": ("Jaccard", "Jaccard compares the Markov blankets of the two thresholds, on all samples."),
+        "cutoff": ("Cut-off", "The cut-off is the share of subsamples that must choose a feature."),
+        "false_discovery": (
+            "Unrelated share",
+            "The unrelated share is the estimated proportion of the panel that has nothing to do with the "
+            "outcome. It does not count a true gene's correlated neighbours.",
+        ),
+    }
+    for column, (name, meaning) in extras.items():
+        if rows[column].notna().any():
+            columns[name] = numbers.numbers(rows[column], 2)
+            caption += f" {meaning}"
+    return Table(caption, columns, ["selectors"])
+
+
+def _frequencies(lead: Lead, rows: pd.DataFrame) -> Chart:
+    top = rows.head(MAX_GENES)
+    key = [("In the final panel", Mark(BLUE, "s")), ("Not in it", Mark(PALE, "s"))]
+    figure, (ax,) = row_sheet(labels.genes(top), reference=None, row=0.17, key=key)
+    ax.barh(
+        range(len(top)), 100 * top["frequency"], 0.7, color=[BLUE if own else PALE for own in top["in_panel"]]
+    )
+    ax.set_xlim(0, 100)
+    describe(ax, x="Training folds that chose the feature (%)")
+    caption = f"{labels.model(lead.model)}: the {len(top)} most often chosen, of {len(rows):,} ever chosen."
+    return Chart(
+        "selection_frequency", figure, "How often each feature was chosen", caption, ["selection_frequency"]
+    )
+
+
+def _stand_ins(lead: Lead, rows: pd.DataFrame) -> Table:
+    rows = rows.assign(name=rows["stand_in_symbol"].where(rows["stand_in_symbol"] != "", rows["stand_in"]))
+    listed = {
+        feature: ", ".join(f"{row.name} ({numbers.number(row.pearson)})" for row in own.itertuples())
+        for feature, own in rows.groupby("feature", sort=False)
+    }
+    columns = {"Panel gene": lead.panel["gene"][list(listed)], "Stand-ins (Pearson r)": listed.values()}
+    caption = f"Features correlated with a panel gene by {STAND_IN_CORRELATION} or more, either way."
+    return Table(caption, columns, ["stand_ins"])

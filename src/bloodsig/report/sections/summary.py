@@ -1,0 +1,110 @@
+"""The opening: the verdict, the estimate, the answers that it rests on, and the panel."""
+
+from collections.abc import Iterator
+
+from bloodsig.evaluation.summary import CORRECTED
+from bloodsig.evaluation.verdict import ALPHA
+from bloodsig.report import labels, numbers
+from bloodsig.report.blocks import Answers, Block, Figures, Heading, Notes, NotRun, Section, Text, Verdict
+from bloodsig.report.results import Lead, Results, where
+from bloodsig.report.sections import benchmark_findings
+from bloodsig.report.sections.genes import panel_table
+from bloodsig.validation.terms import COMPOSITE, GENE
+
+_TOP_GENES = 12
+_EVIDENCE = ("chance", "comparators", "stability", "cells")  # the sections, in the order of the questions
+
+Row = tuple[str, str, str, str]
+
+
+def section(results: Results) -> Section:
+    blocks = _signature(results.lead) if results.lead else _benchmark_alone(results)
+    return Section("summary", "Summary", list(blocks))
+
+
+def _signature(lead: Lead) -> Iterator[Block]:
+    overall, *questions = lead.own("verdict").itertuples()
+    cohort = lead.table("cohorts")
+    yield Verdict(overall.answer, overall.detail)
+    yield Figures(list(_headline_numbers(lead)))
+    answers = [(q.question, q.answer, q.detail, at) for q, at in zip(questions, _EVIDENCE, strict=True)]
+    yield Answers([*answers, *_other_cohorts(lead)])
+    yield Notes(lead.results.notes("prepare", "plan", cohort=lead.cohort.name, level="warning").rows)
+
+    yield Heading("The panel")
+    people = f" in {numbers.counted(cohort['people'].iloc[0], 'person', 'people')}" if len(cohort) else ""
+    subject = f"{labels.outcome(lead.signature.outcome)}{people} of {lead.cohort.name}"
+    if lead.panel.empty:
+        yield Text(f"{labels.model(lead.model)} found no feature to predict {subject}.")
+        return
+    size, measured = len(lead.panel), lead.signature.measured_features
+    how = "The study names" if lead.settings.panel else f"{labels.model(lead.model)} chose"
+    yield Text(f"{how} {size:,} of {numbers.counted(measured, 'feature')} to predict {subject}.")
+    yield Text(lead.unproven, "caution")
+    yield panel_table(lead, lead.model, _TOP_GENES)
+
+
+def _headline_numbers(lead: Lead) -> Iterator[tuple[str, str, str]]:
+    scores, metric = lead.own("performance", metric=lead.metric), labels.metric(lead.metric)
+    names = {lead.estimate: lead.score_name, CORRECTED: "Corrected for selector choice"}
+    for estimate, name in names.items():
+        for row in where(scores, estimate=estimate).itertuples():
+            yield name, numbers.number(row.value), f"95% interval {numbers.span(row.low, row.high)}"
+    for row in lead.own("permutation").itertuples():
+        runs = numbers.counted(row.permutations, "permutation")
+        least = (
+            f"the least that {runs} allow"
+            if row.p_adjusted * (row.permutations + 1) < 1.5
+            else f"from {runs}"
+        )
+        yield "Permutation p", numbers.p_value(row.p_adjusted), least
+    for row in where(scores, estimate=labels.SELECTED_ON_ALL).itertuples():
+        yield labels.estimate(row.estimate), numbers.number(row.value), f"Do not report this {metric} alone"
+
+
+def _other_cohorts(lead: Lead) -> Iterator[Row]:
+    results, others = lead.results, lead.results.cohorts("validation", "replication")
+    if not others:
+        yield (
+            "Holds in another cohort?",
+            "not tested",
+            "The study has no other cohort to test it in.",
+            "validation",
+        )
+    for cohort in others:
+        found = (
+            _validated(lead, cohort.name) if cohort.role == "validation" else _replicated(lead, cohort.name)
+        )
+        reasons = results.notes("validate", "replicate", cohort=cohort.name, level="not_run").rows
+        answer, detail = found or ("not tested", " ".join(reasons.get("message", [])[:1]))
+        verb = "Predicts" if cohort.role == "validation" else "Replicates"
+        yield f"{verb} in {cohort.name}?", answer, detail, cohort.role
+
+
+def _validated(lead: Lead, cohort: str) -> tuple[str, str] | None:
+    for row in lead.results.table("external_verdict", cohort=cohort, model=lead.model).itertuples():
+        answer = "yes" if row.beats_chance else "no" if row.high <= lead.chance else "not shown"
+        standardised = " Genes were standardised within the cohort." * (row.way == "standardised")
+        return answer, row.message + standardised
+    return None
+
+
+def _replicated(lead: Lead, cohort: str) -> tuple[str, str] | None:
+    rows = lead.results.table("replication", cohort=cohort)
+    genes = where(rows, kind=GENE)
+    for row in where(rows, kind=COMPOSITE).itertuples():
+        opposes = row.direction == "opposes" and row.p_adjusted < ALPHA
+        way = {"agrees": ", in the expected direction", "opposes": ", in the opposite direction"}
+        detail = (
+            f"Against {row.label}, the composite score has Spearman r "
+            f"{numbers.estimate(row.rho, row.low, row.high)}{way.get(row.direction, '')}. "
+            f"Genes that replicate: {genes['replicated'].sum()} of {len(genes)}."
+        )
+        return "yes" if row.replicated else "no" if opposes else "not shown", detail
+    return None
+
+
+def _benchmark_alone(results: Results) -> Iterator[Block]:
+    yield benchmark_findings.verdict(results)
+    yield from benchmark_findings.overview(results)
+    yield NotRun("No signature was sought or validated, because the study asks for the benchmark alone.")

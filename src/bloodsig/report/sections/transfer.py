@@ -1,0 +1,92 @@
+"""How the panel reached another cohort, and how that cohort differs from the discovery cohort."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.report import labels, numbers, plots
+from bloodsig.report.blocks import Block, Chart, Fold, Table, Text
+from bloodsig.report.drawing import SECONDARY, SERIES, describe
+from bloodsig.report.results import Lead
+
+_CHECKS = {
+    "feature_shift": "Have the features shifted?",
+    "vanished_associations": "Have the associations vanished?",
+    "outcome_shift": "Has the outcome shifted?",
+}
+_MEASURES = {
+    "mean_error": "Mean of observed less predicted",
+    "slope": "Calibration slope",
+    "interval_coverage": "Share within the 90% prediction interval",
+}
+_LINEARITY = {
+    "share_unchanged": "Share with no change",
+    "share_raw_over_": "Share whose raw change is over ",
+    "share_scaled_over_": "Share whose scaled change is over ",
+    "pearson_months_change": "Pearson r of change with months of follow-up",
+}
+
+
+def mapping(lead: Lead, cohort: str) -> Iterator[Block]:
+    if len(rows := lead.results.table("mapping", cohort=cohort, model=lead.model)):
+        columns = {
+            "Gene": labels.genes(rows),
+            "Panel feature": rows["feature"],
+            "Feature here": rows["matched_feature"],
+            "Matched by": rows["matched_by"],
+            "Remark": rows["reason"],
+        }
+        found = (rows["matched_feature"] != "").sum()
+        table = Table("How each feature was found in this cohort.", columns, ["mapping", "transfer"])
+        yield Fold(f"Feature mapping ({found} of {len(rows)} found)", [table])
+
+
+def differences(lead: Lead, cohort: str) -> Iterator[Block]:
+    own = {"cohort": cohort, "model": lead.model}
+    checks = lead.results.table("external_diagnosis", **own)
+    columns = {
+        "Question": [_CHECKS.get(check, check) for check in checks["check"]],
+        "Answer": numbers.yes_no(checks["found"]),
+        "Evidence": checks["message"],
+    }
+    blocks: list[Block] = [Table("Why a signature can do worse elsewhere.", columns, ["external_diagnosis"])]
+    for row in lead.results.table("external_outcome", **own).itertuples():
+        d = numbers.estimate(row.cohens_d, row.d_low, row.d_high, signed=True)
+        blocks.append(Text(f"The outcome differs from the discovery cohort's by Cohen's d {d}."))
+    if len(features := lead.results.table("external_features", **own)):
+        blocks.append(_features(lead, cohort, features))
+    yield Fold("How this cohort differs from the discovery cohort", blocks)
+
+
+def _features(lead: Lead, cohort: str, rows: pd.DataFrame) -> Chart:
+    top = rows.iloc[np.argsort(lead.panel["rank"][rows["feature"]].to_numpy())].head(plots.MAX_GENES)
+    key = [("Discovery" + " (optimistic)" * (not lead.settings.panel), SECONDARY), (cohort, SERIES[1])]
+    figure, (left, right) = plots.row_sheet(list(lead.panel["gene"][top["feature"]]), 2, key=key)
+    y = np.arange(len(top))
+    plots.intervals(left, y, top.assign(low=top["r_low"], high=top["r_high"]), SERIES[1], "r_external")
+    left.plot(top["r_discovery"], y, **SECONDARY.style())
+    describe(left, "Correlation with the outcome", "Pearson r")
+    plots.intervals(right, y, top.assign(low=top["d_low"], high=top["d_high"]), SERIES[1], "cohens_d")
+    describe(right, "Shift from discovery", "Cohen's d")
+    caption = f"With 95% intervals.{plots.shown(len(rows))}"
+    name = lead.results.file_name("external_features", cohort)
+    return Chart(name, figure, f"Each gene in discovery and in {cohort}", caption, ["external_features"])
+
+
+def calibration(rows: pd.DataFrame) -> Table:
+    columns = {
+        "Calibration": [_MEASURES.get(measure, measure) for measure in rows["measure"]],
+        "Value": numbers.estimates(rows),
+        "Ideal": numbers.numbers(rows["ideal"], 2),
+    }
+    return Table("With 95% intervals.", columns, ["external_calibration_measures"])
+
+
+def linearity(rows: pd.DataFrame) -> Table:
+    columns = {
+        "Check of the 6-month pairs": rows["check"].replace(_LINEARITY, regex=True),
+        "Value": numbers.numbers(rows["value"], 2),
+        "p": numbers.p_values(rows["p_value"]),
+    }
+    return Table("Whether a 6-month change can stand for a longer one.", columns, ["external_linearity"])

@@ -1,0 +1,42 @@
+"""Tables whose rows are the composite score and the panel's genes, as in replication and biomarkers."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from bloodsig.report import labels, plots
+from bloodsig.report.drawing import BLUE, GREY, VERMILION, Mark, describe
+from bloodsig.report.results import Lead, where
+from bloodsig.validation.statistics import ALPHA
+
+TERM = ["kind", "feature"]
+EXPECTED = f"Filled marks have an adjusted p under {ALPHA}."
+
+_DIRECTIONS = {"agrees": Mark(BLUE), "opposes": Mark(VERMILION, "s"), "": Mark(GREY, "D")}
+_KEY = [("Expected direction", _DIRECTIONS["agrees"]), ("Opposite direction", _DIRECTIONS["opposes"])]
+
+
+def ranked(lead: Lead, rows: pd.DataFrame) -> pd.DataFrame:
+    """The composite first, then the genes by importance."""
+    ranks = lead.panel["rank"].to_dict()
+    return rows.sort_values("feature", key=lambda column: column.map(ranks).fillna(0), kind="stable")
+
+
+def signs(values: Iterable[int]) -> list[str]:
+    return [{1: "positive", -1: "negative"}.get(value, "none") for value in values]
+
+
+def signed_intervals(lead: Lead, rows: pd.DataFrame, by: str) -> Figure:
+    """Each term's `rho`, marked by its direction, in a panel for each value of `by`."""
+    terms = ranked(lead, rows).drop_duplicates(TERM).head(plots.MAX_GENES + 1)
+    placed = rows.merge(terms[TERM].assign(y=range(len(terms))))
+    placed["filled"] = placed["p_adjusted"] < ALPHA
+    panels = placed[by].unique()
+    figure, axes = plots.row_sheet(labels.terms(terms), len(panels), key=_KEY)
+    for ax, panel in zip(axes, panels, strict=True):
+        for (direction, filled), own in where(placed, **{by: panel}).groupby(["direction", "filled"]):
+            plots.intervals(ax, own["y"], own, _DIRECTIONS[direction]._replace(hollow=not filled), "rho")
+        describe(ax, panel, "Spearman r")
+    plots.same_range(axes)
+    return figure

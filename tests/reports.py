@@ -1,0 +1,113 @@
+"""Small studies of every kind that the report must describe, run through the real steps."""
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from bloodsig.runner.local import run_study
+from bloodsig.steps import report
+
+SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1"
+ODD_GENES = [SCRIPT, FORMULA, r"$\frac{a$ & _b$", "遺伝子 جين जीन 🧬", "Long" * 80]
+GROUPS = ["CTL", "MCI", "AD"]
+QUICK = {"selectors": ["forward"], "folds": 3, "repeats": 1, "permutations": 19, "learning_curve": False}
+BENCHMARK = {"sizes": [20], "splits": 2, "permutations": 39, "stability_permutations": 9}
+BINARY = {"column": "status", "case": "ill", "control": "well"}
+SCORE = {"column": "score", "higher_is": "worse"}
+
+
+def cohort(folder, seed, name, role="discovery", effects=(1, -1), genes=(), people=60, **spec):
+    """Writes a cohort whose outcomes follow its first genes, and returns its entry for the study."""
+    rng = np.random.default_rng(seed)
+    names = [*genes, *(f"G{j}" for j in range(len(genes), 120))]
+    x = rng.normal(8, 1, (people, len(names)))
+    score = (x[:, : len(effects)] - 8) @ np.array(effects, float) + rng.normal(0, 0.5, people)
+    ids = pd.Index([f"s{seed}_{row}" for row in range(people)], name="sample")
+    samples = {
+        "score": score,
+        "status": np.where(score > np.median(score), "ill", "well"),
+        "stage": pd.qcut(score + rng.normal(0, 1, people), 3, labels=GROUPS),
+        "site": rng.permutation(np.resize([SCRIPT, FORMULA], people)),
+        "plate": np.resize(["p1", "p2", "p3"], people),
+        "age": rng.normal(70, 6, people),
+        "tau": 300 + 20 * score + rng.normal(0, 40, people),
+        "neutrophils": rng.normal(4, 1, people),
+        "lymphocytes": rng.normal(2, 0.4, people),
+    }
+    pd.DataFrame(x.T, pd.Index(names, name="gene"), ids).round(3).to_csv(folder / f"x{seed}.tsv", sep="\t")
+    pd.DataFrame(samples, ids).round(3).to_csv(folder / f"s{seed}.tsv", sep="\t")
+    files = {"expression": f"x{seed}.tsv", "samples": f"s{seed}.tsv", "scale": "log2"}
+    return {"name": name, "role": role, **files, **spec}
+
+
+def _whole(folder, outcome=SCORE, **shared):
+    """A discovery cohort, a validation cohort and a replication cohort."""
+    marker = {"biomarkers": [{"column": "tau", "worse": "higher", "cutoff": 300}]}
+    design = {"strata": "site", "batch": "plate", "covariates": ["age", "site"]}
+    cells = {"cell_counts": ["neutrophils", "lymphocytes"]}
+    cohorts = [
+        cohort(folder, 1, SCRIPT, **design, **cells, **marker, **shared),
+        cohort(folder, 2, FORMULA, "validation", strata="site", **marker, **shared),
+        cohort(folder, 3, "../東京", "replication", outcome={"column": "stage", "order": GROUPS}, **shared),
+    ]
+    return {"outcome": outcome, "cohorts": cohorts}
+
+
+def strong(folder):
+    (folder / "links.tsv").write_text(f"#node1\tnode2\tcombined_score\n{SCRIPT}\t{FORMULA}\t0.9\n")
+    discovery = QUICK | {"selectors": ["forward", "stability"], "repeats": 2, "learning_curve": True}
+    whole = _whole(folder, genes=ODD_GENES, effects=(1, -1, 1, -1, 1), people=90)
+    return whole | {"simulated": True, "discovery": discovery, "string_links": "links.tsv"}
+
+
+def empty(folder):
+    return _whole(folder, effects=()) | {"discovery": QUICK}
+
+
+def binary(folder):
+    benchmark = BENCHMARK | {"cohorts": [SCRIPT, FORMULA], "families": ["logistic"]}
+    return _whole(folder, BINARY) | {"discovery": QUICK | {"repeats": 2}, "benchmark": benchmark}
+
+
+def given_hundred(folder):
+    panel = {f"G{j}": (-1) ** j / (j + 1) for j in range(100)}
+    discovery = QUICK | {"panel": panel, "permutations": 0, "penalty": {"alpha": 0.1, "l1_ratio": 0.1}}
+    return _whole(folder) | {"discovery": discovery}
+
+
+def one_gene_loo(folder):
+    cohorts = [cohort(folder, 4, "only", effects=(3,), people=24)]
+    return {"outcome": BINARY, "cohorts": cohorts, "discovery": QUICK | {"folds": "loo", "permutations": 0}}
+
+
+def paper_null(folder):
+    cohorts = [cohort(folder, 5, "noise", effects=(), covariates=["age"], cell_counts=["neutrophils"])]
+    discovery = {"protocol": "paper", "repeats": 1, "permutations": 19, "jaccard_permutations": 29, "screen": 10}
+    return {"outcome": {"column": "score"}, "cohorts": cohorts, "discovery": discovery}
+
+
+def benchmark_alone(folder):
+    cohorts = [cohort(folder, 6 + at, name, "benchmark", effects=(3,)) for at, name in enumerate("abc")]
+    settings = {"cohorts": list("abc"), "feature_modes": ["de_ttest"], "families": [], "stability_permutations": 0}
+    return {"outcome": BINARY, "cohorts": cohorts, "benchmark": BENCHMARK | settings}
+
+
+STUDIES = {
+    make.__name__: make
+    for make in (strong, empty, binary, given_hundred, one_gene_loo, paper_null, benchmark_alone)
+}
+
+
+def run(name, folder, monkeypatch):
+    """Runs a study into folder/results. Returns what its report was built from."""
+    study = {"name": f"{name} {SCRIPT}"} | STUDIES[name](folder)
+    (folder / "study.yaml").write_text(yaml.safe_dump(study))
+    calls, write_report = [], report.write_report
+
+    def recorded(*arguments):
+        calls.append(arguments[:-1])
+        write_report(*arguments)
+
+    monkeypatch.setattr(report, "write_report", recorded)
+    run_study(folder / "study.yaml", folder / "results", jobs=1)
+    return calls[0]
