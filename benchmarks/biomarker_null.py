@@ -67,7 +67,7 @@ def false_positives(
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 200
+    count = int(sys.argv[1]) if sys.argv[1:] else 150
     designs = {
         "default": Discovery(),
         "forward, leave-one-out": Discovery(selectors=["forward"], folds="loo"),

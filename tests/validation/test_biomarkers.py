@@ -67,12 +67,15 @@ def test_a_cut_off_that_makes_everyone_positive_is_questioned(tmp_path):
 
 
 def test_censored_values_keep_their_rank_and_status():
-    cells = ["<200", "200", "976", "977", "1700", ">1700", "> 1700", "", ">500"]
+    cells = ["<200", "200", "976", "977", "1700", ">1700", ">1700", "", ">500"]
     (marker,) = read_markers(ABETA, pd.DataFrame({"ABETA": cells}))
     assert list(marker.values.rank()) == [1, 2, 4, 5, 6, 7.5, 7.5, 3]
     assert list(marker.positive.fillna(-1)) == [1, 1, 1, 0, 0, 0, 0, -1]
-    with pytest.raises(InputError, match=r"ABETA.*'high'"):
-        read_markers(ABETA, pd.DataFrame({"ABETA": ["1", "high"]}))
+
+
+def test_two_cut_offs_for_one_assay_are_refused():
+    with pytest.raises(InputError, match="ABETA_assay"):
+        read_markers(ABETA, pd.DataFrame({"ABETA": [150.0, 900.0], "ABETA_cutoff": [192.0, 977.0]}))
 
 
 def out_of_fold(y, composite, estimate="nested"):

@@ -6,11 +6,8 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.errors import InputError
-from bloodsig.ingest.text import to_numbers
 from bloodsig.study import Biomarker
 
-_CENSORING = r"^\s*([<>≤≥])=?"
-_SIDES = {"<": -1, "≤": -1, ">": 1, "≥": 1}
 _JUST_BEYOND = 1e-9  # relative to the limit: it outranks the limit itself, and nothing else
 
 
@@ -29,17 +26,16 @@ class Marker:
 
 def read_markers(biomarker: Biomarker, samples: pd.DataFrame) -> list[Marker]:
     """One for each assay, since assays' values cannot be pooled. An assay's own cut-off wins."""
-    cells = samples[biomarker.column].astype("string").fillna("")
-    side = cells.str.extract(_CENSORING)[0].map(_SIDES).astype(float).fillna(0)
-    limit = to_numbers(cells.str.replace(_CENSORING, "", regex=True).astype(str))
-    table = pd.DataFrame({"limit": limit, "side": side, "assay": "", "cutoff": np.nan})
-    companions = {
-        column.casefold(): samples[column].astype("string").fillna("").astype(str) for column in samples
-    }
-    if (assay := companions.get(f"{biomarker.column}_assay".casefold())) is not None:
-        table["assay"] = assay
-    if (cutoff := companions.get(f"{biomarker.column}_cutoff".casefold())) is not None:
-        table["cutoff"] = to_numbers(cutoff)
+    cells = samples[biomarker.column].astype(str).fillna("")  # numbers, or text such as ">1700"
+    limit = cells.str.lstrip("<>").replace("", "nan").astype(float)
+    table = pd.DataFrame(
+        {
+            "limit": limit,
+            "side": cells.str.startswith(">").astype(int) - cells.str.startswith("<"),
+            "assay": samples.get(f"{biomarker.column}_assay", ""),
+            "cutoff": samples.get(f"{biomarker.column}_cutoff", np.nan),
+        }
+    )
     return [_marker(biomarker, str(name), rows) for name, rows in table[limit.notna()].groupby("assay")]
 
 

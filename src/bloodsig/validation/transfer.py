@@ -107,7 +107,8 @@ def locked(signature: Signature, cohort: Cohort, discovery: Cohort, reason: str)
         if unknown := int((~batches.isin(signature.batches)).sum()):
             warnings.append(
                 f"{unknown} of {len(batches)} samples are not from a training batch and were scored "
-                "without batch correction. A batch of the same name in another file is another batch."
+                "without batch correction. Training batches are recognised only in a cohort that shares "
+                f"the discovery cohort's expression table and has `batch: {signature.batch_column}`."
             )
     panel = signature.panel.loc[values.columns]
     z = (values.fillna(panel["median"].to_dict()) - panel["mean"]) / panel["sd"]
