@@ -1,6 +1,6 @@
 """Loading a full-size ADNI download, against a bare pyarrow read of the expression file's numbers.
 
-Run it with `python benchmarks/adni_load.py`. Each load has a fresh process; times are the least of three.
+Each load has a fresh process; times are the least of three.
 """
 
 import multiprocessing
@@ -91,11 +91,7 @@ def measure() -> list[dict]:
             "baseline": float(base),
             "measured": float(measured),
             "ratio": float(measured / base),
-            "target": target,
+            "at_most": target,
         }
         for work, base, measured, target in rows
     ]
-
-
-if __name__ == "__main__":
-    print(pd.DataFrame(measure()).round(2).to_string(index=False))

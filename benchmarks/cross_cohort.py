@@ -139,17 +139,14 @@ def measure() -> list[dict]:
     differences = largest_differences(*results)
     if not all(differences[name] <= limit for name, limit in TOLERANCE.items()):
         raise AssertionError(f"bloodsig and the plain loop disagree: {differences}")
-    work = "Cross-cohort paper's protocol, 249 and 273 samples, 100 permutations"
+    work = "Cross-cohort paper's protocol, 249 and 273 samples, 100 permutations: times faster"
     measured, baseline = seconds
     row = {
         "work": work,
         "baseline": baseline,
         "measured": measured,
         "ratio": baseline / measured,
-        "target": 5,
+        "at_least": 5,
     }
-    return [row | {"largest_differences": differences}]
-
-
-if __name__ == "__main__":
-    print(*measure(), sep="\n")
+    print(f"Largest differences from the plain loop: {differences}")
+    return [row]

@@ -41,9 +41,9 @@ class Cohort:
 
     `design` has a row for each sample, and the columns
       outcome   the number; 1 for a case and 0 for a control; or the rank in `order`, from 0
-      subject   the person, or the sample's own id where the study names no subject
+      subject   the person, or else the sample's own id; duplicated samples share one
       stratum, batch   text, only where the study names them
-      fallback, months   only for ADNI pairs outside discovery: whether the follow-up is the 6-month
+      fallback, months   only for ADNI validation cohorts: whether the follow-up is the 6-month
                 fallback (its outcome is not yet scaled), and the months from baseline to follow-up
     """
 

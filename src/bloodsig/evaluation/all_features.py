@@ -14,7 +14,7 @@ _BLOCK = 4096
 def predict_from_all(
     train: np.ndarray, labels: Labels, test: np.ndarray, rng: np.random.Generator, penalty: Penalty | None
 ) -> np.ndarray:
-    """Tuned ridge, solved in sample space; or, with a fixed penalty and a continuous outcome, that elastic net."""
+    """Tuned ridge, in sample space; or, for a fixed penalty and a continuous outcome, that elastic net."""
     if penalty and not labels.binary:
         return _elastic_net(train, labels.y, test, penalty)
     gram, across = _similarities(train, test)
@@ -43,12 +43,12 @@ def _similarities(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.n
         block *= scale
         gram += block @ block.T
         across += (test[:, start : start + _BLOCK] - mean) * scale @ block.T
-        used += np.count_nonzero(scale)
+        used += int(np.count_nonzero(scale))
     return gram / max(used, 1), across / max(used, 1)
 
 
 def _ridge(gram: np.ndarray, across: np.ndarray, y: np.ndarray, ridges: np.ndarray) -> np.ndarray:
-    """Centred predictions, test rows by ridges. Centring on these training rows stands in for an intercept."""
+    """Centred predictions, test rows by ridges. Centring on the training rows serves as the intercept."""
     means = gram.mean(axis=0)
     gram = gram - means - means[:, None] + means.mean()
     across = across - means - across.mean(axis=1, keepdims=True) + means.mean()

@@ -36,7 +36,8 @@ def fit_elastic_net(
     Tuning standardises a continuous outcome too, so that its unit cannot change the model.
     """
     x, y, k = np.asarray(x, float), labels.y, x.shape[1]
-    mean, sd = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1)
+    varies = np.ptp(x, axis=0) > 0
+    mean, sd = np.where(varies, x.mean(axis=0), x[0]), np.where(varies, x.std(axis=0), 1)
     if not k or labels.constant:
         intercept = logit(np.clip(y.mean(), 1e-6, 1 - 1e-6)) if labels.binary else y.mean()
         return LinearModel(mean, sd, np.zeros(k), float(intercept), labels.binary, None)

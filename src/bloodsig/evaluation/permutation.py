@@ -14,7 +14,8 @@ def p_value(observed: float, null: np.ndarray) -> float:
 
 def statistics(evidence: Evidence) -> pd.DataFrame:
     """Each model's statistics for the real outcome (draw 0) and each permuted one, all from one repeat."""
-    problem, rows = evidence.problem, []
+    problem = evidence.problem
+    rows: list[tuple] = []
     metric = primary_metric(problem.labels.binary)
     draws = range(evidence.predictions["draw"].max() + 1)
     outcomes = [problem.permuted(draw).labels.y for draw in draws]

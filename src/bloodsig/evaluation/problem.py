@@ -81,8 +81,8 @@ class Problem:
             if len(small := sizes[sizes < MIN_BATCH_PEOPLE]):
                 raise InputError(
                     f"Batches too small for the folds: {examples(small.index)}. Every training fold must "
-                    f"estimate every batch, so each needs at least {MIN_BATCH_PEOPLE} people. Merge them, leave "
-                    "them out with `where_not`, or drop `batch`."
+                    f"estimate every batch, so each needs at least {MIN_BATCH_PEOPLE} people. Merge them, "
+                    "leave them out with `where_not`, or drop `batch`."
                 )
 
     def permuted(self, draw: int) -> Self:
@@ -129,7 +129,7 @@ class Problem:
         return Fold(self.labels.take(~test), train_x, test_x, combat)
 
     def _imputed(self, train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Fill with training medians. A column with too many gaps becomes constant, so no selector takes it."""
+        """Fill with training medians. A column with too many gaps becomes constant, so is never chosen."""
         missing = np.isnan(train)
         present = len(train) - missing.sum(axis=0)
         ordered, columns = np.sort(train, axis=0), np.arange(train.shape[1])  # NaN sorts last

@@ -38,7 +38,7 @@ class Scorer:
         if metric == "nrmse":
             return self.draws(model, predicted, "rmse", weights) / self.outcome_range
         if model == "mean" and metric in ("auroc", "auprc", "balanced_accuracy", "pearson"):
-            # A fold's training mean falls as its test outcomes rise, which pooling would mistake for a ranking.
+            # A fold's training mean falls as its test outcomes rise, which pooling would take for a ranking.
             predicted = np.zeros((1, predicted.shape[1]))
         weights = self.weights if weights is None else weights
         return np.mean(

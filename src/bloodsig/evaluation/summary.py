@@ -52,7 +52,7 @@ def summary_tables(evidence: Evidence, cohort: Cohort) -> dict[str, pd.DataFrame
         "selection_frequency": pd.concat(_frequencies(evidence, cohort, model) for model in models),
         "learning_curve": _learning_curve(evidence, scorer),
     }
-    if settings.protocol == "paper":
+    if settings.paper:
         tables["paper_protocol"] = paper_tables(evidence, scorer)
     return tables
 
@@ -147,8 +147,8 @@ def summary_notes(
             "performance",
             "warning",
             (
-                "Leave-one-out pools predictions from models whose training mean moves against the left-out label. "
-                "That biases the AUROC of a weak model downward, even below 0.5."
+                "Leave-one-out pools predictions from models whose training mean moves against the left-out "
+                "label. That biases the AUROC of a weak model downward, even below 0.5."
             ),
         )
     if settings.panel:
@@ -156,8 +156,8 @@ def summary_notes(
             "performance",
             "warning",
             (
-                "The panel was given, so only its coefficients are cross-validated. If these people had any part in "
-                "choosing it, its estimate, intervals and permutation p are all too good."
+                "The panel was given, so only its coefficients are cross-validated. If these people had any "
+                "part in choosing it, its estimate, intervals and permutation p are all too good."
             ),
         )
     for row in tables["selectors"][tables["selectors"]["empty_folds"] > 0].itertuples():
@@ -165,6 +165,7 @@ def summary_notes(
             "performance",
             "warning",
             (
-                f"{row.model} selected nothing in {row.empty_folds} of {row.folds} folds, which predict the training mean."
+                f"{row.model} selected nothing in {row.empty_folds} of {row.folds} folds, "
+                "which predict the training mean."
             ),
         )

@@ -1,4 +1,4 @@
-"""The work units of a discovery study, and what each is expected to cost."""
+"""The work units of a discovery study."""
 
 import pandas as pd
 
@@ -23,12 +23,4 @@ def list_units(problem: Problem) -> pd.DataFrame:
     if problem.given is None:
         draws = max(settings.permutations, settings.jaccard_permutations)
         units += [(draw, 1, ALL_ROWS, QUARTERS) for draw in range(draws + 1)]
-    table = pd.DataFrame(units, columns=KEYS)
-    return table.assign(seconds=_seconds(problem, table))
-
-
-def _seconds(problem: Problem, units: pd.DataFrame) -> pd.Series:
-    """CPU seconds on the machine of docs/performance.md."""
-    settings, (n, p) = problem.settings, problem.x.shape
-    rows = n * (1 - (units["fold"] != ALL_ROWS) / problem.fold_count) * units["quarters"] / QUARTERS
-    return 0.01 + rows * p * 1e-7 + 0 * settings.repeats
+    return pd.DataFrame(units, columns=KEYS)

@@ -136,7 +136,8 @@ class _Rules:
         if self.settings.panel and chance.answer == "yes":
             return Answer(
                 "unclear",
-                f"{subject} predicts better than chance, but only if it was chosen without these people. {estimate}",
+                f"{subject} predicts better than chance, provided that these people had no part in choosing "
+                f"it. {estimate}",
             )
         if chance.answer != "yes":
             reason = (

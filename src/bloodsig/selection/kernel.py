@@ -163,8 +163,8 @@ def _scan(
     """
     m, positions, sorted_x, sorted_y = len(members), by.position, by.sorted_x, by.sorted_y
     weight = np.zeros(m)
-    for left in range(1, m):
-        weight[left] = 1.0 / (left * (m - left))
+    for size in range(1, m):
+        weight[size] = 1.0 / (size * (m - size))
     marks = np.zeros((sorted_x.shape[1] + 63) // 64, np.uint64)
     gains, cuts, best = np.empty(len(features)), np.empty(len(features)), 0.0
     for k in range(len(features)):
@@ -176,7 +176,7 @@ def _scan(
         for word in range(len(marks)):
             bits, marks[word] = marks[word], 0
             while bits:
-                position = np.uint64(64 * word) + trailing_zeros(bits)
+                position = np.uint64(64 * word) + trailing_zeros(bits)  # type: ignore[call-arg]
                 bits &= bits - np.uint64(1)
                 here = excess * excess * weight[left]
                 if here >= best and here > gain and left:  # only a cut that could win is worth a look

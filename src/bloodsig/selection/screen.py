@@ -47,7 +47,7 @@ def screen_blocks(
         squares = weights[: len(masks)] @ np.square(block, out=block)
         _collect(sums, squares, products, sizes, means, start, floors, scores, columns, held)
         start += block.shape[1]
-        for s in np.flatnonzero(held >= 2 * keep):
+        for s in np.flatnonzero(held >= 2 * keep).tolist():
             best = _strongest(scores[s, : held[s]], keep)
             scores[s, :keep], columns[s, :keep], held[s] = scores[s, best], columns[s, best], keep
             floors[s] = scores[s, :keep].min()

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from bloodsig.cohort import Cohort
 from bloodsig.errors import InputError, examples
+from bloodsig.evaluation.cost import other_seconds, unit_seconds
 from bloodsig.evaluation.problem import MAX_MISSING, Problem
 from bloodsig.evaluation.units import list_units
 from bloodsig.genes import match_features
@@ -36,7 +37,7 @@ def plan(
     given, warnings = _given_panel(settings, data)
     problem = _checked(data, settings, seed, given)
     units = list_units(problem)
-    units["shard"] = assign_shards(list(units["seconds"]), shards, shard_seconds, out)
+    units["shard"] = assign_shards(list(unit_seconds(problem, units)), shards, shard_seconds, out)
     units.to_parquet(out / "units.parquet")
     (out / "plan.json").write_text(
         _Plan(settings=settings, seed=seed, given=given).model_dump_json(), "utf-8"
@@ -60,10 +61,9 @@ def load_plan(folder: Path, cohort: Cohort) -> tuple[Problem, np.ndarray]:
 
 
 def estimate_seconds(settings: Discovery, cohort: Cohort) -> float:
-    """The CPU time that the study's work units should take."""
-    return float(
-        list_units(_checked(cohort, settings, 0, _given_panel(settings, cohort)[0]))["seconds"].sum()
-    )
+    """The CPU time that the study should take."""
+    problem = _checked(cohort, settings, 0, _given_panel(settings, cohort)[0])
+    return float(unit_seconds(problem, list_units(problem)).sum() + other_seconds(problem))
 
 
 def _checked(cohort: Cohort, settings: Discovery, seed: int, given: list[str] | None) -> Problem:
@@ -83,7 +83,10 @@ def _given_panel(settings: Discovery, cohort: Cohort) -> tuple[list[str] | None,
     matched = match_features(pd.DataFrame({"symbol": names, "entrez": ""}, names), cohort)["feature"]
     gaps = cohort.expression.reindex(columns=matched).isna().mean().to_numpy()
     lacking = matched.index[gaps > MAX_MISSING]
-    message = f"Cohort {cohort.name!r} lacks {len(lacking)} of the panel's {len(names)} features: {examples(lacking, 50)}."
+    message = (
+        f"Cohort {cohort.name!r} lacks {len(lacking)} of the panel's {len(names)} features: "
+        f"{examples(lacking, 50)}."
+    )
     if len(names) - len(lacking) <= MIN_PANEL_FOUND * len(names):
         raise InputError(f"{message} Name features by the cohort's own ids, or by gene symbol.")
     return list(matched.drop(lacking).unique()), [f"{message} It is fitted without them."] if len(

@@ -1,10 +1,10 @@
 """The study file's `benchmark` section."""
 
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from bloodsig.study.section import Names, OneOrMany, Section
+from bloodsig.study.section import Names, OneOrMany, WithProtocol
 from bloodsig.study.sources import Source, sources
 
 FeatureMode = Literal["var", "de_ttest", "agora_only", "de_agora_intersection"]
@@ -13,13 +13,11 @@ MIN_FEATURES = 20
 
 _Permutations = Annotated[int, Field(ge=0, le=100_000)]
 
-# The cross-cohort paper's choices. A key that the study sets itself wins over them.
-_PAPER = {"splits": 1, "permutations": 100, "leave_one_cohort_out": False}
 
+class Benchmark(WithProtocol):
+    PAPER: ClassVar = {"splits": 1, "permutations": 100, "leave_one_cohort_out": False}
 
-class Benchmark(Section):
     cohorts: Annotated[Names, Field(min_length=2)]
-    protocol: Literal["default", "paper"] = "default"
     genes: str | None = None
     match: Literal["auto", "id", "gene"] = "auto"
     feature_modes: Annotated[list[FeatureMode], OneOrMany, Field(min_length=1)] = Field(
@@ -35,11 +33,6 @@ class Benchmark(Section):
     families: Annotated[list[Family], OneOrMany] = Field(default=list(get_args(Family)))
     leave_one_cohort_out: bool = True
 
-    @model_validator(mode="before")
-    @classmethod
-    def _protocol_defaults(cls, data: Any) -> Any:
-        return _PAPER | data if isinstance(data, dict) and data.get("protocol") == "paper" else data
-
     @model_validator(mode="after")
     def _each_once(self) -> Self:
         for key in ("feature_modes", "sizes", "families"):
@@ -47,10 +40,6 @@ class Benchmark(Section):
             if len(set(listed)) < len(listed):
                 raise ValueError(f"`{key}` lists {max(listed, key=listed.count)!r} twice")
         return self
-
-    @property
-    def paper(self) -> bool:
-        return self.protocol == "paper"
 
     def sources(self) -> list[Source]:
         return sources((self.genes, "agora"))

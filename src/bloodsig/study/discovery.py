@@ -1,10 +1,10 @@
 """The study file's `discovery` section."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from bloodsig.study.section import Names, OneOrMany, Section
+from bloodsig.study.section import Names, OneOrMany, Section, WithProtocol
 
 Selector = Literal["markov_blanket", "stability", "forward"]
 GIVEN_PANEL = "panel"
@@ -17,16 +17,13 @@ class Penalty(Section):
     l1_ratio: Annotated[float, Field(ge=0, le=1)]
 
 
-# Paper 1's choices. A key that the study sets itself wins over them.
-_PAPER = {
-    "selectors": ["markov_blanket"],
-    "penalty": {"alpha": 0.01, "l1_ratio": 0.5},
-    "jaccard_permutations": 1000,
-}
+class Discovery(WithProtocol):
+    PAPER: ClassVar = {
+        "selectors": ["markov_blanket"],
+        "penalty": {"alpha": 0.01, "l1_ratio": 0.5},
+        "jaccard_permutations": 1000,
+    }
 
-
-class Discovery(Section):
-    protocol: Literal["default", "paper"] = "default"
     selectors: Annotated[list[Selector], OneOrMany, Field(min_length=1)] = Field(
         default=["markov_blanket", "stability"]
     )
@@ -42,11 +39,6 @@ class Discovery(Section):
     engine: Literal["compiled", "pyimpetus"] = "compiled"
     penalty: Penalty | None = None
     outcome_range: Annotated[float, Field(gt=0)] | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _protocol_defaults(cls, data: Any) -> Any:
-        return _PAPER | data if isinstance(data, dict) and data.get("protocol") == "paper" else data
 
     @model_validator(mode="after")
     def _no_repeats(self) -> Self:

@@ -1,6 +1,6 @@
 """What every section of the study file has in common."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
@@ -20,6 +20,23 @@ class Section(BaseModel):
                 hint = did_you_mean(str(key), cls.model_fields) or f" Known: {', '.join(cls.model_fields)}."
                 raise ValueError(f"unknown key {key!r}.{hint}")
         return data
+
+
+class WithProtocol(Section):
+    """A section in which `protocol: paper` brings a paper's choices. A key that the study sets wins."""
+
+    PAPER: ClassVar[dict[str, Any]]
+
+    protocol: Literal["default", "paper"] = "default"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _protocol_defaults(cls, data: Any) -> Any:
+        return cls.PAPER | data if isinstance(data, dict) and data.get("protocol") == "paper" else data
+
+    @property
+    def paper(self) -> bool:
+        return self.protocol == "paper"
 
 
 def _listed(value: Any) -> Any:

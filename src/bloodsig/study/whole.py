@@ -1,6 +1,6 @@
 """The study as a whole, and the rules that span its sections."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -28,7 +28,7 @@ class RiskBand(Section):
 
 
 class Study(Section):
-    format_version: Annotated[int, Field(ge=1, le=1)] = 1
+    format_version: int = 1
     name: Annotated[str, Field(min_length=1)]
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 42
     simulated: bool = False
@@ -57,6 +57,15 @@ class Study(Section):
         found = [source for cohort in self.cohorts for source in self.job(cohort).sources()]
         found += self.benchmark.sources() if self.benchmark else []
         return list(dict.fromkeys(found + sources((self.string_links, "file"))))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_format(cls, data: Any) -> Any:
+        if isinstance(data, dict) and str(data.get("format_version", 1)) != "1":
+            raise ValueError(
+                f"`format_version: {data['format_version']}` needs a newer bloodsig; this one reads 1"
+            )
+        return data
 
     @model_validator(mode="after")
     def _cohorts_have_roles(self) -> Self:
@@ -93,6 +102,9 @@ class Study(Section):
     def _benchmark_has_cohorts(self) -> Self:
         cohorts = {cohort.name: cohort for cohort in self.cohorts}
         listed = self.benchmark.cohorts if self.benchmark else []
+        for cohort in self.cohorts:
+            if cohort.name not in listed and (cohort.role == "benchmark" or self.discovery_cohort is None):
+                raise ValueError(f"cohort {cohort.name!r} would not be used: no benchmark lists it")
         for name in listed:
             if name not in cohorts:
                 raise ValueError(f"the benchmark names no cohort {name!r}.{did_you_mean(name, cohorts)}")

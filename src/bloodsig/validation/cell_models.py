@@ -1,5 +1,7 @@
 """Is the signal transcription, or cell mix? Models A (panel), B (cells) and C (both), on the same folds."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -12,7 +14,7 @@ from bloodsig.evaluation.scoring import Scorer
 from bloodsig.evaluation.summary import prediction_table
 from bloodsig.validation.cell_scores import Markers
 
-Cells = Markers | pd.DataFrame  # scored from expression, or measured
+Cells: TypeAlias = Markers | pd.DataFrame  # scored from expression, or measured
 
 
 def composition_tables(evidence: Evidence, cohort: Cohort, cells: Cells) -> dict[str, pd.DataFrame]:
@@ -38,7 +40,7 @@ def composition_tables(evidence: Evidence, cohort: Cohort, cells: Cells) -> dict
         )
         for feature, values in zip(features.index, panel.T, strict=True):
             correlations += _spearman(scores, populations, model, feature, values)
-        if settings.protocol == "paper" and problem.given is None:
+        if settings.paper and problem.given is None:
             both = np.c_[panel, scores]
             refits = [
                 refit_across(problem, both, folds, name, free=len(populations)) for folds in evidence.folds
@@ -86,7 +88,7 @@ def _out_of_fold(evidence: Evidence, cells: Cells) -> dict[str, np.ndarray]:
 
 def _spearman(
     scores: np.ndarray, populations: pd.Index, model: str, variable: str, values: np.ndarray
-) -> list[tuple[str, str, str, float, float]]:
+) -> list[tuple]:
     return [
         (model, variable, population, *stats.spearmanr(score, values))
         for population, score in zip(populations, scores.T, strict=True)

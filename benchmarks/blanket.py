@@ -1,0 +1,54 @@
+"""One Markov blanket, against PyImpetus on the same data, in CPU time."""
+
+import time
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from PyImpetus import PPIMBC, PPIMBR
+
+from benchmarks.workload import ADNI_FEATURES, blood_like
+from bloodsig import MarkovBlanketSelector
+from bloodsig.selection.screen import screen
+
+SEEDS = 20
+
+
+def screened(n: int, binary: bool) -> tuple[np.ndarray, np.ndarray]:
+    """What a blanket meets in a study: the 2,000 strongest of an array's features."""
+    x, y = blood_like(n, ADNI_FEATURES)
+    y = (y > np.median(y)) * 1.0 if binary else y
+    return x[:, np.sort(screen(x, y, np.ones((1, n), bool), 2000)[0])], y
+
+
+@cache
+def pyimpetus_seconds(n: int, binary: bool, threshold: float) -> float:
+    x, y = screened(n, binary)
+    search = (PPIMBC if binary else PPIMBR)(
+        p_val_thresh=threshold, num_simul=5, random_state=0, n_jobs=1, verbose=0
+    )
+    start = time.process_time()
+    search.fit(pd.DataFrame(x), y)
+    return time.process_time() - start
+
+
+def our_seconds(n: int, binary: bool) -> float:
+    x, y = screened(n, binary)
+    MarkovBlanketSelector().fit(x[:, :10], y)  # loads the compiled kernel, as importing loads PyImpetus
+    start = time.process_time()
+    for seed in range(SEEDS):
+        MarkovBlanketSelector(0.10, 5, None, seed).fit(x, y)
+    return (time.process_time() - start) / SEEDS
+
+
+def measure() -> list[dict]:
+    rows = []
+    for n, binary, target in ((77, False, 1000), (330, False, 300), (77, True, 300), (330, True, 300)):
+        theirs, ours = pyimpetus_seconds(n, binary, 0.10), our_seconds(n, binary)
+        work = (
+            f"One blanket, {n} x 2,000, {'binary' if binary else 'continuous'}: times faster than PyImpetus"
+        )
+        rows.append(
+            {"work": work, "baseline": theirs, "measured": ours, "ratio": theirs / ours, "at_least": target}
+        )
+    return rows

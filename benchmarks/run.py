@@ -1,0 +1,30 @@
+"""Run every benchmark, or those named as arguments, on an idle machine. Exits 1 if a target is missed."""
+
+import math
+import os
+import sys
+from importlib import import_module
+
+BENCHMARKS = ("startup", "blanket", "studies", "cluster", "adni_load", "cross_cohort")
+
+
+def main(names: list[str]) -> int:
+    os.environ.update(
+        OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1"
+    )  # idle threads spin, and count as CPU time
+    missed = 0
+    print("| Work | Baseline | Measured | Ratio | Target |\n|---|---|---|---|---|")
+    for name in names or BENCHMARKS:
+        for row in import_module(f"benchmarks.{name}").measure():
+            met = row.get("at_least", 0) <= row["ratio"] <= row.get("at_most", math.inf)
+            missed += not met
+            target = ", ".join(
+                f"{key.replace('_', ' ')} {row[key]:,}" for key in ("at_least", "at_most") if key in row
+            )
+            figures = " | ".join(f"{row[key]:,.4g}" for key in ("baseline", "measured", "ratio"))
+            print(f"| {row['work']} | {figures} | {target}{'' if met else ': MISSED'} |", flush=True)
+    return int(missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,63 @@
+"""The simulated studies that the benchmarks time, and the timing of a command."""
+
+import subprocess
+import sys
+import time
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import yaml
+from pyarrow import csv
+
+ADNI_FEATURES = 49_386
+BLOODSIG = str(Path(sys.executable).with_name("bloodsig"))
+
+# A child starts with its parent's peak memory, so a small process in between does the measuring.
+_METER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+"""
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float
+
+
+def cost_of(*command: object) -> Cost:
+    start = time.perf_counter()
+    done = subprocess.run([sys.executable, "-c", _METER, *map(str, command)], capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return Cost(time.perf_counter() - start, *map(float, done.stdout.split()))
+
+
+def blood_like(n: int, p: int) -> tuple[np.ndarray, np.ndarray]:
+    """log2 values that share ten latent factors, and an outcome that six features explain 70% of."""
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((n, p), np.float32)
+    signal = x[:, :6].sum(axis=1, dtype=float)
+    x[:, 6:] += rng.standard_normal((n, 10), np.float32) @ rng.standard_normal((10, p - 6), np.float32) / 5
+    return (x / 2 + rng.uniform(4, 11, p).astype(np.float32)).round(3), signal + rng.normal(0, 1.6, n)
+
+
+def write_study(folder: Path, n: int, p: int, **discovery: object) -> Path:
+    """A study of TSV files, with cell markers among the features so that every discovery step runs."""
+    x, y = blood_like(n, p)
+    markers = pd.read_csv(str(files("bloodsig.validation") / "mcp_counter.tsv"), sep="\t")["symbol"].dropna()
+    genes, samples = [*(f"G{j}" for j in range(p - len(markers))), *markers], [f"S{i}" for i in range(n)]
+    folder.mkdir()
+    table = pa.table([genes, *x], names=["gene", *samples])
+    csv.write_csv(table, folder / "x.tsv", csv.WriteOptions(delimiter="\t"))
+    pd.DataFrame({"sample": samples, "y": y}).to_csv(folder / "samples.tsv", sep="\t", index=False)
+    cohort = {"name": "simulated", "expression": "x.tsv", "samples": "samples.tsv", "scale": "log2"}
+    study = {"name": "benchmark", "simulated": True, "outcome": {"column": "y"}, "cohorts": [cohort]}
+    (folder / "study.yaml").write_text(yaml.safe_dump(study | {"discovery": discovery}))
+    return folder / "study.yaml"

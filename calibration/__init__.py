@@ -1,0 +1,1 @@
+"""Seeded simulations that measure what bloodsig promises. `make calibration` runs them all."""

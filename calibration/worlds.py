@@ -1,0 +1,63 @@
+"""Simulated cohorts whose truth is known."""
+
+from importlib.resources import files
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.cohort import Cohort
+from bloodsig.validation.cell_scores import NOT_IN_BLOOD
+from tests.cohorts import make_cohort
+
+PLANTED = 6
+BLOCK, BLOCK_CORRELATION = 10, 0.7
+
+
+def noise(rng: np.random.Generator, n: int, p: int, kind: str = "continuous") -> Cohort:
+    """Expression and outcome are unrelated. "repeated" gives people one to three similar samples, and
+    "batches" shifts both the expression and the outcome by plate."""
+    x, y = rng.normal(8, 1, (n, p)), rng.normal(size=n)
+    if kind == "binary":
+        return make_cohort(x, rng.permutation(np.arange(n) < 0.4 * n))
+    if kind == "repeated":
+        person = np.repeat(np.arange(n), np.resize([2, 1, 2, 3], n))[:n]
+        x, y = x[person] + rng.normal(0, 0.5, (n, p)), y[person] + rng.normal(0, 0.3, n)
+        design = {"subject": [f"p{i}" for i in person]}
+        return make_cohort(x, y, design=design)
+    if kind == "batches":
+        plate = np.arange(n) % 3
+        design = {"batch": plate.astype(str)}
+        return make_cohort(x + rng.normal(0, 0.7, (3, p))[plate], y + plate, design=design, batch="plate")
+    return make_cohort(x, y)
+
+
+def planted(rng: np.random.Generator, n: int, p: int, r2: float, blocks: bool = False) -> Cohort:
+    """The first six features explain `r2` of the outcome. With `blocks`, every feature has nine neighbours."""
+    x = rng.standard_normal((n, p), np.float32)
+    if blocks:
+        shared = np.tile(rng.standard_normal((n, p // BLOCK), np.float32), BLOCK)
+        x = np.sqrt(BLOCK_CORRELATION) * shared + np.sqrt(1 - BLOCK_CORRELATION) * x
+    y = x[:, :PLANTED] @ np.resize([1, -1], PLANTED) * np.sqrt(r2 / PLANTED) + rng.normal(
+        0, np.sqrt(1 - r2), n
+    )
+    return make_cohort(x + 8, y)
+
+
+def blood(rng: np.random.Generator, n: int, p: int, driver: str) -> Cohort:
+    """Markers, and half of the other genes, follow the mix of cells. The outcome (R2 0.6) follows
+    `driver`: two cell types' abundance, or the part of three genes that cell mix does not explain."""
+    markers = pd.read_csv(str(files("bloodsig.validation") / "mcp_counter.tsv"), sep="\t").dropna(
+        subset="symbol"
+    )
+    markers = markers[~markers["population"].isin(NOT_IN_BLOOD)]
+    kind, populations = pd.factorize(markers["population"])
+    mix, own = rng.normal(size=(n, len(populations))), rng.normal(0, 0.5, (n, p))
+    others = p - len(markers)
+    follows = np.r_[rng.integers(len(populations), size=others), kind]
+    loading = np.r_[
+        rng.uniform(0.2, 0.8, others) * (np.arange(others) % 2), rng.uniform(0.4, 0.8, len(markers))
+    ]
+    cause = mix[:, 0] - mix[:, -1] if driver == "cells" else own[:, :3].sum(axis=1)
+    y = cause / cause.std() * np.sqrt(0.6) + rng.normal(0, np.sqrt(0.4), n)
+    symbols = [*(f"G{j}" for j in range(others)), *markers["symbol"]]
+    return make_cohort(8 + mix[:, follows] * loading + own, y, symbols=symbols)

@@ -1,0 +1,178 @@
+"""The discovery steps, from a prepared cohort to tables and signatures."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from cohorts import make_cohort
+from discovery import discover
+from scipy.special import logit
+from sklearn.linear_model import ElasticNet
+from sklearn.metrics import r2_score
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from bloodsig import Signature
+from bloodsig.errors import InputError
+from bloodsig.steps.plan import estimate_seconds
+from bloodsig.study import Discovery
+
+QUICK = {"repeats": 1, "permutations": 0, "learning_curve": False}
+
+
+def cohort_with(signal=2.0, binary=False, n=60, plates=0, **more):
+    rng = np.random.default_rng(0)
+    x = rng.normal(8, 1, (n, 120))
+    y = signal * (x[:, 0] - x[:, 1]) + rng.normal(size=n)
+    if plates:
+        plate = np.arange(n) % plates
+        x += rng.normal(0, 2, (plates, 120))[plate]
+        more |= {"design": {"batch": [f"plate{p}" for p in plate]}, "batch": "plate"}
+    samples = {
+        "age": rng.normal(70, 5, n),
+        "sex": rng.choice(["F", "M"], n),
+        "echo": y + rng.normal(0, 0.1, n),
+    }
+    return make_cohort(x, y > 0 if binary else y, samples=samples, **more)
+
+
+def value(tables, model, estimate, metric="r2"):
+    return tables["performance"].set_index(["model", "estimate", "metric"])["value"][model, estimate, metric]
+
+
+def answers(tables):
+    lead = tables["selectors"].query("lead")["model"].item()
+    return tables["verdict"].set_index("model").loc[lead].set_index("question")
+
+
+@pytest.fixture(scope="module")
+def strong(tmp_path_factory):
+    cohort, folder = cohort_with(plates=3, covariates=["age", "sex"]), tmp_path_factory.mktemp("strong")
+    return cohort, folder, discover(cohort, folder, repeats=2, permutations=19)[1]
+
+
+def test_a_real_signal_gets_a_positive_verdict(strong):
+    *_, tables = strong
+    assert list(answers(tables)["answer"]) == ["yes", "yes", "yes", "yes", "not tested"]
+    assert list(tables["permutation"]["p_adjusted"]) == [0.05, 0.05]
+    assert set(tables["panel"].query("rank <= 2")["feature"]) == {"G0", "G1"}
+    curve = tables["learning_curve"].query("model == 'stability'")
+    assert list(curve["training_people"]) == [12, 24, 36, 48]
+    assert curve["value"].iloc[0] < curve["value"].iloc[-1] == value(tables, "stability", "nested")
+
+
+def test_every_score_follows_from_the_published_predictions(strong):
+    *_, tables = strong
+    for (model, estimate), rows in tables["predictions"].groupby(["model", "estimate"]):
+        by_repeat = [r2_score(part["observed"], part["predicted"]) for _, part in rows.groupby("repeat")]
+        assert value(tables, model, estimate) == pytest.approx(np.mean(by_repeat))
+    difference = tables["comparisons"].set_index(["model", "baseline", "metric"])["difference"]
+    expected = value(tables, "stability", "nested") - value(tables, "covariates", "nested")
+    assert difference["stability", "covariates", "r2"] == pytest.approx(expected)
+
+
+def test_subgroup_errors_come_from_the_same_predictions(strong):
+    cohort, _, tables = strong
+    rows = (
+        tables["predictions"]
+        .query("model == 'stability' and estimate == 'nested'")
+        .join(cohort.samples, on="sample")
+    )
+    women = rows[rows["sex"] == "F"]
+    found = tables["subgroups"].query("model == 'stability' and group == 'F' and metric == 'mae'")
+    assert found["value"].item() == pytest.approx((women["observed"] - women["predicted"]).abs().mean())
+
+
+def test_the_signature_repeats_the_fit_from_raw_values_and_names_no_person(strong):
+    cohort, folder, tables = strong
+    signature = Signature.load(folder / "fit" / "signature.json")
+    fitted = tables["predictions"].query(f"model == '{signature.model}' and estimate == 'in_sample'")
+    predicted = signature.predict(cohort.expression, batches=cohort.design["batch"])
+    assert predicted[fitted["sample"]].to_numpy() == pytest.approx(fitted["predicted"].to_numpy(), abs=1e-4)
+    assert not any(
+        sample in (folder / "fit" / "signature.json").read_text() for sample in cohort.design.index
+    )
+
+
+def test_shap_values_add_up_to_the_log_odds_with_over_a_hundred_rows(tmp_path):
+    _, tables = discover(cohort_with(binary=True, n=130), tmp_path, selectors="forward", **QUICK)
+    signature = Signature.load(tmp_path / "fit" / "signature.json")
+    fitted = tables["predictions"].query("estimate == 'in_sample'").set_index("sample")["predicted"]
+    total = tables["shap"].groupby("sample")["shap"].sum() + signature.intercept
+    assert total.to_numpy() == pytest.approx(logit(fitted[total.index]).to_numpy())
+    assert tables["panel"].set_index("feature")["role"][["G0", "G1"]].tolist() == ["harmful", "protective"]
+
+
+def test_shards_and_jobs_change_no_table(tmp_path):
+    cohort, settings = cohort_with(binary=True, n=40), {"repeats": 1, "permutations": 2}
+    _, one = discover(cohort, tmp_path / "one", **settings)
+    _, many = discover(cohort, tmp_path / "many", shards=7, jobs=2, **settings)
+    for name, table in one.items():
+        pd.testing.assert_frame_equal(many[name], table, check_exact=True)
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_noise_gives_an_empty_signature_that_predicts_the_mean(tmp_path, binary):
+    cohort = cohort_with(0, binary)
+    _, tables = discover(cohort, tmp_path, selectors="forward", repeats=1, permutations=19)
+    signature = Signature.load(tmp_path / "fit" / "signature.json")
+    assert not signature.features
+    assert signature.predict(cohort.expression).to_numpy() == pytest.approx(cohort.design["outcome"].mean())
+    assert signature.verdict.startswith("Nothing beats chance here.")
+    assert tables["notes"]["message"].str.contains("selected nothing in").any()
+
+
+def test_a_signal_that_a_covariate_beats_is_said_to(tmp_path):
+    _, tables = discover(cohort_with(covariates=["echo"]), tmp_path, selectors="forward", **QUICK)
+    assert list(answers(tables)["answer"][:3]) == ["unclear", "not tested", "no"]
+
+
+def test_the_paper_protocol_gives_scikit_learns_leave_one_out_beside_the_nested_estimate(tmp_path):
+    cohort = cohort_with(n=40, covariates=["age"])
+    _, tables = discover(cohort, tmp_path, protocol="paper", jaccard_permutations=5, **QUICK)
+    x, y = cohort.expression[tables["panel"]["feature"]].astype(float), cohort.design["outcome"]
+    net = make_pipeline(StandardScaler(), ElasticNet(alpha=0.01, l1_ratio=0.5, tol=1e-10))
+    found = tables["paper_protocol"].set_index(["model", "design", "metric"])["value"]
+    expected = r2_score(y, cross_val_predict(net, x, y, cv=LeaveOneOut()))
+    assert found["markov_blanket", "leave-one-out", "r2"] == pytest.approx(expected)
+    assert ("all_features", "5-fold", "nrmse") in found.index
+    assert value(tables, "markov_blanket", "nested") < value(tables, "markov_blanket", "selected_on_all")
+    assert tables["permutation_other"].set_index("statistic")["permutations"]["jaccard"] == 5
+
+
+def test_leave_one_out_holds_out_one_person_at_a_time(tmp_path):
+    cohort = cohort_with(binary=True, n=30, design={"subject": [f"p{row // 2}" for row in range(30)]})
+    _, tables = discover(cohort, tmp_path, selectors="forward", folds="loo", permutations=0)
+    assert list(tables["folds"].groupby("fold").size()) == [2] * 15
+    assert value(tables, "mean", "nested", "auroc") == 0.5
+    assert tables["notes"]["message"].str.contains("biases the AUROC").any()
+
+
+def test_a_given_panel_is_never_called_nested_and_its_gaps_are_named(tmp_path):
+    _, tables = discover(cohort_with(), tmp_path, panel=["g1", "G0", "ABSENT"], repeats=1, permutations=19)
+    assert set(tables["panel"]["feature"]) == {"G0", "G1"}
+    assert tables["notes"]["message"].str.contains("'ABSENT'").any()
+    assert answers(tables)["answer"]["Overall"] == "unclear"
+    assert not any("nested" in table.to_csv().lower() for table in tables.values())
+
+
+def test_stand_ins_are_the_correlated_genes(tmp_path):
+    cohort = cohort_with()
+    cohort.expression["G9"] = 16 - cohort.expression["G0"] + cohort.expression["G9"] / 2
+    _, tables = discover(cohort, tmp_path, panel=["G0"], **QUICK)
+    assert tables["stand_ins"][["feature", "stand_in"]].to_numpy().tolist() == [["G0", "G9"]]
+    assert tables["stand_ins"]["pearson"].item() == pytest.approx(cohort.expression.corr()["G0"]["G9"])
+
+
+@pytest.mark.parametrize(
+    ("cohort", "settings", "message"),
+    [
+        (cohort_with(n=12), {"folds": 20}, "20 folds need at least 20 people"),
+        (cohort_with(n=12), {"folds": 2}, "train on fewer than 8 people"),
+        (cohort_with(n=30, plates=7), {}, "Batches too small for the folds: 'plate2'"),
+        (cohort_with(), {"panel": ["G0", "X", "Y"]}, "lacks 2 of the panel's 3 features: 'X', 'Y'"),
+    ],
+)
+def test_a_design_that_cannot_run_is_refused_before_any_work(cohort, settings, message):
+    with pytest.raises(InputError, match=message):
+        estimate_seconds(Discovery(**settings), cohort)

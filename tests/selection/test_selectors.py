@@ -1,0 +1,158 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.feature_selection import f_classif, f_regression
+from sklearn.linear_model import lars_path
+from sklearn.utils.estimator_checks import check_estimator
+
+from bloodsig import ConsensusSelector, ForwardSelector, MarkovBlanketSelector, StabilitySelector
+from bloodsig.selection.lasso import entrants
+from bloodsig.selection.resampling import Labels, draw_folds, swap_people
+from bloodsig.selection.screen import screen, screen_blocks
+from bloodsig.selection.stability import cut_off
+from bloodsig.warmup import warm_up
+
+SELECTORS = [
+    MarkovBlanketSelector(),
+    ConsensusSelector(),
+    StabilitySelector(subsamples=20),
+    ForwardSelector(),
+]
+
+
+def two_genes(n=150, p=200, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(8, 1, (n, p))
+    return x, 2 * x[:, 3] - 2 * x[:, 7] + rng.normal(0, 0.5, n)
+
+
+@pytest.mark.filterwarnings("ignore:No features were selected")
+@pytest.mark.parametrize("estimator", SELECTORS, ids=repr)
+def test_scikit_learns_estimator_checks(estimator):
+    results = check_estimator(estimator, on_skip=None)
+    assert {r["check_name"] for r in results if r["status"] != "passed"} <= {"check_array_api_input"}
+
+
+@pytest.mark.parametrize("kind", [ConsensusSelector, StabilitySelector, ForwardSelector])
+@pytest.mark.parametrize("binary", [False, True])
+def test_planted_genes_are_found_by_name(kind, binary):
+    x, y = two_genes()
+    selector = kind().set_params(**{"random_state": 0} if "random_state" in kind().get_params() else {})
+    selector.fit(pd.DataFrame(x).add_prefix("g"), np.where(y > 0, "AD", "CTL") if binary else y)
+    assert {"g3", "g7"} <= set(selector.get_feature_names_out())
+    assert selector.support_.sum() < 15
+
+
+def test_the_all_rows_rule_keeps_only_what_every_blanket_holds():
+    x, y = two_genes(n=600, p=30)
+    assert list(ConsensusSelector("all_rows", random_state=0).fit(x, y).get_support(indices=True)) == [3, 7]
+
+
+def test_the_seed_decides_the_splits_and_the_outcomes_unit_does_not():
+    x, _ = two_genes(n=60)
+    y = np.random.default_rng(5).normal(size=60)
+
+    def blanket(seed, unit=1.0):
+        return tuple(MarkovBlanketSelector(0.1, random_state=seed).fit(x, y * unit).get_support(indices=True))
+
+    assert blanket(0) == blanket(0, unit=2.0**-30)
+    assert len({blanket(seed) for seed in range(5)}) > 2
+
+
+def test_a_threshold_that_no_p_value_can_reach_is_refused():
+    with pytest.raises(ValueError, match=r"above 0\.03125"):
+        MarkovBlanketSelector(threshold=0.01).fit(*two_genes())
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_the_screen_ranks_as_scikit_learns_f_statistic(binary):
+    rng = np.random.default_rng(0)
+    x, y = two_genes(n=50, p=5000)
+    x[:, 0], y = 8 + 0.01 * y / y.std(), (y > 0) * 1.0 if binary else y  # the best feature varies too little
+    subsets = rng.random((3, 50)) < 0.6
+    found = screen_blocks(np.array_split(x, 7, axis=1), y, subsets, 100, and_rest=True)
+    for rows, columns in zip([*subsets, *~subsets], found, strict=True):
+        f = (f_classif if binary else f_regression)(x[rows], y[rows])[0]
+        assert f[columns] == pytest.approx(np.sort(f[1:])[-100:], rel=1e-3)
+
+
+def test_the_screen_keeps_fewer_if_fewer_vary_and_all_if_it_is_off():
+    x, y = two_genes(p=10)
+    x[:, :5], rows = 8, np.ones((1, len(x)), bool)
+    assert sorted(screen(x, y, rows, 2000)[0]) == [5, 6, 7, 8, 9]
+    assert list(screen(x, y, rows, None)[0]) == list(range(10))
+
+
+@given(st.integers(0, 10**6), st.integers(1, 20))
+def test_the_lasso_path_equals_scikit_learns(seed, size):
+    rng = np.random.default_rng(seed)
+    x = (rng.normal(size=(40, 60)) + rng.normal(size=(40, 1))).astype(np.float32)  # correlated, so some leave
+    y, rows = x[:, 0] - x[:, 1] + rng.normal(size=40), np.arange(5, 40)
+    z = x[rows].astype(float)
+    path = lars_path((z - z.mean(axis=0)) / z.std(axis=0), y[rows] - y[rows].mean(), method="lasso")[2].T
+    active = np.abs(path) > 1e-12
+    between_knots = active[1:] | active[:-1]
+    expected = between_knots[: np.argmax(between_knots.sum(axis=1) >= size) + 1].any(axis=0)
+
+    assert np.array_equal(entrants(np.ascontiguousarray(x.T), np.arange(60), rows, y, size), expected)
+
+
+def test_identical_and_constant_columns_do_not_break_the_path():
+    x, y = two_genes(p=12)
+    x = np.c_[x, x[:, 3], np.zeros(len(x))]
+    selector = StabilitySelector(screen=None, random_state=0).fit(x, y)
+    assert selector.frequencies_[7] == 1
+    assert selector.frequencies_[[3, 12]].sum() >= 1
+    assert selector.frequencies_[13] == 0
+
+
+def test_the_cut_off_minimises_the_estimated_false_share():
+    found = cut_off(np.array([0.9, 0.8, 0.6, 0.5, 0.3, 0.1]), np.array([0.4, 0.35, 0.0]))
+    assert list(found.columns) == [0, 1, 2, 3]
+    assert found.statistics == {"cutoff": 0.5, "false_discovery": 0.25}
+
+
+@given(st.integers(0, 10**6), st.integers(2, 7))
+def test_folds_keep_people_together_and_classes_balanced(seed, count):
+    rng = np.random.default_rng(seed)
+    subjects = rng.integers(25, size=60)
+    case = rng.random(25) < 0.4
+    folds = draw_folds(Labels(case[subjects] * 1.0, True, subjects), count, rng)
+    people = pd.DataFrame({"subject": subjects, "fold": folds, "case": case[subjects]}).drop_duplicates()
+    counts = pd.crosstab(people["fold"], people["case"])
+    assert people["subject"].is_unique
+    assert len(counts) == count
+    assert (counts.max() - counts.min() <= 1).all()
+
+
+@given(st.integers(0, 10**6))
+def test_permutations_swap_whole_people_within_their_batches(seed):
+    rng = np.random.default_rng(seed)
+    subjects, batches = rng.integers(30, size=50), rng.integers(2, size=50)
+    orders = swap_people(subjects, rng, 5, batches)
+    for order in orders:
+        assert sorted(order) == list(range(50))
+        assert np.array_equal(batches[order], batches)
+        assert len(set(zip(subjects, subjects[order], strict=True))) == len(set(subjects))
+    assert (orders != np.arange(50)).any()
+
+
+def test_a_new_process_compiles_nothing():
+    warm_up()
+    script = (
+        "import numba.core.event as event, numpy as np, pandas as pd, bloodsig\n"
+        "from bloodsig.evaluation.elastic_net import Labels, fit_elastic_net\n"
+        "x = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 20)))\n"
+        "with event.install_recorder('numba:compile') as compiled:\n"
+        "    for kind in (bloodsig.MarkovBlanketSelector, bloodsig.StabilitySelector):\n"
+        "        kind().fit(x, x[0]), kind(screen=None).fit(x, x[0] > 0)\n"
+        "    labels = Labels(np.arange(30.0) % 2, True, np.arange(30))\n"
+        "    fit_elastic_net(x.to_numpy(), labels, np.random.default_rng())\n"
+        "print(len(compiled.buffer))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "0"
