@@ -32,7 +32,7 @@ def noise(rng: np.random.Generator, n: int, p: int, kind: str = "continuous") ->
 
 
 def planted(rng: np.random.Generator, n: int, p: int, r2: float, blocks: bool = False) -> Cohort:
-    """The first six features explain `r2` of the outcome. With `blocks`, every feature has nine neighbours."""
+    """The first six features explain `r2` of the outcome. With `blocks`, each feature has nine neighbours."""
     x = rng.standard_normal((n, p), np.float32)
     if blocks:
         shared = np.tile(rng.standard_normal((n, p // BLOCK), np.float32), BLOCK)

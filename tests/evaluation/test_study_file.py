@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from bloodsig.errors import InputError
@@ -129,3 +132,8 @@ def test_a_study_may_ask_for_the_benchmark_alone(load):
 def test_a_mistake_is_named(load, text, message):
     with pytest.raises(InputError, match=message):
         load(text)
+
+
+def test_the_published_schema_is_current():
+    published = json.loads((Path(__file__).parents[2] / "assets" / "study.schema.json").read_text("utf-8"))
+    assert published == Study.model_json_schema()

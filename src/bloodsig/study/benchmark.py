@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from bloodsig.study.section import Names, OneOrMany, WithProtocol
+from bloodsig.study.section import Names, WithProtocol, one_or_many
 from bloodsig.study.sources import Source, sources
 
 FeatureMode = Literal["var", "de_ttest", "agora_only", "de_agora_intersection"]
@@ -20,17 +20,17 @@ class Benchmark(WithProtocol):
     cohorts: Annotated[Names, Field(min_length=2)]
     genes: str | None = None
     match: Literal["auto", "id", "gene"] = "auto"
-    feature_modes: Annotated[list[FeatureMode], OneOrMany, Field(min_length=1)] = Field(
+    feature_modes: Annotated[list[FeatureMode], Field(min_length=1), one_or_many(FeatureMode)] = Field(
         default=list(get_args(FeatureMode))
     )
-    sizes: Annotated[list[Annotated[int, Field(ge=MIN_FEATURES)]], OneOrMany, Field(min_length=1)] = Field(
-        default=[200, 1000]
+    sizes: Annotated[list[Annotated[int, Field(ge=MIN_FEATURES)]], Field(min_length=1), one_or_many(int)] = (
+        Field(default=[200, 1000])
     )
     splits: Annotated[int, Field(ge=1, le=1000)] = 20
     test_fraction: Annotated[float, Field(ge=0.1, le=0.5)] = 0.3
     permutations: _Permutations = 999
     stability_permutations: _Permutations = 1000
-    families: Annotated[list[Family], OneOrMany] = Field(default=list(get_args(Family)))
+    families: Annotated[list[Family], one_or_many(Family)] = Field(default=list(get_args(Family)))
     leave_one_cohort_out: bool = True
 
     @model_validator(mode="after")

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from bloodsig.study.section import Names, OneOrMany, Section, WithProtocol
+from bloodsig.study.section import Names, Section, WithProtocol, one_or_many
 
 Selector = Literal["markov_blanket", "stability", "forward"]
 GIVEN_PANEL = "panel"
@@ -24,7 +24,7 @@ class Discovery(WithProtocol):
         "jaccard_permutations": 1000,
     }
 
-    selectors: Annotated[list[Selector], OneOrMany, Field(min_length=1)] = Field(
+    selectors: Annotated[list[Selector], Field(min_length=1), one_or_many(Selector)] = Field(
         default=["markov_blanket", "stability"]
     )
     panel: dict[str, float] | Names | None = None

@@ -43,5 +43,9 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-OneOrMany = BeforeValidator(_listed)
-Names = Annotated[list[str], OneOrMany]
+def one_or_many(item: Any) -> BeforeValidator:
+    """Lets a list be given as its only item."""
+    return BeforeValidator(_listed, json_schema_input_type=item | list[item])
+
+
+Names = Annotated[list[str], one_or_many(str | float | bool)]
