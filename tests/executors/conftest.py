@@ -1,0 +1,1 @@
+from pipeline import nextflow  # noqa: F401

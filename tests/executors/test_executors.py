@@ -1,0 +1,131 @@
+"""The small simulated study in real containers and on a real scheduler, all started and stopped here."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from pipeline import ROOT, attempt, finish, results, start, succeed, trace
+from services import IMAGE_ONLY, debian_base, docker_daemon, slurm_cluster
+
+pytestmark = pytest.mark.executors
+
+TOOLS = ("docker", "dockerd", "debootstrap", "apptainer", "slurmctld", "slurmd", "sbatch")
+ON_THE_HEAD_NODE = {"FINGERPRINT", "SIMULATE", "RESOLVE", "CHECKSUM", "WITHDRAW", "PUBLISH"}
+WATCHED = f"env.BASH_ENV = '{IMAGE_ONLY}'\nenv.NUMBA_DEBUG_CACHE = '1'\n"
+ANOTHER_CPU = """
+import llvmlite.binding as llvm
+llvm.get_host_cpu_name, llvm.get_host_cpu_features = lambda: "another", llvm.FeatureMap
+import bloodsig.warmup
+bloodsig.warmup.warm_up()
+from matplotlib.figure import Figure
+figure = Figure()
+figure.suptitle("drawn")
+figure.savefig("/dev/null", format="png")
+"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _tools(missing_tool):
+    if absent := [tool for tool in TOOLS if shutil.which(tool) is None]:
+        missing_tool(f"not on PATH: {', '.join(absent)}")
+    if os.geteuid() != 0:
+        missing_tool("only root can start Docker and SLURM")
+
+
+@pytest.fixture(scope="module")
+def docker():
+    with docker_daemon() as env:
+        yield env
+
+
+@pytest.fixture(scope="module")
+def sif(docker, tmp_path_factory):
+    """Builds both images, side by side, with `make image`."""
+    folder = tmp_path_factory.mktemp("images")
+    debian_base(base := folder / "base")
+    succeed("sh", "-c", "tar -c . | docker import - base:test", cwd=base, env=docker)
+    by_apptainer = (
+        *("ENGINE=apptainer", f"BASE={base}", f"SIF={folder / 'bloodsig.sif'}"),
+        "BUILD_FLAGS=--build-arg BOOTSTRAP=localimage --mksquashfs-args '-comp lz4'",
+    )
+    builds = [
+        start("make", "image", *options, cwd=ROOT, env=docker | {"APPTAINER_CACHEDIR": str(folder)})
+        for options in (("BASE=base:test", "BUILD_FLAGS=--network host"), by_apptainer)
+    ]
+    for status, output in [finish(build) for build in builds]:
+        assert status == 0, output
+    yield folder / "bloodsig.sif"
+    shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("local")
+    succeed("bloodsig", "simulate", "study", "--small", cwd=folder)
+    succeed("bloodsig", "run", "study/study.yaml", "--outdir", "out", cwd=folder)
+    return results(folder / "out")
+
+
+def tasks_that_ran_in_the_image(outdir):
+    tasks = trace(outdir)
+    printed = ""
+    for folder in map(Path, tasks.query("status == 'COMPLETED'")["workdir"]):
+        assert (folder / "ran-in-image").exists()
+        printed += (folder / ".command.out").read_text()
+    assert "data loaded" in printed
+    assert "data saved" not in printed, "a kernel was compiled again: bloodsig.warmup must cover it"
+    assert (tasks.query("process == 'EVALUATE'")["peak_rss"].str.endswith("B")).all()  # measured with ps
+    return tasks
+
+
+def test_a_missing_image_gives_the_command_that_builds_it(nextflow, tmp_path):
+    with docker_daemon() as env:
+        status, output = attempt(*nextflow, "-profile", "test,docker", cwd=tmp_path, env=env)
+    assert (status, f"make -C '{ROOT}' image ENGINE=docker" in output) == (1, True), output
+
+
+@pytest.mark.usefixtures("sif")
+def test_kernels_and_figures_need_no_compiling_for_any_user_read_only_on_another_cpu(docker):
+    output = succeed(
+        *("docker", "run", "--rm", "--network", "none", "--read-only", "--tmpfs", "/tmp", "--user", "54321"),
+        *("--env", "NUMBA_DEBUG_CACHE=1", "bloodsig:local", "/opt/bloodsig/bin/python", "-c", ANOTHER_CPU),
+        env=docker,
+    )
+    assert "kernel.shrink" in output
+    assert {line.partition(" from ")[0] for line in output.splitlines()} == {
+        "[cache] index loaded",
+        "[cache] data loaded",
+    }
+
+
+@pytest.mark.usefixtures("sif")
+def test_docker_gives_the_same_tables_and_retries_a_memory_kill(nextflow, docker, expected, tmp_path):
+    (tmp_path / "test.config").write_text(
+        f"{WATCHED}process.containerOptions = '--network none --read-only'\n"
+        "process { withName: PLAN { memory = { task.attempt == 1 ? 30.MB : 1.GB } } }\n"
+    )
+    succeed(
+        *nextflow, "-profile", "test,docker", "-c", "test.config", "--shards", 2, cwd=tmp_path, env=docker
+    )
+    assert results(tmp_path / "results") == expected
+    tasks = tasks_that_ran_in_the_image(tmp_path / "results")
+    assert tasks.query("process == 'PLAN'")["exit"].tolist() == ["137", "0"]
+
+
+def test_slurm_with_apptainer_gives_the_same_tables(nextflow, sif, expected, tmp_path):
+    (tmp_path / "test.config").write_text(
+        f"{WATCHED}apptainer.runOptions = '--no-privs'\nexecutor.pollInterval = '200 ms'\n"
+    )
+    (tmp_path / "slurm").mkdir()
+    with slurm_cluster(tmp_path / "slurm") as env:
+        succeed(
+            *(*nextflow, "-profile", "slurm,apptainer,test", "-c", "test.config"),
+            *("--container", sif, "--queue", "only", "--shards", 3),
+            cwd=tmp_path,
+            env=env,
+        )
+        jobs = succeed("squeue", "--states", "all", "--noheader", "--format", "%i", env=env).split()
+    assert results(tmp_path / "results") == expected
+    tasks = tasks_that_ran_in_the_image(tmp_path / "results")
+    assert set(tasks.loc[~tasks["process"].isin(ON_THE_HEAD_NODE), "native_id"]) == set(jobs)

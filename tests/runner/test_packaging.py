@@ -1,0 +1,61 @@
+"""Installed outside the checkout, and the locks that the checkout installs from."""
+
+import site
+import sys
+import tomllib
+import venv
+import zipfile
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from pipeline import ROOT, edit_study, results, succeed
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    succeed(sys.executable, "-m", "build", "--outdir", folder, ROOT)  # by way of the source archive
+    return next(folder.glob("*.whl"))
+
+
+def install_and_simulate(source, folder):
+    """Install into a new environment, which borrows only the dependencies. Returns its bloodsig."""
+    venv.create(folder / "env")
+    python = folder / "env" / "bin" / "python"
+    succeed(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", source)
+    packages = next(folder.glob("env/lib/*/site-packages"))
+    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    assert succeed(python, "-c", "import bloodsig; print(bloodsig.__file__)").startswith(str(packages))
+    succeed(python.with_name("bloodsig"), "simulate", "study", "--small", cwd=folder)
+    return python.with_name("bloodsig")
+
+
+def test_the_wheel_holds_every_file_of_the_package(wheel):
+    files = (path for path in (ROOT / "src").rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    with zipfile.ZipFile(wheel) as archive:
+        assert {path.relative_to(ROOT / "src").as_posix() for path in files} <= set(archive.namelist())
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_simulate_and_run_work_when_installed(origin, wheel, tmp_path, missing_tool):
+    if origin == "git" and not (ROOT / ".git").exists():
+        missing_tool("this is not a git checkout")
+    bloodsig = install_and_simulate(wheel if origin == "wheel" else f"git+{ROOT.as_uri()}", tmp_path)
+    if origin == "git":  # each installation compiles for itself, and once is proof enough for the selectors
+        quick = {"selectors": "forward", "repeats": 1, "permutations": 0}
+        edit_study(tmp_path / "study" / "study.yaml", lambda study: study["discovery"].update(quick))
+    succeed(bloodsig, "run", "study/study.yaml", "--outdir", "out", "--jobs", 1, cwd=tmp_path)
+    assert "\tnested\tr2\t" in results(tmp_path / "out")["tables/performance.tsv"]
+    assert "simulated" in (tmp_path / "out" / "report.html").read_text().lower()
+
+
+@pytest.mark.parametrize("lock", ["runtime", "dev"])
+def test_the_lock_pins_every_dependency_and_names_no_registry(lock):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    wanted = project["dependencies"] + project["optional-dependencies"].get(lock, [])
+    pins = [Requirement(line) for line in (ROOT / "requirements" / f"{lock}.txt").read_text().splitlines()]
+    assert all(str(pin.specifier).startswith("==") and not pin.url for pin in pins)
+    versions = {pin.name: str(pin.specifier).removeprefix("==") for pin in pins}
+    for requirement in map(Requirement, wanted):
+        assert versions[canonicalize_name(requirement.name)] in requirement.specifier

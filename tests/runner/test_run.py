@@ -1,0 +1,187 @@
+"""`bloodsig run`, on a tiny study."""
+
+import hashlib
+import json
+import os
+import resource
+import shutil
+import signal
+
+import pytest
+from pipeline import (
+    add_validation_cohort,
+    attempt,
+    edit_study,
+    finish,
+    looks_finished,
+    package_copy,
+    results,
+    start,
+    succeed,
+    wait_for,
+    write_study,
+)
+
+from bloodsig import __version__
+from bloodsig.errors import InputError
+from bloodsig.runner.local import run_study
+from bloodsig.runner.outdir import Outdir
+
+AWKWARD = """it's "$HOME" `id`; [a] é"""
+LONG_WORK = {"plan.plan", "evaluate.evaluate", "summarise.summarise"}
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run") / AWKWARD
+    study = write_study(folder, name=AWKWARD)
+    return folder, succeed("bloodsig", "run", study, "--outdir", folder / "out", "--jobs", 1)
+
+
+@pytest.fixture
+def study(first_run, tmp_path):
+    """A copy of the finished study, with its results in out/ beside it."""
+    return shutil.copytree(first_run[0], tmp_path / AWKWARD) / "study.yaml"
+
+
+@pytest.fixture
+def out(study):
+    return study.with_name("out")
+
+
+def done(out):
+    """Each finished task, with the moment at which it finished."""
+    return {(path.parent.name, path.stat().st_mtime_ns) for path in out.glob(".bloodsig/work/*.*/checksum")}
+
+
+def steps(tasks):
+    return {name.partition("-")[0] for name, _ in tasks}
+
+
+def shards_done(out):
+    return {task for task in done(out) if task[0].startswith("evaluate.")}
+
+
+def redone(study):
+    before = done(out := study.with_name("out"))
+    run_study(study, out, jobs=1)
+    return steps(done(out) - before)
+
+
+def test_awkward_names_work_and_the_run_ends_with_the_verdict_and_the_report(first_run):
+    folder, output = first_run
+    verdict = json.loads((folder / "out" / "signature.json").read_text())["verdict"]
+    assert output.endswith(f"{verdict}\nReport: {folder / 'out' / 'report.html'}\n")
+    assert "`id`; [a] é" in results(folder / "out")["tables/performance.tsv"]
+
+
+def test_provenance_records_versions_seed_study_and_checksums(study, out):
+    provenance = json.loads((out / "provenance.json").read_text())
+    digest = hashlib.sha256(study.with_name(f"{AWKWARD}.tsv").read_bytes()).hexdigest()
+    assert {"name": f"{AWKWARD}.tsv", "sha256": digest} in provenance["inputs"]
+    assert provenance["versions"]["bloodsig"] == __version__
+    assert {"python", "numpy", "numba", "scikit-learn"} <= set(provenance["versions"])
+    assert (provenance["seed"], provenance["study"]["discovery"]["screen"]) == (42, 2000)
+
+
+def test_a_moved_and_touched_study_redoes_nothing(study):
+    for path in study.parent.glob("*.*"):
+        path.touch()
+    assert redone(study) == set()
+
+
+def test_a_validation_cohort_comes_and_goes_without_the_long_work(study, out):
+    original, before = study.read_text(), results(out)
+    add_validation_cohort(study)
+    again = redone(study)
+    assert "validate.validate" in again
+    assert not again & LONG_WORK
+    assert "external" in results(out)["tables/performance.tsv"]
+    study.write_text(original)
+    assert not redone(study) & LONG_WORK
+    assert results(out) == before
+    assert "validate.validate" not in steps(done(out))
+
+
+def test_a_changed_setting_redoes_the_evaluation_but_not_the_reading(study):
+    edit_study(study, lambda settings: settings.update(seed=7))
+    again = redone(study)
+    assert again >= LONG_WORK
+    assert "prepare.prepare" not in again
+
+
+def test_an_input_edited_in_place_is_noticed_with_its_size_and_time_unchanged(study, out):
+    samples, before = study.with_name(f"{AWKWARD} samples.tsv"), results(out)
+    stamp = samples.stat().st_mtime_ns
+    samples.write_text(samples.read_text().replace("s1_0\t", "s1_X\t").replace("s1_1\t", "s1_0\t"))
+    samples.write_text(samples.read_text().replace("s1_X\t", "s1_1\t"))
+    os.utime(samples, ns=(stamp, stamp))
+    assert redone(study) >= LONG_WORK | {"prepare.prepare"}
+    assert results(out)["tables/performance.tsv"] != before["tables/performance.tsv"]
+
+
+def test_a_changed_source_file_redoes_its_step(study, out, tmp_path):
+    package, env = package_copy(tmp_path)
+    with (package / "steps" / "meta.py").open("a") as source:
+        source.write("# edited\n")
+    before = done(out)
+    succeed("bloodsig", "run", study, "--outdir", out, "--jobs", 1, env=env)
+    assert steps(done(out) - before) == {"meta.meta"}
+
+
+def test_a_damaged_shard_is_redone(study, out):
+    next(out.glob(".bloodsig/work/evaluate.*/out/*.parquet")).write_bytes(b"")
+    assert redone(study) == {"evaluate.evaluate"}
+
+
+def test_bad_input_in_a_worker_exits_2_before_long_work_and_loses_nothing(study, out):
+    before, shards = results(out), shards_done(out)
+    add_validation_cohort(study)
+    edit_study(study, lambda settings: settings.update(seed=7))
+    edit_study(study, lambda settings: settings["cohorts"][0].update(subject="[b]patient"))
+    status, output = attempt("bloodsig", "run", study, "--outdir", out, "--jobs", 2)
+    assert (status, "[b]patient" in output, "Traceback" in output) == (2, True, False), output
+    assert (results(out), shards_done(out)) == (before, shards)
+
+
+def test_someone_elses_report_is_refused_before_any_work(study, tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(InputError, match=r"report\.html"):
+        run_study(study, tmp_path, jobs=1)
+    assert (done(tmp_path), (tmp_path / "report.html").read_text()) == (set(), "mine")
+
+
+def test_a_second_run_on_one_outdir_is_refused(study, out):
+    with Outdir(out).locked():
+        status, output = attempt("bloodsig", "run", study, "--outdir", out)
+    assert (status, "Another run" in output) == (2, True)
+
+
+def test_ctrl_c_then_a_kill_then_a_rerun_give_the_tables_of_another_shard_and_job_count(study, out):
+    expected, earlier = results(out), shards_done(out)
+    command = ("bloodsig", "run", study, "--outdir", out, "--jobs", 2, "--shards", 30)
+    for stop, number, status in [(os.killpg, signal.SIGINT, 130), (os.kill, signal.SIGKILL, -9)]:
+        count = len(shards_done(out))
+        run = start(*command, start_new_session=True)
+        wait_for(lambda count=count: len(shards_done(out)) > count + 1, run)
+        stop(run.pid, number)
+        stopped, output = finish(run)  # which also waits for the workers, since they share its output
+        assert (stopped, "Traceback" in output, looks_finished(out)) == (status, False, []), output
+    kept = shards_done(out) - earlier
+    assert f"{len(kept)} reused" in succeed(*command)
+    assert kept < shards_done(out)
+    assert results(out) == expected
+    assert not list(out.glob(".bloodsig/work/unfinished*"))
+
+
+def test_a_disk_that_fills_leaves_nothing_finished_and_the_run_resumes(study, out):
+    expected, limit = results(out), (out / "report.html").stat().st_size - 1
+    shutil.rmtree(next(out.glob(".bloodsig/work/report.*")))
+    status, output = attempt(
+        *("bloodsig", "run", study, "--outdir", out, "--jobs", 1),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+    )
+    assert (status, "too large" in output, "Traceback" in output) == (1, True, False), output
+    assert looks_finished(out) == []
+    assert redone(study) == {"report.report"}
+    assert results(out) == expected

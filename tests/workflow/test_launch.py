@@ -1,0 +1,93 @@
+"""What the workflow settles before any long work."""
+
+import json
+import re
+import shutil
+
+import pytest
+from pipeline import PATH, ROOT, attempt, succeed, trace, write_study
+
+from bloodsig import __version__
+from bloodsig.runner.outdir import Outdir
+
+PARAMETERS = json.loads((ROOT / "nextflow_schema.json").read_text())["properties"]
+
+
+def test_the_config_the_schema_and_the_package_agree():
+    config = (ROOT / "nextflow.config").read_text()
+    declared = re.findall(r"(\w+) =", re.search(r"^params \{(.*?)\}", config, re.S | re.M)[1])
+    assert declared == list(PARAMETERS)
+    assert f"version = '{__version__}'" in config
+
+
+def test_every_module_has_a_stub_and_an_nf_test_suite():
+    for module in (ROOT / "modules").glob("*.nf"):
+        assert "stub:" in module.read_text()
+        assert f"modules/{module.name}" in (ROOT / "tests" / "nf-test" / f"{module.name}.test").read_text()
+
+
+def test_help_describes_every_parameter_and_writes_no_results(nextflow, tmp_path):
+    output = succeed(*nextflow, "--help", cwd=tmp_path)
+    assert all(about["description"] in output for about in PARAMETERS.values())
+    assert not (tmp_path / "results").exists()
+
+
+@pytest.mark.parametrize("profiles", ["test,awsbatch,podman", "singularity,google-batch,test"])
+def test_profiles_combine_in_any_order(nextflow, tmp_path, profiles):
+    config = succeed("nextflow", "config", "-flat", "-profile", profiles, ROOT, cwd=tmp_path)
+    engine, executor = ("podman", "awsbatch") if "podman" in profiles else ("singularity", "google-batch")
+    for line in (f"{engine}.enabled = true", f"process.executor = '{executor}'", "params.simulate = true"):
+        assert line in config
+    assert "process.'withLabel:head'.executor = 'local'" in config
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--stdy", "study.yaml"], "Unknown parameter --stdy"),
+        (["--shards", "0"], "--shards must be a whole number from 1"),
+        (["--study", "absent.yaml"], "Cannot find 'absent.yaml'"),
+        (["-profile", "test", "--outdir", "out$HOME"], "out$HOME, because its path holds the character $"),
+        (["-profile", "test,apptainer", "--container", "absent.sif"], "image ENGINE=apptainer SIF="),
+    ],
+)
+def test_mistakes_are_refused_by_name_before_any_task(nextflow, tmp_path, arguments, message):
+    status, output = attempt(*nextflow, *arguments, cwd=tmp_path)
+    assert (status, message in output, "Submitted" in output) == (1, True, False), output
+
+
+def test_an_input_that_cannot_be_staged_is_refused_by_name(nextflow, tmp_path):
+    status, output = attempt(*nextflow, "--study", write_study(tmp_path, name="a$b"), cwd=tmp_path)
+    assert (status, "a$b.tsv, because" in output, "PREPARE" in output) == (1, True, False), output
+
+
+def test_an_outdir_that_bloodsig_run_is_using_is_refused(nextflow, tmp_path):
+    with Outdir(tmp_path / "results").locked():
+        status, output = attempt(*nextflow, "-profile", "test", cwd=tmp_path)
+    assert (status, "Another run" in output) == (1, True), output
+
+
+def test_a_stub_run_of_the_default_study_says_so_and_downloads_nothing(nextflow, tmp_path):
+    output = succeed(*nextflow, "-stub-run", cwd=tmp_path, env={"BLOODSIG_CACHE": str(tmp_path / "cache")})
+    assert "this runs assets/studies/addneuromed.yaml" in output
+    assert {"FETCH", "PREPARE", "BENCHMARK_EVALUATE", "PUBLISH"} <= set(
+        trace(tmp_path / "results")["process"]
+    )
+    assert list((tmp_path / "cache").iterdir()) == []
+    assert [path.name for path in (tmp_path / "results").glob("[!.]*")] == ["pipeline_info"]
+
+
+def test_a_killed_task_is_retried_with_more_memory_but_bad_input_is_not(nextflow, tmp_path):
+    (tmp_path / "study.yaml").write_text("name: x\ncohort: []\n")
+    killer = tmp_path / "bloodsig"
+    killer.write_text(
+        f'#!/bin/sh\n[ "$2" = resolve ] && mkdir "{tmp_path}/killed" 2> /dev/null && kill -KILL $$\n'
+        f'exec "{shutil.which("bloodsig", path=PATH)}" "$@"\n'
+    )
+    killer.chmod(0o755)
+    status, output = attempt(
+        *nextflow, "--study", "study.yaml", cwd=tmp_path, env={"PATH": f"{tmp_path}:{PATH}"}
+    )
+    assert (status, "unknown key 'cohort'. Did you mean 'cohorts'?" in output) == (1, True), output
+    attempts = trace(tmp_path / "results").query("process == 'RESOLVE'")
+    assert attempts[["exit", "memory"]].to_numpy().tolist() == [["137", "1 GB"], ["2", "2 GB"]]
