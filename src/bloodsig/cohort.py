@@ -52,6 +52,9 @@ class Cohort:
     samples: pd.DataFrame  # each column that the study names, spelled as there; float if all numbers
     features: pd.DataFrame  # `symbol` and `entrez`: text, "" if unknown, joined by GENE_SEPARATOR
     design: pd.DataFrame
+    # Outside discovery: the log2 rows of samples that pass `where` but are not kept. Standardising counts
+    # them too, so that no prediction depends on which sample has which label.
+    unscored: pd.DataFrame | None = None
 
     @property
     def name(self) -> str:
@@ -65,6 +68,8 @@ class Cohort:
         (folder / "cohort.json").write_text(self.info.model_dump_json(indent=2), encoding="utf-8")
         for name in ("samples", "features", "design"):
             getattr(self, name).to_parquet(folder / f"{name}.parquet", index=True)
+        if self.unscored is not None:
+            self.unscored.T.to_parquet(folder / "unscored.parquet")
         # A column per sample: Parquet is slow with tens of thousands of columns.
         rows = np.ascontiguousarray(self.expression.to_numpy(np.float32))
         table = pa.table(list(rows), names=list(self.expression.index))
@@ -81,4 +86,5 @@ class Cohort:
                 values[row] = file.reader.read_column(row).to_numpy()
         expression = pd.DataFrame(values, design.index, features.index, copy=False)
         info = CohortInfo.model_validate_json((folder / "cohort.json").read_bytes())
-        return cls(info, expression, samples, features, design)
+        unscored = pd.read_parquet(path).T if (path := folder / "unscored.parquet").exists() else None
+        return cls(info, expression, samples, features, design, unscored)

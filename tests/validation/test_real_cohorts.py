@@ -53,10 +53,7 @@ def test_it_holds_on_illumina_arrays_whatever_the_labels(shared, london, tmp_pat
     assert set(tables["transfer"]["way"]) == {"standardised"}
 
     samples = pd.read_csv(shared / "cohorts/GSE19439_samples.tsv", sep="\t")
-    labelled = samples["TBStatus"] != "Control"
-    samples.loc[labelled, "TBStatus"] = np.random.default_rng(0).permutation(
-        samples.loc[labelled, "TBStatus"]
-    )
+    samples["TBStatus"] = np.random.default_rng(0).permutation(samples["TBStatus"])  # the unused label too
     samples.to_csv(tmp_path / "shuffled.csv", index=False)
     shuffled = run_step(tmp_path, validate, read(shared, "GSE19439", tmp_path / "shuffled.csv"), *london)
     both = tables["predictions"].merge(shuffled["predictions"], on=["model", "sample"])

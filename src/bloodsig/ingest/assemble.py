@@ -76,6 +76,10 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
     simulated = raw.simulated or job.simulated
     info = CohortInfo(spec=spec, outcome=outcome, scale=scale, platform=raw.platform, simulated=simulated)
     cohort = Cohort(info, expression, samples, raw.features.rename_axis("feature"), design)
+    if spec.role in ("validation", "replication"):
+        rest = raw.expression.loc[roster.eligible.difference(kept)].astype(np.float32)
+        if len(rest := rest[rest.max(axis=1) > 0]):
+            cohort = replace(cohort, unscored=to_log2(rest, scale))
     return Assembled(cohort, account, pairs, recorded_sex(table), notes, warnings)
 
 

@@ -32,6 +32,7 @@ class Roster:
         if spec.where_not:
             rule = " and ".join(f"{name} is {' or '.join(values)}" for name, values in spec.where_not.items())
             self._leave_out(self._matches(spec.where_not, "where_not"), f"where_not: {rule}")
+        self.eligible = self.kept.intersection(raw.expression.index)  # whatever their labels
         column = self.table[find_column(self.table, outcome.column)]
         if outcome.kind == "continuous":
             design = self._numbers(column, keep_fallback=spec.role == "validation")

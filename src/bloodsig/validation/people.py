@@ -16,7 +16,15 @@ def keep_samples(cohort: Cohort, keep: pd.Series) -> Cohort:
         expression=cohort.expression.loc[keep],
         samples=cohort.samples.loc[keep],
         design=cohort.design.loc[keep],
+        unscored=pd.concat([cohort.unscored, cohort.expression.loc[~keep]]),
     )
+
+
+def everyone(cohort: Cohort) -> Cohort:
+    """With the expression of every sample, scored or not, in an order that no label affects."""
+    if cohort.unscored is None:
+        return cohort
+    return replace(cohort, expression=pd.concat([cohort.expression, cohort.unscored]).sort_index())
 
 
 def is_fallback(cohort: Cohort) -> pd.Series:

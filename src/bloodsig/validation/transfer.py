@@ -10,6 +10,7 @@ from bloodsig.cohort import Cohort
 from bloodsig.errors import examples
 from bloodsig.genes import match_features
 from bloodsig.signature import Signature
+from bloodsig.validation.people import everyone
 
 MIN_COVERAGE = 2 / 3  # of the panel's summed absolute coefficients
 MIN_TO_STANDARDISE = 10  # samples
@@ -118,11 +119,11 @@ def locked(signature: Signature, cohort: Cohort, discovery: Cohort, reason: str)
 def standardised(panel: pd.DataFrame, cohort: Cohort, discovery: Cohort, reason: str) -> Transfer:
     """With the cohort's own statistics. `panel` has `symbol`, `entrez` and `coefficient`, by feature."""
     mapping = _match(panel, cohort, discovery)
+    reference = _values(mapping, everyone(cohort))
+    _unmap(mapping, reference.columns[reference.nunique() < 2], "constant in this cohort")
     values = _values(mapping, cohort)
-    _unmap(mapping, values.columns[values.nunique() < 2], "constant in this cohort")
-    values = _values(mapping, cohort)
-    filled = values.fillna(values.median().to_dict())
-    z = (filled - filled.mean()) / filled.std(ddof=0)
+    filled = reference[values.columns].fillna(reference.median().to_dict())
+    z = ((filled - filled.mean()) / filled.std(ddof=0)).loc[values.index]
     return Transfer("standardised", reason, mapping, values, z, _gaps(mapping, values, "the cohort's median"))
 
 
@@ -168,9 +169,9 @@ def _measured_alike(mapping: pd.DataFrame, cohort: Cohort, discovery: Cohort) ->
         return False, "its features have other ids, so the panel was mapped by gene"
     if same_file(cohort, discovery):
         return True, "both cohorts come from one expression table"
+    cohort = everyone(cohort)
     shift, spread = compare_levels(cohort, discovery)
-    people = [c.design["subject"].nunique() for c in (cohort, discovery)]
-    by_chance = _MEDIAN_ABSOLUTE_NORMAL * np.sqrt(sum(1 / n for n in people))
+    by_chance = _MEDIAN_ABSOLUTE_NORMAL * np.sqrt(sum(1 / len(c.expression) for c in (cohort, discovery)))
     found = f"the median feature's mean differs by {shift:.2f} SD and its SD by a factor of {spread:.2f}"
     if shift <= np.hypot(MAX_SHIFT, by_chance) and 1 / MAX_SPREAD <= spread <= MAX_SPREAD:
         return True, f"ids, scale and levels agree with the discovery cohort's ({found})"
@@ -178,6 +179,7 @@ def _measured_alike(mapping: pd.DataFrame, cohort: Cohort, discovery: Cohort) ->
 
 
 def _match(panel: pd.DataFrame, cohort: Cohort, discovery: Cohort) -> pd.DataFrame:
+    cohort = everyone(cohort)
     matched = match_features(panel[["symbol", "entrez"]], cohort, platform=discovery.info.platform)
     mapping = panel[["symbol", "coefficient"]].join(matched[["feature", "matched_by", "reason"]])
     mapping = mapping.rename(columns={"feature": "matched_feature"}).astype({"coefficient": float})
