@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_selection import f_classif, f_regression
 from sklearn.linear_model import lars_path
+from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
 
 from bloodsig import ConsensusSelector, ForwardSelector, MarkovBlanketSelector, StabilitySelector
@@ -88,18 +89,20 @@ def test_the_screen_keeps_fewer_if_fewer_vary_and_all_if_it_is_off():
     assert list(screen(x, y, rows, None)[0]) == list(range(10))
 
 
-@given(st.integers(0, 10**6), st.integers(1, 20))
-def test_the_lasso_path_equals_scikit_learns(seed, size):
+@given(st.integers(0, 10**6), st.integers(1, 20), st.sampled_from([1e-6, 0.1]))
+def test_the_path_equals_scikit_learns(seed, size, ridge):
     rng = np.random.default_rng(seed)
     x = (rng.normal(size=(40, 60)) + rng.normal(size=(40, 1))).astype(np.float32)  # correlated, so some leave
     y, rows = x[:, 0] - x[:, 1] + rng.normal(size=40), np.arange(5, 40)
-    z = x[rows].astype(float)
-    path = lars_path((z - z.mean(axis=0)) / z.std(axis=0), y[rows] - y[rows].mean(), method="lasso")[2].T
+    z = scale(x[rows].astype(float)) / np.sqrt(len(rows))
+    # The elastic net is the lasso with a row added for each column.
+    augmented = np.vstack([z, np.sqrt(ridge) * np.eye(60)]), np.r_[y[rows] - y[rows].mean(), np.zeros(60)]
+    path = lars_path(*augmented, method="lasso")[2].T
     active = np.abs(path) > 1e-12
     between_knots = active[1:] | active[:-1]
     expected = between_knots[: np.argmax(between_knots.sum(axis=1) >= size) + 1].any(axis=0)
 
-    assert np.array_equal(entrants(np.ascontiguousarray(x.T), np.arange(60), rows, y, size), expected)
+    assert np.array_equal(entrants(np.ascontiguousarray(x.T), np.arange(60), rows, y, size, ridge), expected)
 
 
 def test_identical_and_constant_columns_do_not_break_the_path():
@@ -115,6 +118,11 @@ def test_the_cut_off_minimises_the_estimated_false_share():
     found = cut_off(np.array([0.9, 0.8, 0.6, 0.5, 0.3, 0.1]), np.array([0.4, 0.35, 0.0]))
     assert list(found.columns) == [0, 1, 2, 3]
     assert found.statistics == {"cutoff": 0.5, "false_discovery": 0.25}
+
+
+def test_the_cut_off_follows_the_top_frequency_and_keeps_the_panel_small():
+    assert list(cut_off(np.array([0.2, 0.06, 0.04]), np.zeros(3)).columns) == [0, 1]
+    assert list(cut_off(np.linspace(1, 0.5, 50), np.zeros(50)).columns) == list(range(30))
 
 
 @given(st.integers(0, 10**6), st.integers(2, 7))

@@ -1,17 +1,16 @@
-"""The start of the lasso path, by least-angle steps (Efron et al. 2004), compiled."""
+"""The start of the elastic-net path, by least-angle steps (Zou and Hastie 2005), compiled."""
 
 import numpy as np
 from numba import njit
 
-# A trace of ridge keeps the steps defined when columns are identical.
-_RIDGE = 1e-6
-
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def entrants(x: np.ndarray, columns: np.ndarray, rows: np.ndarray, y: np.ndarray, size: int) -> np.ndarray:
+def entrants(
+    x: np.ndarray, columns: np.ndarray, rows: np.ndarray, y: np.ndarray, size: int, ridge: float
+) -> np.ndarray:
     """Which of `columns` enter the path on `rows`, standardised, by the time that `size` are active.
 
-    `x` is features by samples.
+    `x` is features by samples. `ridge` is added to the diagonal of the correlation matrix.
     """
     z = _standardised(x, columns, rows)
     n, k = z.shape
@@ -31,14 +30,15 @@ def entrants(x: np.ndarray, columns: np.ndarray, rows: np.ndarray, y: np.ndarray
             count += 1
             if count == size:
                 break
-            _factorise(chosen, factor, count - 1, count)
+            _factorise(chosen, factor, count - 1, count, ridge)
         else:
             is_active[active[leaving]] = False
             count -= 1
             active[leaving], beta[leaving], chosen[leaving] = active[count], beta[count], chosen[count]
-            _factorise(chosen, factor, leaving, count)
+            _factorise(chosen, factor, leaving, count, ridge)
         direction = _solve(factor, np.sign(correlation[active[:count]]))
         slope = _project(z, _project(chosen[:count], direction))
+        slope[active[:count]] += ridge * direction
         step, leaving = penalty, -1
         for j in range(k):
             rising = (penalty - correlation[j]) / (1 - slope[j]) if slope[j] < 1 else np.inf
@@ -88,7 +88,7 @@ def _project(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _factorise(chosen: np.ndarray, factor: np.ndarray, start: int, end: int) -> None:
+def _factorise(chosen: np.ndarray, factor: np.ndarray, start: int, end: int, ridge: float) -> None:
     for a in range(start, end):
         for b in range(a + 1):
             rest = 0.0
@@ -96,7 +96,7 @@ def _factorise(chosen: np.ndarray, factor: np.ndarray, start: int, end: int) -> 
                 rest += chosen[a, i] * chosen[b, i]
             for c in range(b):
                 rest -= factor[a, c] * factor[b, c]
-            factor[a, b] = np.sqrt(max(rest, 0.0) + _RIDGE) if a == b else rest / factor[b, b]
+            factor[a, b] = np.sqrt(rest + ridge) if a == b else rest / factor[b, b]
 
 
 @njit(cache=True, nogil=True)

@@ -12,7 +12,9 @@ from bloodsig.selection.screen import screen_blocks, spans
 
 SUBSAMPLES = 100
 PATH_LENGTH = 20
-MIN_FREQUENCY = 0.25
+RIDGE = 0.1  # lets correlated features enter together, so that they split fewer votes
+MIN_SHARE_OF_TOP = 0.25
+MAX_PANEL = 30
 MAX_SCREENED = 500  # so short a path rarely reaches further down the screen
 _DECOY_ORDERS = 256
 
@@ -20,7 +22,7 @@ _DECOY_ORDERS = 256
 def frequencies(
     x: np.ndarray, labels: Labels, rng: np.random.Generator, subsamples: int, keep: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """How often each feature, and each feature's decoy, enters the lasso path on half of the people."""
+    """How often each feature, and each feature's decoy, enters the elastic-net path on half of the people."""
     p = x.shape[1]
     if labels.constant or labels.people < 2:
         return np.zeros(p), np.zeros(p)
@@ -42,7 +44,9 @@ def frequencies(
     size = int(np.clip(min(labels.people / 4, np.sqrt(1.6 * p)), 1, PATH_LENGTH))
     for half, columns in zip(np.vstack([halves, ~halves])[:subsamples], screened, strict=False):
         if len(columns):
-            counts[columns] += entrants(by_feature, place[columns], np.flatnonzero(half), labels.y, size)
+            counts[columns] += entrants(
+                by_feature, place[columns], np.flatnonzero(half), labels.y, size, RIDGE
+            )
     return counts[:p] / subsamples, counts[p:] / subsamples
 
 
@@ -57,12 +61,16 @@ def _decoys(x: np.ndarray, orders: np.ndarray, columns: np.ndarray) -> np.ndarra
 
 
 def cut_off(real: np.ndarray, decoys: np.ndarray) -> Selection:
-    """Keep the features above the frequency that minimises (1 + decoys kept) / features kept."""
-    levels = np.unique(real[real >= MIN_FREQUENCY])
+    """Keep the features above the frequency that minimises (1 + decoys kept) / features kept.
+
+    The lowest frequency considered is relative, because in a small cohort even true genes seldom repeat.
+    """
+    levels = np.unique(real[(real > 0) & (real >= MIN_SHARE_OF_TOP * real.max())])[::-1]
+    levels = levels[: max(1, sum((real >= level).sum() <= MAX_PANEL for level in levels))]
     if not len(levels):
         return Selection(np.empty(0, np.int64))
     false_share = [(1 + (decoys >= level).sum()) / (real >= level).sum() for level in levels]
-    best = len(levels) - 1 - int(np.argmin(false_share[::-1]))  # of equals, the strictest
+    best = int(np.argmin(false_share))  # of equals, the strictest
     statistics = {"cutoff": float(levels[best]), "false_discovery": min(1.0, float(false_share[best]))}
     return Selection(np.flatnonzero(real >= levels[best]), statistics)
 
