@@ -76,19 +76,30 @@ def given_hundred(folder):
 
 
 def one_gene_loo(folder):
-    cohorts = [cohort(folder, 4, "only", effects=(3,), people=24)]
+    cohorts = [cohort(folder, 9, "only", effects=(3,), people=30)]
     return {"outcome": BINARY, "cohorts": cohorts, "discovery": QUICK | {"folds": "loo", "permutations": 0}}
 
 
 def paper_null(folder):
     cohorts = [cohort(folder, 5, "noise", effects=(), covariates=["age"], cell_counts=["neutrophils"])]
-    discovery = {"protocol": "paper", "repeats": 1, "permutations": 19, "jaccard_permutations": 29, "screen": 10}
+    discovery = {
+        "protocol": "paper",
+        "repeats": 1,
+        "permutations": 19,
+        "jaccard_permutations": 29,
+        "screen": 10,
+    }
     return {"outcome": {"column": "score"}, "cohorts": cohorts, "discovery": discovery}
 
 
 def benchmark_alone(folder):
     cohorts = [cohort(folder, 6 + at, name, "benchmark", effects=(3,)) for at, name in enumerate("abc")]
-    settings = {"cohorts": list("abc"), "feature_modes": ["de_ttest"], "families": [], "stability_permutations": 0}
+    settings = {
+        "cohorts": list("abc"),
+        "feature_modes": ["de_ttest"],
+        "families": [],
+        "stability_permutations": 0,
+    }
     return {"outcome": BINARY, "cohorts": cohorts, "benchmark": BENCHMARK | settings}
 
 

@@ -7,14 +7,17 @@ from dataclasses import dataclass, field
 import pandas as pd
 from matplotlib.figure import Figure
 
+from bloodsig.report.numbers import BLANK
+
 MAX_ROWS = 150
+_NARROW, _WIDE = 45, 118  # characters across; a wide table sets each interval under its value
 _NUMERIC = re.compile(r"(?:[-+<\N{MINUS SIGN}\N{EN DASH}\d\s.,%()±e]|to|of)*")
 
 
 @dataclass
 class Text:
     text: str
-    style: str = ""  # "lead" for a finding, "caution" for a caveat
+    style: str = ""  # "lead" for a finding, "caution" for a caveat, "caption" for small print
 
 
 @dataclass
@@ -43,11 +46,19 @@ class Table:
     muted: Iterable[bool] = ()  # rows that are no primary evidence
 
     def __post_init__(self) -> None:
-        cells = [["" if pd.isna(cell) else str(cell) for cell in column] for column in self.columns.values()]
-        rows = list(zip(*cells, strict=True))
-        self.rows, self.more = rows[:MAX_ROWS], max(0, len(rows) - MAX_ROWS)
+        cells = {
+            name: ["" if pd.isna(cell) else str(cell) for cell in column]
+            for name, column in self.columns.items()
+        }
+        filled = {name: column for name, column in cells.items() if set(column) - {"", BLANK}}
+        rows = list(zip(*filled.values(), strict=True))
+        self.header, self.rows, self.more = list(filled), rows[:MAX_ROWS], max(0, len(rows) - MAX_ROWS)
         self.muted = list(self.muted)
-        self.numeric = [at > 0 and all(map(_NUMERIC.fullmatch, column)) for at, column in enumerate(cells)]
+        self.numeric = [
+            at > 0 and all(map(_NUMERIC.fullmatch, column)) for at, column in enumerate(filled.values())
+        ]
+        width = sum(min(max(map(len, column)), 30) + 3 for column in filled.values())
+        self.shape = "wide" if width > _WIDE else "narrow" if width < _NARROW else ""
 
 
 @dataclass
@@ -74,10 +85,15 @@ class Verdict:
 
 
 @dataclass
-class Figures:
+class Headline:
     """The headline numbers: each with its label above and its interval or caveat below."""
 
     items: list[tuple[str, str, str]]
+
+
+@dataclass
+class Genes:
+    items: list[tuple[str, str]]  # each gene's name, and a word on it
 
 
 @dataclass
@@ -104,7 +120,8 @@ Block = (
     | Chart
     | Fold
     | Verdict
-    | Figures
+    | Headline
+    | Genes
     | Answers
     | References
     | Listing

@@ -27,14 +27,21 @@ _WORKS = {
     "pranjal": "Pranjal. Leakage-safe cross-cohort Alzheimer's blood transcriptomic prediction on open data: "
     "consistent permutation nulls, AMP-AD feature ablations, and sensitivity analyses. Code: "
     "github.com/githubbermoon/bio-paper-track-open-phasea",
-    "six_probe": "An exploratory six-probe blood RNA signature for predicting 12-month cognitive decline along "
-    "the Alzheimer's disease continuum: an interpretable machine learning study. Code: "
-    "github.com/SAH-ML/pyimpetus-shap-ad",
-    "szklarczyk": "Szklarczyk D, et al. The STRING database in 2023: protein-protein association networks and "
-    "functional enrichment analyses for any sequenced genome of interest. Nucleic Acids Res "
-    "2023;51:D638-D646. doi:10.1093/nar/gkac1000",
-    "tsamardinos": "Tsamardinos I, Greasidou E, Borboudakis G. Bootstrapping the out-of-sample predictions "
-    "for efficient and accurate cross-validation. Mach Learn 2018;107:1895-1922. doi:10.1007/s10994-018-5714-4",
+    "six_probe": (
+        "An exploratory six-probe blood RNA signature for predicting 12-month cognitive decline along the "
+        "Alzheimer's disease continuum: an interpretable machine learning study. Code: "
+        "github.com/SAH-ML/pyimpetus-shap-ad"
+    ),
+    "szklarczyk": (
+        "Szklarczyk D, et al. The STRING database in 2023: protein-protein association networks and "
+        "functional enrichment analyses for any sequenced genome of interest. Nucleic Acids Res "
+        "2023;51:D638-D646. doi:10.1093/nar/gkac1000"
+    ),
+    "tsamardinos": (
+        "Tsamardinos I, Greasidou E, Borboudakis G. Bootstrapping the out-of-sample predictions for "
+        "efficient and accurate cross-validation. Mach Learn 2018;107:1895-1922. "
+        "doi:10.1007/s10994-018-5714-4"
+    ),
     "varma": "Varma S, Simon R. Bias in error estimation when using cross-validation for model selection. "
     "BMC Bioinformatics 2006;7:91. doi:10.1186/1471-2105-7-91",
     "zou": "Zou H, Hastie T. Regularization and variable selection via the elastic net. J R Stat Soc B "

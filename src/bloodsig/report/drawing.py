@@ -10,7 +10,7 @@ import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib.style
 from matplotlib import rc_context
@@ -57,7 +57,7 @@ class Mark(NamedTuple):
     shape: str = "o"
     hollow: bool = False
 
-    def style(self, size: float = 5) -> dict[str, object]:
+    def style(self, size: float = 5) -> dict[str, Any]:
         face = "white" if self.hollow else self.colour
         return {"color": self.colour, "marker": self.shape, "ms": size, "mfc": face, "ls": "none"}
 
@@ -103,7 +103,7 @@ def sheet(
     key: Key = (),
     width: float = WIDTH,
 ) -> tuple[Figure, list[Axes]]:
-    """A grid of panels. Each has `margins` to its left, right, top and bottom; each row starts at `indent`."""
+    """A grid of panels with `margins` to their left, right, top and bottom. Rows start at `indent`."""
     left, right, top, bottom = margins
     cell, tall = (width - indent) / columns, top + height + bottom
     wide = max(indent + cell * min(columns, panels), 2)
@@ -121,7 +121,7 @@ def sheet(
         x, y = indent + column * cell + left, high - head - row * tall - top - height
         ax = figure.add_axes((x / wide, y / high, (cell - left - right) / wide, height / high))
         for axis in (ax.xaxis, ax.yaxis):
-            axis.set_major_locator(MaxNLocator(4 if columns > 1 else 6, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(4 if columns > 2 else 6, steps=[1, 2, 5, 10], min_n_ticks=3))
         axes.append(ax)
     return figure, axes
 
@@ -139,10 +139,9 @@ def _place(key: Key, width: float) -> Iterator[tuple[float, int, str, Mark]]:
 
 def describe(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
     """Name a panel and its axes, in as much room as there is."""
-    wide, high = ax.bbox.size / ax.figure.dpi
+    wide, high = ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
     if title:
-        place = {"xycoords": "axes fraction", "xytext": (0, 6), "textcoords": "offset points"}
-        ax.annotate(fit(title, wide), (0, 1), weight="bold", **place)
+        ax.text(0, 1 + 0.08 / high, fit(title, wide), weight="bold", transform=ax.transAxes)
     ax.set_xlabel(fit(x, wide + 0.3))
     ax.set_ylabel(fit(y, high + 0.4))
 

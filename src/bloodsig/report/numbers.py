@@ -47,10 +47,6 @@ def p_values(values: Iterable[float]) -> list[str]:
     return [p_value(p) for p in values]
 
 
-def p_equals(p: float) -> str:
-    return f"p {'' if p < _SMALL_P else '= '}{p_value(p)}"
-
-
 def span(low: float, high: float, decimals: int = 2, signed: bool = False) -> str:
     if pd.isna(low) or pd.isna(high):
         return BLANK
@@ -72,8 +68,12 @@ def estimates(
     return [estimate(v, low, high, decimals, signed) for v, low, high in rows[[value, *bounds]].to_numpy()]
 
 
-def counted(count: float, noun: str, plural: str = "") -> str:
-    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count:,} times")
 
 
 def yes_no(flags: Iterable[bool]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize
+from matplotlib.colors import Normalize, to_rgb
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
@@ -44,13 +44,17 @@ def points(ax: Axes, x: ArrayLike, y: ArrayLike, mark: Mark = SERIES[0], size: f
     ax.plot(x, y, rasterized=np.size(x) > _MANY_POINTS, **style)
 
 
-def shaded_points(ax: Axes, x: pd.Series, y: pd.Series, thirds: pd.Series, size: float = 4) -> None:
-    """`thirds` is 0, 1 or 2 for each point; see THIRDS."""
-    for third, (_, mark) in enumerate(THIRDS):
-        points(ax, x[thirds == third], y[thirds == third], mark, size)
+THIRDS = [
+    ("Lowest third of expression", Mark(BLUE)),
+    ("Middle third", Mark("#a3abb5")),
+    ("Highest third", Mark(VERMILION)),
+]
 
 
-THIRDS = [("Lowest third", Mark(BLUE, "v")), ("Middle", Mark(GREY)), ("Highest third", Mark(VERMILION, "^"))]
+def shaded_points(ax: Axes, x: pd.Series, y: pd.Series, thirds: pd.Series, size: float = 3.6) -> None:
+    """In the samples' own order, so that no colour covers the others."""
+    colours = np.array([to_rgb(mark.colour) for _, mark in THIRDS])[thirds]
+    ax.scatter(x, y, size**2, colours, lw=0, alpha=0.8, rasterized=len(x) > _MANY_POINTS)
 
 
 def thirds_of(values: pd.Series) -> pd.Series:
@@ -86,6 +90,7 @@ def row_sheet(
     reference: float | None = 0,
     row: float = ROW,
     right: float = 0.15,
+    titled: bool = False,
     key: Key = (),
 ) -> tuple[Figure, list[Axes]]:
     """Panels whose rows, from 0 at the top, share the names at the left."""
@@ -95,7 +100,7 @@ def row_sheet(
         panels,
         columns=columns,
         height=row * len(names) + 0.08,
-        margins=(0.15, right, 0.28 if panels > 1 or key else 0.05, 0.45),
+        margins=(0.15, right, 0.28 if titled or panels > 1 else 0.05, 0.45),
         indent=max(map(text_width, names)) + 0.05,
         key=key,
     )
@@ -144,9 +149,10 @@ def same_range(axes: Sequence[Axes]) -> None:
         ax.set_xlim(limits.min(), limits.max())
 
 
-def null_histogram(ax: Axes, null: pd.Series, observed: float) -> None:
-    ends = np.r_[null.dropna(), observed]
-    heights, edges = np.histogram(null.dropna(), 24, (np.nanmin(ends), np.nanmax(ends)))
+def null_histogram(ax: Axes, null: pd.Series, observed: float, also: Sequence[float] = ()) -> None:
+    """The bins also span `also`, so that several panels can share them."""
+    ends = np.r_[null, observed, also]
+    heights, edges = np.histogram(null.dropna(), 30, (np.nanmin(ends), np.nanmax(ends)))
     ax.stairs(heights, edges, fill=True, color=PALE)
     ax.axvline(observed, color=BLUE, lw=1.8)
     ax.locator_params(axis="y", integer=True)

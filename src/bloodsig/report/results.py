@@ -107,7 +107,9 @@ class Lead:
     def unproven(self) -> str:
         """A warning for what describes the panel, unless it has beaten chance."""
         answer = self.own("verdict")["answer"].iloc[0]
-        if answer == "yes" or (self.settings.panel and answer != "no"):
+        if self.settings.panel:
+            return "This panel did not beat chance here." if answer == "no" else ""
+        if answer == "yes":
             return ""
         state = "did not beat" if answer == "no" else "has not been shown to beat"
         return f"This panel {state} chance. Pure noise also yields a panel, so read no biology into it."

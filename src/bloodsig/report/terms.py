@@ -33,7 +33,7 @@ def signed_intervals(lead: Lead, rows: pd.DataFrame, by: str) -> Figure:
     placed = rows.merge(terms[TERM].assign(y=range(len(terms))))
     placed["filled"] = placed["p_adjusted"] < ALPHA
     panels = placed[by].unique()
-    figure, axes = plots.row_sheet(labels.terms(terms), len(panels), key=_KEY)
+    figure, axes = plots.row_sheet(labels.terms(terms), len(panels), key=_KEY, titled=True)
     for ax, panel in zip(axes, panels, strict=True):
         for (direction, filled), own in where(placed, **{by: panel}).groupby(["direction", "filled"]):
             plots.intervals(ax, own["y"], own, _DIRECTIONS[direction]._replace(hollow=not filled), "rho")

@@ -1,19 +1,22 @@
 """The cross-cohort benchmark: its arms, their differences, the null, and the sensitivity checks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bloodsig.evaluation.metrics import CHANCE
 from bloodsig.report import numbers, plots
 from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table, Text
-from bloodsig.report.drawing import GREY, PALE, SERIES, Mark, describe, fit, sheet
+from bloodsig.report.drawing import GREY, PALE, ROW, SERIES, Key, Mark, describe, fit, sheet
 from bloodsig.report.results import Results, where
 from bloodsig.report.sections.benchmark_findings import ARMS, FAMILIES, named, overview, verdict
 
-_MARKS = dict(zip(ARMS, [*SERIES[:4], Mark(GREY, "v", hollow=True), Mark(GREY, "<", hollow=True)], strict=True))
+_MARKS = dict(
+    zip(ARMS, [*SERIES[:4], Mark(GREY, "v", hollow=True), Mark(GREY, "<", hollow=True)], strict=True)
+)
 _DECIMALS = 3
 
 
@@ -36,29 +39,38 @@ def _blocks(results: Results) -> Iterator[Block]:
         yield from overview(results)
     yield results.notes("benchmark")
     caption = "With 95% intervals from drawing the target's people. The dashed line is chance."
+    if len(short := scores[scores["features"] < scores["top_n"]]):
+        caption += (
+            " Some settings had fewer features to rank than they ask for, as few as "
+            f"{short['features'].min():,}."
+        )
     figure = _by_arm(scores, "auroc", "AUROC", CHANCE["auroc"])
     yield Chart("benchmark", figure, "AUROC of each arm in each feature setting", caption, ["benchmark"])
-    yield Fold("Every score", [_scores(scores)])
+    yield Fold("Every score", _by_direction(scores, _scores))
     differences = named(results, "benchmark_differences")
     caption = "Against target only, or against source only for a held-out cohort. With 95% intervals."
     figure = _by_arm(differences, "difference", "Difference in AUROC", 0)
     chart = Chart("benchmark_differences", figure, "Paired differences", caption, ["benchmark_differences"])
-    yield Fold("Paired differences between arms", [chart, _differences(differences)])
+    yield Fold("Paired differences between arms", [chart, *_by_direction(differences, _differences)])
     if len(null := named(results, "benchmark_null")):
         yield Heading("Against chance")
         yield _null_chart(null)
-        yield Fold("The permutation tests", [_null_table(null, "benchmark_null")])
+        yield Fold("The permutation tests", _by_direction(null, _null_table))
     yield Heading("Sensitivity checks")
     yield _families(named(results, "benchmark_families"))
     yield _null_stability(results)
     yield Fold("What the benchmark ran on", [_inputs(results.table("benchmark_comparisons"))])
 
 
-def _grid(rows: pd.DataFrame, axis: str, reference: float, **layout: object) -> tuple[Figure, list]:
+def _grid(
+    rows: pd.DataFrame, axis: str, reference: float, key: Key, row: float = ROW
+) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
     """A panel for each direction and a row for each setting. Returns each panel with its rows."""
     settings = list(rows["setting"].unique())
     directions = list(rows.assign(y=rows["setting"].map(settings.index)).groupby("direction", sort=False))
-    figure, axes = plots.row_sheet(settings, len(directions), columns=2, reference=reference, **layout)
+    figure, axes = plots.row_sheet(
+        settings, len(directions), columns=2, reference=reference, key=key, row=row
+    )
     for ax, (direction, _) in zip(axes, directions, strict=True):
         describe(ax, direction, axis)
     return figure, [(ax, own) for ax, (_, own) in zip(axes, directions, strict=True)]
@@ -89,12 +101,13 @@ def _null_chart(rows: pd.DataFrame) -> Chart:
     return Chart("benchmark_null", figure, "Target only against its null", caption, ["benchmark_null"])
 
 
-def _setting(rows: pd.DataFrame) -> dict[str, pd.Series]:
-    """Each direction and setting is named once, where it starts."""
-    columns = {
-        "Source → target": rows["direction"].mask(rows.duplicated("direction"), ""),
-        "Features": rows["setting"].mask(rows.duplicated(["direction", "setting"]), ""),
-    }
+def _by_direction(rows: pd.DataFrame, tabulate: Callable[[pd.DataFrame], Table]) -> list[Block]:
+    return [tabulate(own) for _, own in rows.groupby("direction", sort=False)]
+
+
+def _setting(rows: pd.DataFrame) -> dict[str, Iterable[object]]:
+    """For one direction's rows. Each setting is named once, where it starts."""
+    columns = {rows["direction"].iloc[0]: rows["setting"].mask(rows.duplicated("setting"), "")}
     return columns | ({"Arm": rows["arm"].map(ARMS)} if "arm" in rows else {})
 
 
@@ -122,7 +135,8 @@ def _differences(rows: pd.DataFrame) -> Table:
     return Table(caption, columns, ["benchmark_differences"], rows["sensitivity_only"])
 
 
-def _null_table(rows: pd.DataFrame, source: str) -> Table:
+def _null_table(rows: pd.DataFrame) -> Table:
+    source = "benchmark_null" if "p_adjusted" in rows else "benchmark_null_stability"
     columns = _setting(rows) | {
         "AUROC": numbers.numbers(rows["auroc"], _DECIMALS),
         "Null mean": numbers.numbers(rows["null_mean"], _DECIMALS),
@@ -158,7 +172,7 @@ def _null_stability(results: Results) -> Block:
     caption = "A second run of permutations in one setting. A sound null is centred near 0.5."
     sources = ["benchmark_null_draws", "benchmark_null_stability"]
     chart = Chart("benchmark_null_stability", figure, "Stability of the null", caption, sources)
-    return Fold("Stability of the null", [chart, _null_table(rows, "benchmark_null_stability")])
+    return Fold("Stability of the null", [chart, *_by_direction(rows, _null_table)])
 
 
 def _inputs(rows: pd.DataFrame) -> Table:

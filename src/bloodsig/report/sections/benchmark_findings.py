@@ -69,15 +69,13 @@ def overview(results: Results) -> Iterator[Block]:
         clear = paired["difference"][paired["p_adjusted"] <= ALPHA]
         tally = [f"{side.sum()} of {len(paired)}" if len(paired) else "" for side in (clear > 0, clear < 0)]
         auroc = own["auroc"]
-        rows.append(
-            (direction, ARMS[arm], numbers.estimate(auroc.median(), auroc.min(), auroc.max()), *tally)
-        )
-    table = pd.DataFrame(
-        rows, columns=["Source → target", "Trained on", "Median AUROC (range)", "Better", "Worse"]
-    )
+        spread = numbers.span(auroc.min(), auroc.max()) if len(own) > 1 else ""
+        rows.append((direction, ARMS[arm], numbers.number(auroc.median()), spread, *tally))
+    names = ["Source → target", "Trained on", "Median AUROC", "Range over settings", "Better", "Worse"]
+    table = pd.DataFrame(rows, columns=names)
     table["Source → target"] = table["Source → target"].mask(table["Source → target"].duplicated(), "")
     caption = (
-        "AUROC on the target's test samples, over the feature settings. Better and worse count the settings that "
-        f"differ from training on the target only, at an adjusted p of {ALPHA} or less."
+        "AUROC on the target's test samples, over the feature settings. Better and worse count the "
+        f"settings that differ from target only, at an adjusted p of {ALPHA} or less."
     )
     yield Table(caption, dict(table.items()), ["benchmark", "benchmark_differences"])

@@ -13,8 +13,8 @@ from bloodsig.report.terms import EXPECTED, ranked, signed_intervals, signs
 from bloodsig.validation.terms import COMPOSITE, GENE
 
 _POWER = (
-    "Power is the chance of detecting a true correlation as large as the one observed; it restates the p-value and "
-    "does not excuse a null result."
+    "Power is the chance of detecting a true correlation as large as the one observed; it restates the "
+    "p-value and does not excuse a null result."
 )
 
 

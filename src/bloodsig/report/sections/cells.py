@@ -20,8 +20,8 @@ def _blocks(lead: Lead) -> Iterator[Block]:
         yield results.notes("cells")
         return
     yield Text(
-        "Blood expression follows the mix of cell types. A panel carries more than that only if adding it to the "
-        "cell mix improves on the cell mix alone."
+        "Blood expression follows the mix of cell types. A panel carries more than that only if adding it "
+        "to the cell mix improves on the cell mix alone."
     )
     yield results.notes("cells", cohort=lead.cohort.name)
     models = [lead.model, "cells", both]
@@ -34,7 +34,10 @@ def _blocks(lead: Lead) -> Iterator[Block]:
     if len(retention := lead.own("cell_retention")):
         yield Fold("Coefficients with and without the cell mix", [_retention(retention)])
     others = [spec.name for spec in results.study.cohorts if spec.name != lead.cohort.name]
-    detail = [*_populations(lead, where(correlations, model="")), results.notes("cells", cohort=others)]
+    detail: list[Block] = [
+        *_populations(lead, where(correlations, model="")),
+        results.notes("cells", cohort=others),
+    ]
     yield Fold("The cell populations", detail)
 
 

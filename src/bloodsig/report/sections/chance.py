@@ -7,7 +7,7 @@ import pandas as pd
 from bloodsig.report import labels, numbers
 from bloodsig.report.blocks import Block, Chart, Fold, Section, Table, Text
 from bloodsig.report.drawing import SECONDARY, SERIES, describe, sheet
-from bloodsig.report.plots import NULL_KEY, forest, null_histogram, same_range
+from bloodsig.report.plots import NULL_KEY, forest, null_histogram
 from bloodsig.report.results import Lead, where
 
 
@@ -16,7 +16,7 @@ def section(lead: Lead) -> Section:
 
 
 def _blocks(lead: Lead) -> Iterator[Block]:
-    yield lead.results.notes("permutation")
+    yield lead.results.notes("permutation", cohort=lead.cohort.name)
     if len(tests := lead.table("permutation")):
         yield Text("Outcomes were shuffled between people and the whole procedure was run again, many times.")
         yield _null(lead)
@@ -40,7 +40,7 @@ def _tests(lead: Lead, rows: pd.DataFrame, source: str) -> Table:
         "Permutations": numbers.counts(rows["permutations"]),
         "p": numbers.p_values(rows["p_value"]),
     }
-    caption = "Real and permuted outcomes are both scored on one repeat of the folds."
+    caption = "The real outcome is scored as the permuted ones are, on one repeat of the folds."
     if rows["model"].nunique() > 1:
         columns["Adjusted p"] = numbers.p_values(rows["p_adjusted"])
         caption += " The adjustment is for trying several selectors."
@@ -52,10 +52,12 @@ def _null(lead: Lead) -> Chart:
         [lead.own("permutation"), lead.own("permutation_other", statistic=labels.SELECTED_ON_ALL)]
     )
     figure, axes = sheet(len(tests), height=1.5, key=NULL_KEY)
+    null = lead.own("permutation_null", statistic=list(tests["statistic"]))
     for ax, test in zip(axes, tests.itertuples(), strict=True):
-        null_histogram(ax, lead.own("permutation_null", statistic=test.statistic)["value"], test.observed)
+        own = where(null, statistic=test.statistic)["value"]
+        null_histogram(ax, own, test.observed, [*null["value"], *tests["observed"]])
         describe(ax, labels.estimate(test.statistic), labels.metric(lead.metric), "Permutations")
-    same_range(axes)
+
     caption = f"{labels.model(lead.model)}."
     sources = ["permutation_null", "permutation"]
     for test in where(tests, statistic=labels.SELECTED_ON_ALL).itertuples():

@@ -36,7 +36,8 @@ def _blocks(lead: Lead) -> Iterator[Block]:
         yield from _subgroups(lead, subgroups)
     else:
         yield NotRun(
-            f"Subgroups need `strata`, a `batch` or a categorical covariate with {MIN_SUBGROUP} samples in a group."
+            f"Subgroups need `strata`, a `batch` or a categorical covariate with {MIN_SUBGROUP} samples in "
+            "a group."
         )
 
 

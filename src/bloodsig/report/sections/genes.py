@@ -6,20 +6,20 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.evaluation.explanation import MODULE_CORRELATION
-from bloodsig.ingest.string_links import LINKED
+from bloodsig.ingest.string_links import LINKED, NOT_LINKED
 from bloodsig.report import labels, numbers, plots
 from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table, Text
-from bloodsig.report.drawing import BLUE, PALE, VERMILION, Mark, describe, sheet
+from bloodsig.report.drawing import BLUE, GREEN, PALE, PURPLE, Mark, describe, sheet
 from bloodsig.report.results import Lead, where
 
 _MAX_DEPENDENCE = 9
 _LISTED_PAIRS = 15  # with more pairs than this, only the linked ones are listed
-_ROLE_COLOURS = {"harmful": VERMILION, "raises": VERMILION, "protective": BLUE, "lowers": BLUE}
+_ROLE_COLOURS = {"harmful": PURPLE, "raises": PURPLE, "protective": GREEN, "lowers": GREEN}
 
 
 def section(lead: Lead) -> Section:
     others: list[Block] = [
-        Fold(f"The panel of {labels.model(model)}", [panel_table(lead, model)])
+        Fold(f"The panel of {labels.model(model)}", [_panel_table(lead, model)])
         for model in lead.settings.models
         if model != lead.model and len(lead.table("panel", model=model))
     ]
@@ -29,23 +29,23 @@ def section(lead: Lead) -> Section:
     )
 
 
-def panel_table(lead: Lead, model: str, top: int | None = None) -> Table:
-    """With `top`, the opening's brief form."""
-    whole = lead.table("panel", model=model)
-    rows = whole.assign(gene=labels.genes(whole)).iloc[:top]
-    columns = {"Gene": rows["gene"]}
-    if (rows["gene"] != rows["feature"]).any():
+def _panel_table(lead: Lead, model: str) -> Table:
+    rows = lead.table("panel", model=model)
+    columns = {"Gene": labels.genes(rows)}
+    if columns["Gene"] != list(rows["feature"]):
         columns["Feature"] = rows["feature"]
     columns |= {"Role": rows["role"], "Coefficient": numbers.numbers(rows["coefficient"], signed=True)}
     if not lead.settings.panel:
         columns["Folds that chose it"] = numbers.percents(rows["frequency"])
-    if not top:
-        columns["Mean |SHAP|"] = numbers.numbers(rows["mean_abs_shap"])
-        columns |= {"Rank": rows["rank"], "Module": rows["module"]}
+    columns |= {
+        "Mean |SHAP|": numbers.numbers(rows["mean_abs_shap"]),
+        "Rank": rows["rank"],
+        "Module": rows["module"],
+    }
     caption = f"A coefficient is the change in {_unit(lead)} for one SD of log2 expression."
     if lead.signature.outcome.direction:
         caption += " Harmful means that more of it goes with a worse outcome, not that it causes one."
-    return Table(caption + plots.shown(len(whole), len(rows)), columns, ["panel"])
+    return Table(caption, columns, ["panel"])
 
 
 def _unit(lead: Lead) -> str:
@@ -55,9 +55,11 @@ def _unit(lead: Lead) -> str:
 def _blocks(lead: Lead) -> Iterator[Block]:
     yield Text(lead.unproven, "caution")
     yield Text(
-        "This section describes the final model, fitted on all samples. It is no evidence that the model predicts."
+        "This section describes the final model, fitted on all samples. It is no evidence that the model "
+        "predicts."
     )
-    yield panel_table(lead, lead.model)
+    table = _panel_table(lead, lead.model)
+    yield table if len(lead.panel) <= plots.MAX_GENES else Fold(f"All {len(lead.panel):,} features", [table])
     shap = lead.own("shap")
     expression, values = (
         shap.pivot(index="sample", columns="feature", values=v) for v in ("expression", "shap")
@@ -83,7 +85,12 @@ def _correlations(lead: Lead) -> pd.DataFrame:
 
 def _summary(lead: Lead, expression: pd.DataFrame, values: pd.DataFrame) -> Chart:
     top = lead.panel.head(plots.MAX_GENES)
-    figure, (left, right) = plots.row_sheet(list(top["gene"]), 2, row=0.25, key=plots.THIRDS)
+    roles = [
+        (role.capitalize(), Mark(colour, "s"))
+        for role, colour in _ROLE_COLOURS.items()
+        if role in set(top["role"])
+    ]
+    figure, (left, right) = plots.row_sheet(list(top["gene"]), 2, row=0.25, key=roles + plots.THIRDS)
     left.barh(
         range(len(top)),
         top["coefficient"],
@@ -102,12 +109,11 @@ def _summary(lead: Lead, expression: pd.DataFrame, values: pd.DataFrame) -> Char
         )
         for y, name in enumerate(top.index)
     )
-    plots.shaded_points(right, rows["x"], rows["y"], rows["third"], size=3)
+    plots.shaded_points(right, rows["x"], rows["y"], rows["third"], size=2.8)
     describe(right, "SHAP values", f"Contribution to {_unit(lead)}")
-    red, blue = ("harmful", "protective") if lead.signature.outcome.direction else ("positive", "negative")
     caption = (
-        f"In order of mean |SHAP|. Orange bars are {red} and blue bars {blue}. Each point is a sample, marked by "
-        f"its expression of that gene.{plots.shown(len(lead.panel))}"
+        "In order of mean |SHAP|. Each point is a sample, coloured by its expression of that gene."
+        f"{plots.shown(len(lead.panel))}"
     )
     return Chart("coefficients_shap", figure, "Coefficients and SHAP summary", caption, ["panel", "shap"])
 
@@ -134,10 +140,11 @@ def _dependence(
         ax.stairs(floor + 0.5 * reach * heights / heights.max(), edges, baseline=floor, fill=True, color=PALE)
         ax.set_ylim(floor, reach)
         describe(ax, title, "Expression (log2)", "SHAP value")
-    marked = " Points are marked by the expression of the most correlated other gene." * paired
+    marked = " Points are coloured by the expression of the most correlated other gene." * paired
     caption = (
-        "The model is linear, so each plot is a straight line and holds no threshold or interaction. Gaps along it "
-        f"come from the distribution of expression, shown in grey.{marked}{plots.shown(len(genes), _MAX_DEPENDENCE)}"
+        "The model is linear, so each plot is a straight line and holds no threshold or interaction. Gaps "
+        "along it come from the distribution of expression, shown in "
+        f"grey.{marked}{plots.shown(len(genes), _MAX_DEPENDENCE)}"
     )
     return Chart("dependence", figure, "SHAP dependence", caption, ["shap", "panel_correlations"])
 
@@ -147,9 +154,9 @@ def _correlation_chart(lead: Lead, correlations: pd.DataFrame) -> Chart:
     table = correlations.loc[top.index, top.index].set_axis(top["gene"], axis=1)
     table.index = [f"{row.gene} [{row.module}]" for row in top.itertuples()]
     caption = (
-        f"The panel forms {numbers.counted(lead.panel['module'].nunique(), 'module')}, numbered in brackets. Groups "
-        f"merge while their mean correlation is {MODULE_CORRELATION} or more, so a module is a loose "
-        f"description.{plots.shown(len(lead.panel))}"
+        f"The panel forms {numbers.counted(lead.panel['module'].nunique(), 'module')}, numbered in "
+        f"brackets. Groups merge while their mean correlation is {MODULE_CORRELATION} or more, so a module "
+        f"is a loose description.{plots.shown(len(lead.panel))}"
     )
     figure = plots.correlation_map(table, "Pearson r")
     return Chart(
@@ -162,11 +169,12 @@ def _links(lead: Lead, correlations: pd.DataFrame) -> Iterator[Block]:
     if pairs.empty:
         yield NotRun("The pairs were not looked up in STRING: the study gives no `string_links` file.")
         return
-    tally = ", ".join(f"{status}: {count:,}" for status, count in pairs["status"].value_counts().items())
     linked = where(pairs, status=LINKED)
+    unchecked = pairs.loc[~pairs["status"].isin([LINKED, NOT_LINKED]), "status"].value_counts()
+    doubts = "; ".join(f"{status}: {count:,}" for status, count in unchecked.items())
     yield Text(
-        f"The study's STRING file links {len(linked):,} of the panel's {numbers.counted(len(pairs), 'pair')} "
-        f"({tally}). A gene that the file never names may not have been searched for."
+        f"The study's STRING file links {len(linked):,} of the panel's {numbers.counted(len(pairs), 'pair')}."
+        + f" It cannot settle {unchecked.sum():,} ({doubts})." * bool(doubts)
     )
     rows = (pairs if len(pairs) <= _LISTED_PAIRS else linked).sort_values(
         "combined_score", ascending=False, kind="stable"

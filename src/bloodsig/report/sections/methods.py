@@ -36,7 +36,10 @@ def section(results: Results) -> Section:
 def _data(results: Results) -> Iterator[str]:
     if results.simulated:
         yield "The data are simulated."
-    yield f"The analysis used bloodsig {results.provenance['versions']['bloodsig']}, with seed {results.study.seed}."
+    yield (
+        f"The analysis used bloodsig {results.provenance['versions']['bloodsig']}, with seed "
+        f"{results.study.seed}."
+    )
     for row in results.lead.table("cohorts").itertuples() if results.lead else ():
         yield (
             f"The discovery cohort, {row.cohort}, had {row.samples:,} samples from {row.people:,} people and "
@@ -54,11 +57,16 @@ def _other_cohorts(lead: Lead, cite: Citations) -> Iterator[str]:
     if len(standardised := results.table("transfer", model=lead.model, way="standardised", scored=True)):
         cohorts = labels.listed(standardised["cohort"].unique())
         yield f"In {cohorts}, each gene was standardised within the cohort, without its labels."
+    if len(published := results.table("performance", model="published")):
+        yield (
+            "The panel's given coefficients were scored without refitting on standardised expression in "
+            f"{labels.listed(published['cohort'].unique())}."
+        )
     if len(replicated := results.table("replication")):
         yield (
-            f"In {labels.listed(replicated['cohort'].unique())}, each gene and the composite score (the sum of "
-            "coefficient times standardised expression) were tested against the cohort's label by Spearman "
-            f"correlation, with Benjamini-Hochberg adjustment across genes {cite('benjamini')}."
+            f"In {labels.listed(replicated['cohort'].unique())}, each gene and the composite score (the sum "
+            "of coefficient times standardised expression) were tested against the cohort's label by "
+            f"Spearman correlation, with Benjamini-Hochberg adjustment across genes {cite('benjamini')}."
         )
     if len(validated) or len(replicated):
         yield "Anyone found to be in the discovery cohort as well was first removed."
@@ -66,8 +74,8 @@ def _other_cohorts(lead: Lead, cite: Citations) -> Iterator[str]:
         yield f"Correlations were pooled by random effects on Fisher's z {cite('dersimonian')}."
     if len(markers := results.table("biomarkers")):
         yield (
-            f"Associations with {labels.listed(markers['marker'].unique())} were tested by Spearman correlation, "
-            f"with Benjamini-Hochberg adjustment {cite('benjamini')} and power from Fisher's z."
+            f"Associations with {labels.listed(markers['marker'].unique())} were tested by Spearman "
+            f"correlation, with Benjamini-Hochberg adjustment {cite('benjamini')} and power from Fisher's z."
         )
     if len(lead.table("biomarkers")):
         yield "In the discovery cohort, the composite score for these tests was the out-of-fold prediction."
@@ -78,22 +86,30 @@ def _benchmark(results: Results, settings: Benchmark, cite: Citations) -> Iterat
     rankings = labels.listed(_RANKINGS[mode] for mode in scores["feature_mode"].unique())
     yield (
         f"The cross-cohort benchmark {'followed' if settings.paper else 'extended'} Pranjal's protocol "
-        f"{cite('pranjal')} for each ordered pair of {labels.listed(settings.cohorts)}. The target's people were "
-        f"split {numbers.counted(settings.splits, 'time')}, stratified by class, with "
+        f"{cite('pranjal')} for each ordered pair of {labels.listed(settings.cohorts)}. The target's people "
+        f"were split {numbers.times(settings.splits)}, stratified by class, with "
         f"{settings.test_fraction:.0%} held out. Class-balanced L2 logistic regression used the top "
         f"{labels.listed(f'{size:,}' for size in settings.sizes)} features, ranked in turn by {rankings}."
     )
     if settings.paper:
         yield "Every arm ranked features on the target's training samples."
     else:
-        yield "Features were ranked on the target's training samples, or on the source for the source-only arm."
-        yield f"Frozen ComBat {cite('johnson')} was estimated on training samples and applied to each test sample alone."
-    yield f"Transductive ComBat {cite('johnson')} also saw the test samples' values, and is for sensitivity only."
+        yield (
+            "Features were ranked on the target's training samples, or on the source for the source-only arm."
+        )
+        yield (
+            f"Frozen ComBat {cite('johnson')} was estimated on training samples and applied to each test "
+            "sample alone."
+        )
+    yield (
+        f"Transductive ComBat {cite('johnson')} also saw the test samples' values, and is for sensitivity "
+        "only."
+    )
     if len(results.table("benchmark", design="leave_one_cohort_out")):
         yield "Each cohort was also predicted from all the others."
     yield (
-        f"Intervals and paired differences came from {DRAWS:,} bootstrap draws of the target's people {cite('efron')}, "
-        f"with Benjamini-Hochberg adjustment {cite('benjamini')}."
+        f"Intervals and paired differences came from {DRAWS:,} bootstrap draws of the target's people "
+        f"{cite('efron')}, with Benjamini-Hochberg adjustment {cite('benjamini')}."
     )
     if settings.permutations:
         yield (

@@ -25,7 +25,10 @@ def _model(lead: Lead, cite: Citations) -> Iterator[str]:
         )
         yield f"Missing values took the training median{dropped}."
     if signature.batch_column:
-        yield f"Batch ({signature.batch_column}) was corrected by ComBat {cite('johnson')}, estimated on training samples only."
+        yield (
+            f"Batch ({signature.batch_column}) was corrected by ComBat {cite('johnson')}, estimated on "
+            "training samples only."
+        )
     if settings.panel:
         yield f"The panel of {numbers.counted(len(lead.panel), 'feature')} was given, not selected."
     else:
@@ -35,13 +38,19 @@ def _model(lead: Lead, cite: Citations) -> Iterator[str]:
     else:
         tuning = f"whose penalty was tuned by {INNER_FOLDS}-fold inner cross-validation"
     kind = "logistic" if signature.binary else "linear"
-    yield f"The panel's features were standardised for an elastic-net {kind} regression {cite('zou')}, {tuning}."
+    yield (
+        f"The panel's features were standardised for an elastic-net {kind} regression {cite('zou')}, "
+        f"{tuning}."
+    )
 
 
 def _screen(keep: int | None) -> str:
     if keep is None:
         return "with no screen"
-    return f"after screening to at most {keep:,} features by F statistic among those with variance above {MIN_VARIANCE}"
+    return (
+        f"after screening to at most {keep:,} features by F statistic among those with variance above "
+        f"{MIN_VARIANCE}"
+    )
 
 
 def _blanket(lead: Lead, cite: Citations) -> str:
@@ -50,24 +59,30 @@ def _blanket(lead: Lead, cite: Citations) -> str:
     engine = "PyImpetus" if settings.engine == "pyimpetus" else "a reimplementation of PyImpetus"
     if settings.consensus == "folds":
         rule = (
-            f"in each training part of {blanket._SEEDS} inner {blanket._FOLDS}-fold splits, {_screen(settings.screen)}; "
-            "each threshold's blankets were united, and the panel was the intersection of the unions"
+            f"in each training part of {blanket._SEEDS} inner {blanket._FOLDS}-fold splits, "
+            f"{_screen(settings.screen)}; each threshold's blankets were united, and the panel was the "
+            "intersection of the unions"
         )
     else:
-        rule = f"{blanket._SEEDS} times on all training samples, unscreened; the panel was the intersection of those not empty"
+        rule = (
+            f"{numbers.times(blanket._SEEDS)} on all training samples, unscreened; the panel was the "
+            "intersection of those not empty"
+        )
     return (
-        f"Markov blankets were found by {engine} {cite('hassan')} ({settings.simulations} simulations; thresholds "
-        f"{thresholds}) {rule} {cite('six_probe')}."
+        f"Markov blankets were found by {engine} {cite('hassan')} ({settings.simulations} simulations; "
+        f"thresholds {thresholds}) {rule} {cite('six_probe')}."
     )
 
 
 def _stability(lead: Lead, cite: Citations) -> str:
     keep = lead.settings.screen and min(lead.settings.screen, stability.MAX_SCREENED)
     return (
-        f"Stability selection {cite('meinshausen')} followed the lasso path, for up to {stability.PATH_LENGTH} "
-        f"features, on {stability.SUBSAMPLES} halves of the people, with a permuted decoy for each feature and "
-        f"{_screen(keep)}. Its frequency cut-off, {stability.MIN_FREQUENCY} or more, minimised the share of features "
-        f"unrelated to the outcome as estimated from the decoys {cite('hedou')}."
+        f"Stability selection {cite('meinshausen')} followed the lasso path (with a ridge penalty of "
+        f"{stability.RIDGE}), for up to {stability.PATH_LENGTH} features, on {stability.SUBSAMPLES} random "
+        f"halves of the people, with a permuted decoy for each feature and {_screen(keep)}. Its frequency "
+        "cut-off minimised the share of features unrelated to the outcome, as estimated from the decoys "
+        f"{cite('hedou')}, among cut-offs that were at least {stability.MIN_SHARE_OF_TOP:.0%} of the highest "
+        f"frequency and kept at most {stability.MAX_PANEL} features."
     )
 
 
@@ -87,12 +102,17 @@ def _evaluation(lead: Lead, cite: Citations) -> Iterator[str]:
         design = "cross-validation that left out one person at a time"
     else:
         by = labels.listed([*[strata] * bool(strata), "class" if binary else "outcome quartile"])
-        repeats = f", repeated {settings.repeats} times" * (settings.repeats > 1)
+        repeats = f", repeated {numbers.times(settings.repeats)}" * (settings.repeats > 1)
         design = f"{settings.folds}-fold cross-validation{repeats}, stratified by {by} and grouped by person"
     if settings.panel:
-        yield f"The coefficients were evaluated by {design}. This does not allow for how the panel was chosen."
+        yield (
+            f"The coefficients were evaluated by {design}. This does not allow for how the panel was chosen."
+        )
     else:
-        yield f"Performance was estimated by nested {design} {cite('varma')}: every step above was redone in each training fold."
+        yield (
+            f"Performance was estimated by nested {design} {cite('varma')}: every step above was redone in "
+            "each training fold."
+        )
     yield "Held-out predictions were pooled" + (
         " within a repeat, scored, and averaged over repeats." if settings.rounds > 1 else " and scored."
     )
@@ -103,15 +123,16 @@ def _evaluation(lead: Lead, cite: Citations) -> Iterator[str]:
     if len(settings.models) > 1:
         yield (
             f"The lead signature came from the selector with the best nested {labels.metric(lead.metric)} "
-            f"({labels.model(lead.model)}), and its estimate was also corrected for that choice by bootstrapping "
-            f"the out-of-fold predictions {cite('tsamardinos')}."
+            f"({labels.model(lead.model)}), and its estimate was also corrected for that choice by "
+            f"bootstrapping the out-of-fold predictions {cite('tsamardinos')}."
         )
     for test in lead.own("permutation").itertuples():
         batch = " within batch" * bool(lead.signature.batch_column)
         adjusted = ", adjusted across selectors by the maximum statistic" * (len(settings.models) > 1)
         yield (
-            f"Outcomes were permuted between people{batch} {numbers.counted(test.permutations, 'time')}, and the "
-            f"folds and the whole procedure were redone for each; p is (k + 1) / (B + 1) {cite('phipson')}{adjusted}."
+            f"Outcomes were permuted between people{batch} {numbers.times(test.permutations)}, and the "
+            "folds and the whole procedure were redone for each; p is (k + 1) / (B + 1) "
+            f"{cite('phipson')}{adjusted}."
         )
     whole = "an elastic net" if settings.penalty and not binary else "ridge regression"
     covariates = lead.cohort.covariates
@@ -120,12 +141,28 @@ def _evaluation(lead: Lead, cite: Citations) -> Iterator[str]:
     yield f"Comparators on the same folds were {labels.listed(comparators)}."
     if not settings.panel:
         yield f"Agreement between the folds' panels is Nogueira's stability index {cite('nogueira')}."
-        yield "The optimistic estimate, selected on all, chose the panel once on every sample and cross-validated only its coefficients."
+        yield (
+            "The optimistic estimate, selected on all, chose the panel once on every sample and "
+            "cross-validated only its coefficients."
+        )
 
 
 def _explanation(lead: Lead, cite: Citations) -> Iterator[str]:
+    if len(lead.table("paper_protocol")):
+        yield (
+            f"As in the six-probe paper {cite('six_probe')}, the fixed panel was also scored by "
+            "leave-one-out and 5-fold cross-validation."
+        )
+    for test in lead.table("permutation_other", statistic="jaccard").itertuples():
+        yield (
+            "The Jaccard index of the two thresholds' blankets was tested by "
+            f"{numbers.counted(test.permutations, 'permutation')}."
+        )
     if len(lead.panel):
-        yield f"The final model was fitted on all samples, and explained by linear SHAP values {cite('lundberg')} with all of them as background."
+        yield (
+            "The final model was fitted on all samples, and explained by linear SHAP values "
+            f"{cite('lundberg')} with all of them as background."
+        )
     if len(lead.results.table("panel_links", model=lead.model)):
         yield f"The panel's pairs were looked up in the study's STRING file {cite('szklarczyk')}."
     if len(lead.table("performance", model="cells")):

@@ -20,8 +20,8 @@ def section(lead: Lead) -> Section:
 
 def _blocks(lead: Lead) -> Iterator[Block]:
     redone = "The coefficients were" if lead.settings.panel else "Selection and every other step were"
-    yield Text(f"{redone} redone in each training fold, and scored on the people whom that fold left out.")
-    yield lead.results.notes("performance")
+    yield Text(f"{redone} redone in each training fold, to predict the people whom it left out.")
+    yield lead.results.notes("performance", cohort=lead.cohort.name)
     yield _classes(lead) if lead.signature.binary else _scatter(lead)
     yield _scores(lead, lead.model)
     if bounds := lead.signature.residual_quantiles:
@@ -34,7 +34,7 @@ def _blocks(lead: Lead) -> Iterator[Block]:
             yield Fold(f"The same for {labels.model(model)}", [_scores(lead, model)])
     if len(paper := lead.table("paper_protocol")):
         yield Fold("The six-probe paper's protocol", [_paper(paper)])
-    yield lead.results.notes("learning_curve")
+    yield lead.results.notes("learning_curve", cohort=lead.cohort.name)
     if len(curve := lead.table("learning_curve")):
         yield Fold("Would more people help?", [_learning_curve(lead, curve)])
 
@@ -82,9 +82,9 @@ def _classes(lead: Lead) -> Chart:
     in_sample = lead.own("predictions", estimate=labels.IN_SAMPLE)
     prediction_plots.roc(right, in_sample, labels.estimate(labels.IN_SAMPLE), GREY)
     caption = (
-        "Left: held-out predictions, a curve for each repeat. Middle: the first repeat's, in bins of about equal "
-        f"size{'' if repeated else ' with 95% intervals'}; true probabilities lie on the diagonal. Right: the "
-        "final model on the samples that it was fitted to."
+        "Left: held-out predictions, a curve for each repeat. Middle: the first repeat's, in bins of about "
+        f"equal size{'' if repeated else ' with 95% intervals'}; true probabilities lie on the diagonal. "
+        "Right: the final model on the samples that it was fitted to."
     )
     return Chart("roc_calibration", figure, "ROC and calibration", caption, ["predictions"])
 

@@ -29,8 +29,8 @@ def _blocks(lead: Lead) -> Iterator[Block]:
         yield results.notes("replicate", "meta")
         return
     yield Text(
-        "Does each gene, and the composite score, move with another cohort's label in the way that the signature "
-        "expects? Against a different label this is biological support, not a test of prediction."
+        "Does each gene, and the composite score, move with another cohort's label in the way that the "
+        "signature expects? Against a different label this is biological support, not a test of prediction."
     )
     yield _overview(lead, tested)
     for cohort in cohorts:
@@ -93,8 +93,8 @@ def _boxes(lead: Lead, cohort: str, terms: pd.DataFrame, groups: pd.DataFrame) -
         plots.boxes(ax, [(group, where(own, group=group)["value"]) for group in order])
         describe(ax, name)
     caption = (
-        "Genes are in log2 expression. Boxes hold the median and quartiles of the samples, and whiskers reach the "
-        f"5th and 95th percentiles.{plots.shown(len(terms), _MAX_BOXES)}"
+        "Genes are in log2 expression. Boxes hold the median and quartiles of the samples, and whiskers "
+        f"reach the 5th and 95th percentiles.{plots.shown(len(terms), _MAX_BOXES)}"
     )
     name = lead.results.file_name("replication_groups", cohort)
     return Chart(name, figure, f"The panel by group in {cohort}", caption, ["replication_values"])

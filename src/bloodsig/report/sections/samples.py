@@ -69,7 +69,7 @@ def _cohort(results: Results, cohort: str, drawn: bool) -> Iterator[Block]:
 def _account(rows: pd.DataFrame) -> Table:
     reasons = rows.loc[~rows["kept"], "reason"].value_counts()
     columns = {
-        "Sample account": ["Read", *(f"Left out: {reason}" for reason in reasons.index), "Analysed"],
+        "Sample account": ["Read", *(f"Left out ({reason})" for reason in reasons.index), "Analysed"],
         "Samples": numbers.counts(pd.Series([len(rows), *reasons, rows["kept"].sum()])),
     }
     return Table("Every sample that was read, and what became of it.", columns, ["sample_account"])

@@ -38,7 +38,10 @@ def _selectors(rows: pd.DataFrame) -> Table:
         "Empty folds": [f"{row.empty_folds} of {row.folds}" for row in rows.itertuples()],
         "Overlap": numbers.numbers(rows["overlap_index"], 2),
     }
-    caption = f"Overlap between the folds' panels is 0 by chance and 1 if they are equal; {STABLE} counts as stable."
+    caption = (
+        f"Overlap between the folds' panels is 0 by chance and 1 if they are equal; {STABLE} counts as "
+        "stable."
+    )
     extras = {
         "jaccard": ("Jaccard", "Jaccard compares the Markov blankets of the two thresholds, on all samples."),
         "cutoff": ("Cut-off", "The cut-off is the share of subsamples that must choose a feature."),
@@ -64,7 +67,8 @@ def _frequencies(lead: Lead, rows: pd.DataFrame) -> Chart:
     )
     ax.set_xlim(0, 100)
     describe(ax, x="Training folds that chose the feature (%)")
-    caption = f"{labels.model(lead.model)}: the {len(top)} most often chosen, of {len(rows):,} ever chosen."
+    caption = f"{labels.model(lead.model)}: {numbers.counted(len(rows), 'feature')} in all."
+    caption += f" The {MAX_GENES} chosen most often are shown." * (len(rows) > MAX_GENES)
     return Chart(
         "selection_frequency", figure, "How often each feature was chosen", caption, ["selection_frequency"]
     )

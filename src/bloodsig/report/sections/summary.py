@@ -5,14 +5,19 @@ from collections.abc import Iterator
 from bloodsig.evaluation.summary import CORRECTED
 from bloodsig.evaluation.verdict import ALPHA
 from bloodsig.report import labels, numbers
-from bloodsig.report.blocks import Answers, Block, Figures, Heading, Notes, NotRun, Section, Text, Verdict
+from bloodsig.report.blocks import Answers, Block, Genes, Heading, Headline, NotRun, Section, Text, Verdict
+from bloodsig.report.plots import shown
 from bloodsig.report.results import Lead, Results, where
 from bloodsig.report.sections import benchmark_findings
-from bloodsig.report.sections.genes import panel_table
 from bloodsig.validation.terms import COMPOSITE, GENE
 
-_TOP_GENES = 12
-_EVIDENCE = ("chance", "comparators", "stability", "cells")  # the sections, in the order of the questions
+_TOP_GENES = 20
+_EVIDENCE = {  # the section behind each of the verdict's questions
+    "Better than chance?": "chance",
+    "Better than the covariates?": "comparators",
+    "Stable?": "stability",
+    "Independent of cell mix?": "cells",
+}
 
 Row = tuple[str, str, str, str]
 
@@ -24,28 +29,38 @@ def section(results: Results) -> Section:
 
 def _signature(lead: Lead) -> Iterator[Block]:
     overall, *questions = lead.own("verdict").itertuples()
-    cohort = lead.table("cohorts")
     yield Verdict(overall.answer, overall.detail)
-    yield Figures(list(_headline_numbers(lead)))
-    answers = [(q.question, q.answer, q.detail, at) for q, at in zip(questions, _EVIDENCE, strict=True)]
-    yield Answers([*answers, *_other_cohorts(lead)])
-    yield Notes(lead.results.notes("prepare", "plan", cohort=lead.cohort.name, level="warning").rows)
-
+    yield Headline(list(_headline_numbers(lead)))
     yield Heading("The panel")
-    people = f" in {numbers.counted(cohort['people'].iloc[0], 'person', 'people')}" if len(cohort) else ""
-    subject = f"{labels.outcome(lead.signature.outcome)}{people} of {lead.cohort.name}"
+    yield from _panel(lead)
+    yield Heading("The evidence")
+    answers = [(q.question, q.answer, q.detail, _EVIDENCE.get(q.question, "performance")) for q in questions]
+    yield Answers([*answers, *_other_cohorts(lead)])
+    yield lead.results.notes("prepare", "plan", "performance", cohort=lead.cohort.name, level="warning")
+
+
+def _panel(lead: Lead) -> Iterator[Block]:
+    cohort = lead.table("cohorts")
+    people = f" ({cohort['people'].iloc[0]:,} people)" if len(cohort) else ""
+    subject = f"{labels.outcome(lead.signature.outcome)} in {lead.cohort.name}{people}"
     if lead.panel.empty:
         yield Text(f"{labels.model(lead.model)} found no feature to predict {subject}.")
         return
     size, measured = len(lead.panel), lead.signature.measured_features
     how = "The study names" if lead.settings.panel else f"{labels.model(lead.model)} chose"
+
     yield Text(f"{how} {size:,} of {numbers.counted(measured, 'feature')} to predict {subject}.")
+    top = lead.panel.head(_TOP_GENES)
+    weights = numbers.numbers(top["coefficient"], signed=True)
+    yield Genes(
+        [(row.gene, f"{weight} {row.role}") for row, weight in zip(top.itertuples(), weights, strict=True)]
+    )
+    yield Text(f"Coefficients are per SD of expression.{shown(size, _TOP_GENES)}", "caption")
     yield Text(lead.unproven, "caution")
-    yield panel_table(lead, lead.model, _TOP_GENES)
 
 
 def _headline_numbers(lead: Lead) -> Iterator[tuple[str, str, str]]:
-    scores, metric = lead.own("performance", metric=lead.metric), labels.metric(lead.metric)
+    scores = lead.own("performance", metric=lead.metric)
     names = {lead.estimate: lead.score_name, CORRECTED: "Corrected for selector choice"}
     for estimate, name in names.items():
         for row in where(scores, estimate=estimate).itertuples():
@@ -53,13 +68,13 @@ def _headline_numbers(lead: Lead) -> Iterator[tuple[str, str, str]]:
     for row in lead.own("permutation").itertuples():
         runs = numbers.counted(row.permutations, "permutation")
         least = (
-            f"the least that {runs} allow"
+            f"Lowest possible in {row.permutations:,}"
             if row.p_adjusted * (row.permutations + 1) < 1.5
-            else f"from {runs}"
+            else f"From {runs}"
         )
         yield "Permutation p", numbers.p_value(row.p_adjusted), least
     for row in where(scores, estimate=labels.SELECTED_ON_ALL).itertuples():
-        yield labels.estimate(row.estimate), numbers.number(row.value), f"Do not report this {metric} alone"
+        yield labels.estimate(row.estimate), numbers.number(row.value), "Flattered by leakage"
 
 
 def _other_cohorts(lead: Lead) -> Iterator[Row]:

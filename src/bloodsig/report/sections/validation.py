@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from bloodsig.report import labels, prediction_plots
+from bloodsig.report import labels, numbers, prediction_plots
 from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table, Text
 from bloodsig.report.drawing import SECONDARY, SERIES, sheet
 from bloodsig.report.plots import forest
@@ -13,7 +13,8 @@ from bloodsig.report.score_table import by_metric
 from bloodsig.report.sections import transfer
 from bloodsig.validation.external import EXTERNAL, SIX_MONTH
 
-_MAX_STRATA = 5  # in the scatter figure
+_CONSTANTS = ("mean", "zero")
+_MAX_STRATA = 7  # in the scatter figure
 
 
 def section(lead: Lead) -> Section:
@@ -30,12 +31,13 @@ def _cohort(lead: Lead, cohort: str) -> Iterator[Block]:
     verdict = results.table("external_verdict", cohort=cohort, model=lead.model)
     yield from (Text(message, "lead") for message in verdict.get("message", []))
     yield results.notes("validate", cohort=cohort)
-    scores = results.table("performance", cohort=cohort, model=[*lead.settings.models, "mean", "zero"])
+    scores = results.table("performance", cohort=cohort, model=[*lead.settings.models, *_CONSTANTS])
     if len(verdict):
         yield _predictions(lead, cohort)
         yield _profile(lead, cohort)
-    if len(scores):
-        yield _scores(lead, scores)
+    for estimate, rows in scores.groupby("estimate") if len(scores) else ():
+        table = _scores(lead, rows)
+        yield table if estimate == EXTERNAL else Fold(labels.estimate(estimate), [table])
     if len(verdict):
         yield Fold("Strata, null models and calibration", list(_detail(lead, cohort)))
         yield from transfer.differences(lead, cohort)
@@ -48,9 +50,9 @@ def _predictions(lead: Lead, cohort: str) -> Chart:
     strata = list(results.table("external_strata", **own).get("stratum", pd.Series()).unique())
     parts = [("All", rows)]
     if len(strata) > 1:
-        parts += [(name, where(rows, stratum=name)) for name in strata[: _MAX_STRATA - 1]]
+        parts += [(name, where(rows, stratum=name)) for name in strata[:_MAX_STRATA]]
     count = len(parts) + 1
-    figure, axes = sheet(count, columns=2 if count == 2 else 3, height=2.3 if count == 2 else 1.65)
+    figure, axes = sheet(count, columns=2 if count in (2, 4) else 3, height=2.2 if count in (2, 4) else 1.65)
     for ax, (name, part) in zip([axes[0], *axes[2:]], parts, strict=True):
         title = f"{name} (n = {len(part)})"
         if lead.signature.binary:
@@ -59,9 +61,13 @@ def _predictions(lead: Lead, cohort: str) -> Chart:
             prediction_plots.observed_against_predicted(ax, part, title, "")
     bins = results.table("external_calibration", **own)
     prediction_plots.calibration(axes[1], bins, "Calibration", lead.signature.binary)
-    caption = f"{labels.model(lead.model)}, with no refit. Calibration is in bins of about equal size, with 95% intervals."
+    caption = (
+        f"{labels.model(lead.model)}, with no refit. Calibration is in bins of about equal size, with 95% "
+        "intervals."
+    )
     if len(parts) > 1:
-        caption += f" The other panels show {len(parts) - 1} of the {len(strata)} strata."
+        caption += " The other panels are strata."
+        caption += f" The first {_MAX_STRATA} of {len(strata)} are shown." * (len(strata) > _MAX_STRATA)
     name, title = (
         results.file_name("external", cohort),
         f"Predictions of {lead.signature.outcome.column} in {cohort}",
@@ -86,24 +92,22 @@ def _profile(lead: Lead, cohort: str) -> Chart:
             marks.append(SECONDARY if secondary else SERIES[1] if row.cohort == cohort else SERIES[0])
     rows = pd.concat(part[["value", "low", "high"]] for part in parts)
     figure = forest(names, rows, labels.metric(lead.metric), reference=lead.chance, marks=marks)
-    caption = "Circles are the discovery cohort and squares this one, with 95% intervals. Open marks are no evidence."
+    caption = (
+        "Circles are the discovery cohort and squares this one, with 95% intervals. Open marks are not "
+        "primary evidence."
+    )
     sources = ["performance", *["external_strata"] * bool(len(strata))]
     name = lead.results.file_name("external_profile", cohort)
     return Chart(name, figure, f"From discovery to {cohort}", caption, sources)
 
 
 def _scores(lead: Lead, rows: pd.DataFrame) -> Table:
-    order = [lead.model, *lead.settings.models, "mean", "zero"]
-    rows = rows.assign(place=rows["model"].map(order.index)).sort_values(["estimate", "place"], kind="stable")
-    first, cells = by_metric(rows, ["estimate", "model"])
-    names = [
-        labels.model(row.model) + ("" if row.estimate == EXTERNAL else f": {labels.estimate(row.estimate)}")
-        for row in first.itertuples()
-    ]
-    caption = "Scores with 95% intervals. A useful model must beat the constant predictions listed with it."
-    return Table(
-        caption, {"Model": names, "n": first["n"], **cells}, ["performance"], first["estimate"] != EXTERNAL
+    order = [lead.model, *lead.settings.models, *_CONSTANTS]
+    first, cells = by_metric(
+        rows.sort_values("model", key=lambda names: names.map(order.index), kind="stable"), ["model"]
     )
+    caption = f"Scores of {numbers.counted(first['n'].iloc[0], 'sample')}, with 95% intervals."
+    return Table(caption, {"Model": labels.models(first["model"]), **cells}, ["performance"])
 
 
 def _detail(lead: Lead, cohort: str) -> Iterator[Block]:

@@ -1,0 +1,83 @@
+from types import SimpleNamespace
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import roc_curve
+
+from bloodsig.report import labels, numbers, plots
+from bloodsig.report.blocks import MAX_ROWS, Table
+from bloodsig.report.drawing import describe, fit, house_style, sheet, text_width, to_svg
+from bloodsig.report.prediction_plots import roc_points
+from bloodsig.report.results import Results
+from bloodsig.report.score_table import by_metric
+from bloodsig.report.sections.benchmark_findings import verdict
+
+
+def test_roc_curves_equal_scikit_learns_with_ties():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"observed": rng.integers(0, 2, 80), "predicted": rng.random(80).round(1)})
+    expected = roc_curve(rows["observed"], rows["predicted"], drop_intermediate=False)[:2]
+    np.testing.assert_allclose(roc_points(rows), expected)
+
+
+def test_one_class_has_no_roc_curve():
+    assert np.isnan(roc_points(pd.DataFrame({"observed": [1, 1], "predicted": [0.2, 0.7]}))[0]).all()
+
+
+@given(st.text(max_size=300))
+def test_any_text_makes_a_valid_figure(text):
+    with house_style():
+        figure, (ax,) = sheet()
+        describe(ax, text)
+        ax.set_axis_off()
+        ElementTree.fromstring(to_svg(figure, "name", simulated=False))
+    assert text_width(fit(text, 1.5)) <= 1.5
+
+
+def test_a_large_cohort_does_not_make_a_large_figure():
+    def drawn():
+        with house_style():
+            figure, (ax,) = sheet()
+            plots.points(ax, *np.random.default_rng(0).normal(size=(2, 20_000)))
+            return to_svg(figure, "name", simulated=False)
+
+    svg = drawn()
+    assert len(svg) < 200_000
+    assert svg == drawn()
+
+
+def test_numbers_keep_their_figures_and_lose_a_negative_zero():
+    assert numbers.numbers(pd.Series([0.00123, 0.0004])) == ["0.00123", "0.00040"]
+    assert numbers.numbers(pd.Series([12345.6, np.nan])) == ["12,346", numbers.BLANK]
+    assert numbers.estimate(-0.001, -0.5, np.nan) == "0.00"
+    assert numbers.p_values([0, 0.0496, 0.5, np.nan]) == ["< 0.001", "0.050", "0.50", numbers.BLANK]
+
+
+def test_scores_are_laid_out_by_name_not_by_position():
+    rows = pd.DataFrame({"model": list("abb"), "metric": ["r2", "r2", "auroc"], "value": [0.1, 0.2, 0.3]})
+    first, cells = by_metric(rows.assign(low=np.nan, high=np.nan), ["model"])
+    assert list(first["model"]) == ["a", "b"]
+    assert cells == {"R²": ["0.10", "0.20"], "AUROC": [numbers.BLANK, "0.30"]}
+
+
+def test_probes_of_one_gene_and_of_none_can_be_told_apart():
+    rows = pd.DataFrame({"feature": list("1234"), "symbol": ["A", "A", "", "B"]})
+    assert labels.genes(rows) == ["A (1)", "A (2)", "3", "B"]
+
+
+def test_a_long_table_counts_the_rows_that_it_leaves_out():
+    table = Table("", {"n": range(MAX_ROWS + 7)})
+    assert (len(table.rows), table.more) == (MAX_ROWS, 7)
+
+
+@pytest.mark.parametrize(
+    ("p_value", "p_adjusted", "answer"), [(0.025, 0.05, "yes"), (0.025, 0.1, "unclear"), (0.3, 0.6, "no")]
+)
+def test_too_few_permutations_are_not_taken_for_a_null_benchmark(p_value, p_adjusted, answer):
+    null = pd.DataFrame({"permutations": 39, "p_value": [p_value, 0.9], "p_adjusted": [p_adjusted, 0.9]})
+    results = Results(SimpleNamespace(), {"benchmark": null, "benchmark_null": null}, None, {})
+    assert verdict(results).answer == answer
