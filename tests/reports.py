@@ -92,6 +92,23 @@ def paper_null(folder):
     return {"outcome": {"column": "score"}, "cohorts": cohorts, "discovery": discovery}
 
 
+def awkward(folder):
+    """Other cohorts that cannot be scored, or only in part, and a benchmark with nothing to fit."""
+    marker = {"biomarkers": [{"column": "tau", "worse": "higher", "cutoff": 1}]}
+    lacking = {"genes": ["X0", "X1"], **marker}
+    cohorts = [
+        cohort(folder, 1, "first"),
+        cohort(folder, 2, "other genes", "validation", **lacking),
+        cohort(folder, 3, "reversed", "validation", outcome=SCORE | {"higher_is": "better"}),
+        cohort(folder, 4, "few", "validation", people=6, strata="plate", **marker),
+        cohort(folder, 5, "other genes too", "replication", outcome=BINARY, **lacking),
+        cohort(folder, 6, "opposed", "replication", effects=(-1, 1), outcome=BINARY),
+        cohort(folder, 7, "one gene short", "replication", genes=["X0"], **marker),
+    ]
+    benchmark = {"cohorts": ["other genes too", "opposed"], "feature_modes": ["agora_only"]}
+    return {"outcome": SCORE, "cohorts": cohorts, "discovery": QUICK, "benchmark": benchmark}
+
+
 def benchmark_alone(folder):
     cohorts = [cohort(folder, 6 + at, name, "benchmark", effects=(3,)) for at, name in enumerate("abc")]
     settings = {
@@ -105,7 +122,7 @@ def benchmark_alone(folder):
 
 STUDIES = {
     make.__name__: make
-    for make in (strong, empty, binary, given_hundred, one_gene_loo, paper_null, benchmark_alone)
+    for make in (strong, empty, binary, given_hundred, one_gene_loo, paper_null, awkward, benchmark_alone)
 }
 
 

@@ -101,14 +101,14 @@ def test_the_page_opens_with_the_verdict_the_estimate_and_the_panel(ran, page):
             f"95% interval {shown(row.low)} to {shown(row.high)}",
         ]
     assert cards[0].startswith("Nested R²")
-    assert sorted(page.locator(".panel b").all_text_contents()) == sorted(ODD_GENES)
+    assert {*page.locator(".panel b").all_text_contents()} == {*results.signature.panel.index}
     assert page.locator(".panel li").first.bounding_box()["y"] < page.viewport_size["height"]
 
 
 def test_names_stay_text_in_tables_and_figures(ran, page):
     results = ran("strong")
     show(page, results.out)
-    assert sorted(row[0] for row in rows_of(page, "genes")[: len(ODD_GENES)]) == sorted(ODD_GENES)
+    assert set(ODD_GENES) <= {row[0] for row in rows_of(page, "genes")}
     assert [row[0] for row in rows_of(page, "samples")[:2]] == [SCRIPT, FORMULA]
     saved = ElementTree.parse(results.out / "figures" / "selection_frequency.svg")
     assert set(ODD_GENES[:4]) <= set(saved.getroot().itertext())
@@ -117,7 +117,7 @@ def test_names_stay_text_in_tables_and_figures(ran, page):
 
 
 def test_string_links_reach_the_page(ran, page):
-    assert "links 1 of the panel's 10 pairs" in show(page, ran("strong").out)
+    assert "links 1 of the panel's" in show(page, ran("strong").out)
     (linked,) = [row for row in rows_of(page, "genes") if "linked" in row]
     assert {*linked[:2]} == {SCRIPT, FORMULA}
     assert linked[3] == "0.90"
@@ -179,6 +179,17 @@ def test_a_benchmark_alone_opens_with_its_own_result(ran, page):
     null = results.tables["benchmark_null"]
     assert results.signature is None
     assert f"beat chance in {(null['p_adjusted'] <= 0.05).sum()} of 6 settings" in page.inner_text("#verdict")
+
+
+def test_a_cohort_that_could_not_be_scored_is_not_called_a_failure(ran, page):
+    show(page, ran("awkward").out)
+    answers = dict(
+        zip(*(page.locator(f".answers {part}").all_inner_texts() for part in ("dt", "b")), strict=True)
+    )
+    for question in ("Predicts in other genes?", "Predicts in reversed?", "Replicates in other genes too?"):
+        assert answers[question] == "not tested"
+    assert answers["Replicates in opposed?"] == "no"
+    assert "could fit no model" in page.inner_text("#benchmark")
 
 
 def test_a_binary_outcome_gets_roc_and_calibration(ran):

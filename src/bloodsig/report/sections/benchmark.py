@@ -29,6 +29,7 @@ def section(results: Results) -> Section:
 def _blocks(results: Results) -> Iterator[Block]:
     scores = named(results, "benchmark")
     if scores.empty:
+        yield NotRun("The benchmark could fit no model.")
         yield results.notes("benchmark")
         return
     yield Text(
