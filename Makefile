@@ -11,7 +11,7 @@ BUILD_FLAGS ?=
 PYTEST_FLAGS ?=
 PYTEST := PATH="$(CURDIR)/$(BIN):$$PATH:$(CURDIR)/.tools/bin" $(BIN)/python -m pytest
 
-.PHONY: help install setup demo test test-executors nf-test lint image calibration benchmark nextflow lock
+.PHONY: help install setup demo test test-executors nf-test lint image sif calibration benchmark nextflow lock
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s%s\n", $$1, $$2 }' Makefile
@@ -65,6 +65,9 @@ ifneq ($(filter apptainer singularity,$(ENGINE)),)
 else
 	$(ENGINE) build $(BUILD_FLAGS) $(if $(BASE),--build-arg 'BASE=$(BASE)') --tag bloodsig:local --file containers/Dockerfile .
 endif
+
+sif: ## convert the Docker image for Apptainer, to copy to a cluster
+	apptainer build $(BUILD_FLAGS) '$(SIF)' docker-daemon:bloodsig:local
 
 # Where there is no Nextflow but there is Maven, get the oldest supported one. Otherwise its tests are skipped.
 nextflow: $(if $(shell command -v nextflow),,$(if $(shell command -v mvn),.tools/bin/nextflow))

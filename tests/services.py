@@ -97,6 +97,7 @@ def slurm_cluster(folder):
 
 def debian_base(root):
     """Debian's root file system, trusting what this machine trusts. It stands in for a pulled image."""
+    root.chmod(0o755)
     succeed("debootstrap", "--variant=minbase", "bookworm", root)
     for archive in root.glob("var/cache/apt/archives/*.deb"):
         archive.unlink()

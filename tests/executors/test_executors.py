@@ -2,10 +2,11 @@
 
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
-from pipeline import ROOT, attempt, finish, results, start, succeed, trace
+from pipeline import ROOT, attempt, results, succeed, trace
 from services import IMAGE_ONLY, debian_base, docker_daemon, slurm_cluster
 
 pytestmark = pytest.mark.executors
@@ -35,28 +36,23 @@ def _tools(missing_tool):
 
 @pytest.fixture(scope="module")
 def docker():
+    """The environment that leads to a daemon in which `make image` has run."""
     with docker_daemon() as env:
+        with tempfile.TemporaryDirectory() as base:
+            debian_base(Path(base))
+            succeed("sh", "-c", "tar -c . | docker import - base:test", cwd=base, env=env)
+        succeed("make", "image", "BASE=base:test", "BUILD_FLAGS=--network host", cwd=ROOT, env=env)
         yield env
 
 
-@pytest.fixture(scope="module")
-def sif(docker, tmp_path_factory):
-    """Builds both images, side by side, with `make image`."""
-    folder = tmp_path_factory.mktemp("images")
-    debian_base(base := folder / "base")
-    succeed("sh", "-c", "tar -c . | docker import - base:test", cwd=base, env=docker)
-    by_apptainer = (
-        *("ENGINE=apptainer", f"BASE={base}", f"SIF={folder / 'bloodsig.sif'}"),
-        "BUILD_FLAGS=--build-arg BOOTSTRAP=localimage --mksquashfs-args '-comp lz4'",
-    )
-    builds = [
-        start("make", "image", *options, cwd=ROOT, env=docker | {"APPTAINER_CACHEDIR": str(folder)})
-        for options in (("BASE=base:test", "BUILD_FLAGS=--network host"), by_apptainer)
-    ]
-    for status, output in [finish(build) for build in builds]:
-        assert status == 0, output
-    yield folder / "bloodsig.sif"
-    shutil.rmtree(folder)
+@pytest.fixture
+def sif(docker):
+    with tempfile.TemporaryDirectory() as folder:
+        flags = f"BUILD_FLAGS=--docker-host {docker['DOCKER_HOST']} --mksquashfs-args '-comp lz4'"
+        succeed(
+            "make", "sif", f"SIF={folder}/bloodsig.sif", flags, cwd=ROOT, env={"APPTAINER_CACHEDIR": folder}
+        )
+        yield f"{folder}/bloodsig.sif"
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +81,6 @@ def test_a_missing_image_gives_the_command_that_builds_it(nextflow, tmp_path):
     assert (status, f"make -C '{ROOT}' image ENGINE=docker" in output) == (1, True), output
 
 
-@pytest.mark.usefixtures("sif")
 def test_kernels_and_figures_need_no_compiling_for_any_user_read_only_on_another_cpu(docker):
     output = succeed(
         *("docker", "run", "--rm", "--network", "none", "--read-only", "--tmpfs", "/tmp", "--user", "54321"),
@@ -99,7 +94,6 @@ def test_kernels_and_figures_need_no_compiling_for_any_user_read_only_on_another
     }
 
 
-@pytest.mark.usefixtures("sif")
 def test_docker_gives_the_same_tables_and_retries_a_memory_kill(nextflow, docker, expected, tmp_path):
     (tmp_path / "test.config").write_text(
         f"{WATCHED}process.containerOptions = '--network none --read-only'\n"
