@@ -81,3 +81,8 @@ def test_too_few_permutations_are_not_taken_for_a_null_benchmark(p_value, p_adju
     null = pd.DataFrame({"permutations": 39, "p_value": [p_value, 0.9], "p_adjusted": [p_adjusted, 0.9]})
     results = Results(SimpleNamespace(), {"benchmark": null, "benchmark_null": null}, None, {})
     assert verdict(results).answer == answer
+
+
+def test_tied_extremes_of_expression_are_not_coloured_as_the_middle():
+    assert plots.thirds_of(pd.Series([3] * 8 + [4, 5])).tolist() == [0] * 8 + [2, 2]
+    assert plots.thirds_of(pd.Series([6, 1, 5, 2, 4, 3])).tolist() == [2, 0, 2, 0, 1, 1]

@@ -58,7 +58,9 @@ def shaded_points(ax: Axes, x: pd.Series, y: pd.Series, thirds: pd.Series, size:
 
 
 def thirds_of(values: pd.Series) -> pd.Series:
-    return (3 * (values.rank() - 0.5) // len(values)).astype(int)
+    """0, 1 or 2. The lowest and highest values keep their ends, however many samples tie there."""
+    thirds = (3 * (values.rank() - 0.5) // len(values)).astype(int)
+    return thirds.mask(values == values.max(), 2).mask(values == values.min(), 0)
 
 
 def jitter(count: int, width: float) -> np.ndarray:

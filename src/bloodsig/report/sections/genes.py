@@ -126,7 +126,9 @@ def _dependence(
     figure, axes = sheet(
         len(top), columns=3, height=1.4, margins=(0.6, 0.1, 0.3, 0.48), key=plots.THIRDS * paired
     )
-    reach = 1.1 * np.abs(values[top.index].to_numpy()).max() or 1
+    low, high = values[top.index].min(axis=None), values[top.index].max(axis=None)
+    reach = high - low or 1
+    floor = low - 0.35 * reach
     for ax, (feature, gene) in zip(axes, top.items(), strict=True):
         x, y, title = expression[feature], values[feature], gene
         if paired:
@@ -136,9 +138,11 @@ def _dependence(
         else:
             plots.points(ax, x, y, Mark(BLUE))
         heights, edges = np.histogram(x, 20)
-        floor = -1.5 * reach
-        ax.stairs(floor + 0.5 * reach * heights / heights.max(), edges, baseline=floor, fill=True, color=PALE)
-        ax.set_ylim(floor, reach)
+
+        ax.stairs(
+            floor + 0.28 * reach * heights / heights.max(), edges, baseline=floor, fill=True, color=PALE
+        )
+        ax.set_ylim(floor, high + 0.06 * reach)
         describe(ax, title, "Expression (log2)", "SHAP value")
     marked = " Points are coloured by the expression of the most correlated other gene." * paired
     caption = (
