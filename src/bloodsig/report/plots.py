@@ -40,7 +40,9 @@ def shown(total: int, limit: int = MAX_GENES) -> str:
 
 
 def points(ax: Axes, x: ArrayLike, y: ArrayLike, mark: Mark = SERIES[0], size: float = 3.6) -> None:
-    style = mark.style(size) | ({} if mark.hollow else {"mew": 0, "alpha": 0.65})
+    style = mark.style(size)
+    if not mark.hollow:
+        style.update(mew=0, alpha=0.65)
     ax.plot(x, y, rasterized=np.size(x) > _MANY_POINTS, **style)
 
 

@@ -25,7 +25,7 @@ def _blocks(lead: Lead) -> Iterator[Block]:
     with_covariates = [f"{model}+covariates" for model in (lead.model, *others)]
     models = [lead.model, *others, "all_features", "covariates", *with_covariates, "mean"]
     if lead.cohort.covariates:
-        yield Text(f"The covariates are {labels.listed(lead.cohort.covariates)}.")
+        yield Text(f"Covariates: {labels.listed(lead.cohort.covariates)}.")
     else:
         yield NotRun("The panel was not compared with clinical variables: the study names no `covariates`.")
     yield model_chart(lead, models, "comparators", "The panel and its comparators")

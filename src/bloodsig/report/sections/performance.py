@@ -120,7 +120,7 @@ def _learning_curve(lead: Lead, rows: pd.DataFrame) -> Chart:
     for model, own in rows.groupby("model", sort=False):
         mark = marks[model]
         ax.fill_between(own["training_people"], own["low"], own["high"], color=mark.colour, alpha=0.13, lw=0)
-        ax.plot(own["training_people"], own["value"], **mark.style() | {"ls": "-"})
+        ax.plot(own["training_people"], own["value"], color=mark.colour, marker=mark.shape, ms=5)
     ax.axhline(lead.chance, color=GREY, lw=0.7, ls=(0, (3, 2)))
     describe(ax, x="People in a training fold", y=lead.score_name)
     caption = (
