@@ -32,7 +32,7 @@ EXPERIMENTS = {
     ),
     "recovery, correlated blocks": Experiment(partial(trials.recovery, blocks=True), 200),
     "honesty, 200 x 5,000, R2 0.7": Experiment(
-        partial(trials.honesty, n=200, p=5000, r2=0.7, repeats=2), 60, f"-0.05 <= gap <= 0.05 and {COVERS}"
+        partial(trials.honesty, n=200, p=5000, r2=0.7, repeats=2), 40, f"-0.05 <= gap <= 0.05 and {COVERS}"
     ),
     "honesty, 100 x 500, R2 0.5": Experiment(
         partial(trials.honesty, n=100, p=500, r2=0.5, repeats=2), 100, COVERS

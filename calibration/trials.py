@@ -37,7 +37,7 @@ def chance(seed: int, kind: str, **settings: Any) -> dict[str, float]:
     """Does the permutation test reject on noise?"""
     cohort = worlds.noise(stream(seed, "chance", kind), 40, 300, kind)
     tests = permutation.tests(
-        permutation.statistics(analyse(cohort, seed, repeats=1, permutations=19, **settings))
+        permutation.statistics(analyse(cohort, seed, folds=3, repeats=1, permutations=19, **settings))
     )
     return {"rejected": tests["p_adjusted"].min() <= 0.05}
 

@@ -122,6 +122,13 @@ def test_noise_gives_an_empty_signature_that_predicts_the_mean(tmp_path, binary)
     assert tables["notes"]["message"].str.contains("selected nothing in").any()
 
 
+def test_panels_that_are_always_empty_rank_nobody(tmp_path):
+    cohort = make_cohort(np.full((20, 3), 8), np.arange(20) % 2)
+    _, tables = discover(cohort, tmp_path, folds="loo", **QUICK)
+    assert value(tables, "stability", "nested", "auroc") == 0.5
+    assert value(tables, "markov_blanket", "selected_on_all", "auroc") == 0.5
+
+
 def test_a_signal_that_a_covariate_beats_is_said_to(tmp_path):
     _, tables = discover(cohort_with(covariates=["echo"]), tmp_path, selectors="forward", **QUICK)
     assert list(answers(tables)["answer"][:3]) == ["unclear", "not tested", "no"]

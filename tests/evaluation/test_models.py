@@ -117,22 +117,22 @@ def test_bootstrap_draws_whole_people_within_strata():
     assert weights.std(axis=0).min() > 0.5
 
 
-def scorer_of(y):
-    return Scorer(Problem.of(make_cohort(np.zeros((len(y), 1)), y), Discovery(), 0))
+def scorer_of(y, training_means=None):
+    return Scorer(Problem.of(make_cohort(np.zeros((len(y), 1)), y), Discovery(), 0), training_means)
 
 
 def test_the_interval_is_scipys_percentile_bootstrap():
     rng = np.random.default_rng(0)
     y, p = rng.normal(size=(2, 200))
     expected = stats.bootstrap((np.abs(y - p),), np.mean, method="percentile", rng=rng).confidence_interval
-    assert scorer_of(y).estimate("m", p[None], "mae")[1:] == pytest.approx(expected, abs=0.02)
+    assert scorer_of(y).estimate(p[None], "mae")[1:] == pytest.approx(expected, abs=0.02)
 
 
 def test_the_mean_baselines_auroc_is_a_half_even_when_left_out():
     y = np.arange(20.0) % 2
     left_out = ((y.sum() - y) / 19)[None]
-    assert scorer_of(y).estimate("mean", left_out) == (0.5, 0.5, 0.5)
-    assert scorer_of(y).estimate("other", left_out).value == 0
+    assert scorer_of(y, left_out).estimate(left_out) == (0.5, 0.5, 0.5)
+    assert scorer_of(y).estimate(left_out).value == 0
 
 
 def test_choosing_the_best_of_equal_models_is_corrected_for():
@@ -142,7 +142,7 @@ def test_choosing_the_best_of_equal_models_is_corrected_for():
     for _ in range(30):
         guesses = {str(model): rng.random((1, 60)) for model in range(8)}
         lead = max(guesses, key=lambda model: sk.roc_auc_score(y, guesses[model][0]))
-        plain.append(scorer.estimate(lead, guesses[lead]).value)
+        plain.append(scorer.estimate(guesses[lead]).value)
         corrected.append(scorer.corrected_for_choice(guesses, lead).value)
     assert np.mean(plain) > 0.58
     assert np.mean(corrected) == pytest.approx(0.5, abs=0.03)

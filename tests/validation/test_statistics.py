@@ -67,6 +67,7 @@ def test_cohens_d_follows_from_the_t_statistic():
 def test_power_for_a_weak_correlation():
     assert power(0.19, 43) == pytest.approx(0.23, abs=0.005)
     assert people_needed(0.19) == people_needed(-0.19) == 216
+    assert power(0.19, 83, inflation=2) == power(0.19, 43)
     assert power(0, 43) == pytest.approx(0.05)
     assert power(detectable(43), 43) == pytest.approx(0.8, abs=1e-4)
 

@@ -10,6 +10,9 @@ from bloodsig.selection.resampling import Labels, draw_folds
 from bloodsig.study.discovery import Penalty
 
 INNER_FOLDS = 5
+# The inner folds helped to choose the panel, so they ask for too little shrinkage. Tuning therefore
+# considers no ridge below this, times the features per person.
+MIN_RIDGE = 0.25
 # The grid runs from strong penalties to weak, so that a tie goes to the simpler model.
 _L1_RATIOS, _ALPHAS = (grid.ravel() for grid in np.meshgrid([0.9, 0.5, 0.1], np.geomspace(1, 1e-3, 10)))
 
@@ -58,13 +61,15 @@ def fit_elastic_net(
 def _tune(
     design: np.ndarray, y: np.ndarray, labels: Labels, penalised: np.ndarray, rng: np.random.Generator
 ) -> Penalty:
-    folds, loss = draw_folds(labels, INNER_FOLDS, rng), np.zeros(len(_ALPHAS))
-    lassos, ridges = _ALPHAS * _L1_RATIOS, _ALPHAS * (1 - _L1_RATIOS)
+    ridges = _ALPHAS * (1 - _L1_RATIOS)
+    allowed = ridges >= min(ridges.max(), MIN_RIDGE * penalised.sum() / labels.people)
+    alphas, l1_ratios, ridges = _ALPHAS[allowed], _L1_RATIOS[allowed], ridges[allowed]
+    folds, loss = draw_folds(labels, INNER_FOLDS, rng), np.zeros(len(alphas))
     for fold in np.unique(folds):
         test = folds == fold
-        betas = path(design[~test], y[~test], labels.binary, lassos, ridges, penalised, 1e-5)
+        betas = path(design[~test], y[~test], labels.binary, alphas * l1_ratios, ridges, penalised, 1e-5)
         linear = betas @ design[test].T
         losses = np.logaddexp(0, linear) - y[test] * linear if labels.binary else (y[test] - linear) ** 2
         loss += losses.sum(axis=1)
     best = int(loss.round(8).argmin())
-    return Penalty(alpha=_ALPHAS[best], l1_ratio=_L1_RATIOS[best])
+    return Penalty(alpha=alphas[best], l1_ratio=l1_ratios[best])

@@ -6,7 +6,7 @@ import pandas as pd
 from bloodsig.evaluation.evidence import Evidence
 from bloodsig.evaluation.nested import refit_across
 from bloodsig.evaluation.problem import encode
-from bloodsig.evaluation.scoring import Scorer
+from bloodsig.evaluation.scoring import RANKINGS, Scorer
 from bloodsig.randomness import stream
 from bloodsig.selection.resampling import draw_folds
 
@@ -29,13 +29,15 @@ def paper_tables(evidence: Evidence, scorer: Scorer) -> pd.DataFrame:
     def by_fold(model: str, kind: str, predicted: np.ndarray) -> None:
         weights = (five == np.unique(five)[:, None]).astype(float)
         for metric in scorer.metrics:
-            scores = pd.Series(scorer.draws(model, predicted[None], metric, weights))
+            scores = pd.Series(scorer.draws(predicted[None], metric, weights))
             rows.append((model, kind, "5-fold", metric, scores.mean(), scores.std(), np.nan, np.nan))
 
     for model, columns in inputs.items():
         left_out = refit_across(problem, columns, problem.labels.subjects, model, "loo")[None]
         for metric in scorer.metrics:
-            value, low, high = scorer.estimate(model, left_out, metric)
+            if metric in RANKINGS and not columns.size:
+                continue
+            value, low, high = scorer.estimate(left_out, metric)
             rows.append((model, estimate, "leave-one-out", metric, value, np.nan, low, high))
         by_fold(model, estimate, refit_across(problem, columns, five, model, "5-fold"))
     if problem.fold_count == 5:

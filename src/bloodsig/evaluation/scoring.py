@@ -11,6 +11,7 @@ from bloodsig.evaluation.problem import Problem
 from bloodsig.randomness import stream
 
 MIN_SUBGROUP = 5
+RANKINGS = ("auroc", "auprc", "balanced_accuracy", "pearson")
 
 
 class Estimate(NamedTuple):
@@ -22,7 +23,9 @@ class Estimate(NamedTuple):
 class Scorer:
     """Scores predictions (repeats by samples). Every model and repeat meets the same bootstrap draws."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, training_means: np.ndarray | None = None) -> None:
+        """`training_means` is the mean baseline's predictions, which empty panels share."""
+        self.training_means = training_means
         labels = self.labels = problem.labels
         strata = labels.y if labels.strata is None and labels.binary else labels.strata
         draws = draw_weights(labels.subjects, strata, stream(problem.seed, "bootstrap"))
@@ -31,13 +34,15 @@ class Scorer:
         self.metrics = metrics.BINARY if labels.binary else (*metrics.CONTINUOUS, "nrmse")
         self.outcome_range = problem.settings.outcome_range or np.ptp(labels.y)
 
-    def draws(
-        self, model: str, predicted: np.ndarray, metric: str, weights: np.ndarray | None = None
-    ) -> np.ndarray:
+    def draws(self, predicted: np.ndarray, metric: str, weights: np.ndarray | None = None) -> np.ndarray:
         """The metric under each weighting, averaged over repeats."""
         if metric == "nrmse":
-            return self.draws(model, predicted, "rmse", weights) / self.outcome_range
-        if model == "mean" and metric in ("auroc", "auprc", "balanced_accuracy", "pearson"):
+            return self.draws(predicted, "rmse", weights) / self.outcome_range
+        if (
+            metric in RANKINGS
+            and self.training_means is not None
+            and np.allclose(predicted, self.training_means, 1e-12, 0)
+        ):
             # A fold's training mean falls as its test outcomes rise, which pooling would take for a ranking.
             predicted = np.zeros((1, predicted.shape[1]))
         weights = self.weights if weights is None else weights
@@ -45,8 +50,8 @@ class Scorer:
             [metrics.weighted_score(metric, self.labels.y, run, weights) for run in predicted], axis=0
         )
 
-    def estimate(self, model: str, predicted: np.ndarray, metric: str | None = None) -> Estimate:
-        return _summary(self.draws(model, predicted, metric or self.primary))
+    def estimate(self, predicted: np.ndarray, metric: str | None = None) -> Estimate:
+        return _summary(self.draws(predicted, metric or self.primary))
 
     def performance(self, model: str, estimate: str, predicted: np.ndarray) -> pd.DataFrame:
         rows = [
@@ -54,7 +59,7 @@ class Scorer:
                 "model": model,
                 "estimate": estimate,
                 "metric": metric,
-                **self.estimate(model, predicted, metric)._asdict(),
+                **self.estimate(predicted, metric)._asdict(),
             }
             for metric in self.metrics
         ]
@@ -64,7 +69,7 @@ class Scorer:
         """Each model's score minus its baseline's, in the same draws."""
         rows = []
         for metric in (self.primary, "brier" if self.labels.binary else "mae"):
-            draws = {model: self.draws(model, predicted, metric) for model, predicted in predictions.items()}
+            draws = {model: self.draws(predicted, metric) for model, predicted in predictions.items()}
             rows += [(model, base, metric, *_summary(draws[model] - draws[base])) for model, base in pairs]
         return pd.DataFrame(rows, columns=["model", "baseline", "metric", "difference", "low", "high"])
 
@@ -77,7 +82,7 @@ class Scorer:
                     continue
                 weights = self.weights * (column == group).to_numpy()
                 for metric in ("auroc", "brier") if self.labels.binary else ("mae", "rmse", "nrmse"):
-                    found = _summary(self.draws(model, predicted, metric, weights))
+                    found = _summary(self.draws(predicted, metric, weights))
                     rows.append((model, variable, group, metric, *found, size))
         columns = ["model", "variable", "group", "metric", *Estimate._fields, "n"]
         return pd.DataFrame(rows, columns=columns).dropna(subset="value")
@@ -91,12 +96,12 @@ class Scorer:
         """
         drawn = self.weights[1:]
         inside, outside = (
-            np.array([self.draws(model, p, self.primary, weights) for model, p in predictions.items()])
+            np.array([self.draws(p, self.primary, weights) for p in predictions.values()])
             for weights in (drawn, (drawn == 0).astype(float))
         )
         winner = outside[np.nan_to_num(inside, nan=-np.inf).argmax(axis=0), np.arange(len(drawn))]
         gain = max(0.0, float(np.nanmean(outside[list(predictions).index(lead)] - winner)))
-        return Estimate(*(bound - gain for bound in self.estimate(lead, predictions[lead])))
+        return Estimate(*(bound - gain for bound in self.estimate(predictions[lead])))
 
 
 def _summary(draws: np.ndarray) -> Estimate:

@@ -20,12 +20,12 @@ _MAX_SUBGROUPS = 12
 
 def summary_tables(evidence: Evidence, cohort: Cohort) -> dict[str, pd.DataFrame]:
     problem, settings = evidence.problem, evidence.problem.settings
-    scorer, models = Scorer(problem), settings.models
+    scorer, models = Scorer(problem, evidence.observed("mean")), settings.models
     held_out = {model: evidence.observed(model) for model in evidence.models}
     estimates = {(model, settings.estimate): predicted for model, predicted in held_out.items()}
     if problem.given is None:
         estimates |= {(model, "selected_on_all"): evidence.observed(model, on_all=True) for model in models}
-    lead = max(models, key=lambda model: scorer.estimate(model, held_out[model]).value)
+    lead = max(models, key=lambda model: scorer.estimate(held_out[model]).value)
 
     performance = [scorer.performance(*key, predicted) for key, predicted in estimates.items()]
     if len(models) > 1:
@@ -122,7 +122,7 @@ def _learning_curve(evidence: Evidence, scorer: Scorer) -> pd.DataFrame:
             model,
             round(training * q / QUARTERS),
             scorer.primary,
-            *scorer.estimate(model, evidence.observed(model, quarters=q)),
+            *scorer.estimate(evidence.observed(model, quarters=q)),
         )
         for model in problem.settings.models
         for q in (shares if len(shares) > 1 else ())

@@ -36,7 +36,7 @@ def verdict(
 
 
 def _with_interval(value: float, low: float, high: float, sign: str = "") -> str:
-    return f"{value:{sign}.2f} (95% interval {low:{sign}.2f} to {high:{sign}.2f})"
+    return f"{value:{sign}z.2f} (95% interval {low:{sign}z.2f} to {high:{sign}z.2f})"
 
 
 class _Rules:
@@ -97,7 +97,9 @@ class _Rules:
             if self.selector["mean_fold_size"]:
                 return Answer("not tested", "Every fold selected every feature.")
             return Answer("no", "No fold selected any feature.")
-        detail = f"The folds' panels overlap by {index:.2f}, where 0 is chance and {STABLE} counts as stable."
+        detail = (
+            f"The folds' panels overlap by {index:z.2f}, where 0 is chance and {STABLE} counts as stable."
+        )
         if self.skill <= 0:
             return Answer(
                 "no", f"{detail} Folds share most of their people, so even noise can repeat itself."
@@ -114,7 +116,9 @@ class _Rules:
         )
         if self.skill <= 0:
             return Answer("not tested", f"The panel has no signal to explain. {detail}")
-        if gain[0] >= OWN_SHARE * self.skill:
+        # Cell scores that overfit fall below chance, and making up for that is no credit to the panel.
+        own = gain[0] - max(0, self.by_chance - cells["value"])
+        if own >= OWN_SHARE * self.skill:
             return Answer("yes" if gain[1] > 0 else "unclear", detail)
         if cells["low"] > self.by_chance:
             return Answer("no", f"The signal is compositional. {detail}")

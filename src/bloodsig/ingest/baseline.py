@@ -7,6 +7,7 @@ import pandas as pd
 from bloodsig.cohort import Cohort
 
 OVERALL = "Overall"
+_CODES = (0, 1, 2)  # a column of these alone, such as APOE4, is described by its counts
 _FIGURES = ["mean", "sd", "median", "q1", "q3", "min", "max", "count", "percent"]
 _COLUMNS = ["group", "samples", "variable", "level", "n", "missing", *_FIGURES, "summary"]
 
@@ -31,6 +32,8 @@ def baseline(cohort: Cohort) -> pd.DataFrame:
     for covariate in cohort.info.spec.covariates:
         values = cohort.samples[covariate]
         numeric = pd.api.types.is_numeric_dtype(values)
+        if numeric and values.dropna().isin(_CODES).all():
+            numeric, values = False, values.map("{:.0f}".format, na_action="ignore")
         variables[covariate] = values if numeric else values.mask(values == "").astype("category")
     table = pd.DataFrame(variables)
     by = cohort.design.get("stratum", labels)

@@ -14,7 +14,7 @@ from bloodsig.selection.screen import screen
 Engine = Literal["compiled", "pyimpetus"]
 THRESHOLDS = (0.10, 0.05)
 TEST_SHARE = 0.2
-_SEEDS, _FOLDS = 2, 5
+SEEDS, FOLDS = 2, 5
 
 
 class Splits(NamedTuple):
@@ -82,10 +82,10 @@ def consensus(
     "all_rows" searches all rows twice, unscreened, and intersects the blankets that are not empty.
     """
     if rule == "folds":
-        draws = draw_many_folds(labels, _FOLDS, _SEEDS, rng)
+        draws = draw_many_folds(labels, FOLDS, SEEDS, rng)
         subsets = np.array([folds != fold for folds in draws for fold in np.unique(folds)])
     else:
-        subsets, keep = np.ones((_SEEDS, len(x)), bool), None
+        subsets, keep = np.ones((SEEDS, len(x)), bool), None
     screened, found = screen(x, labels.y, subsets, keep), []
     needed = np.unique(np.concatenate(screened))
     by_feature = np.ascontiguousarray(x.take(needed, axis=1).T)  # one pass over the wide matrix

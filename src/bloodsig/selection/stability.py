@@ -12,7 +12,7 @@ from bloodsig.selection.screen import screen_blocks, spans
 
 SUBSAMPLES = 100
 PATH_LENGTH = 20
-RIDGE = 0.1  # lets correlated features enter together, so that they split fewer votes
+RIDGE = 40  # divided by the people; it lets correlated features enter together, so they split fewer votes
 MIN_SHARE_OF_TOP = 0.25
 MAX_PANEL = 30
 MAX_SCREENED = 500  # so short a path rarely reaches further down the screen
@@ -23,8 +23,8 @@ def frequencies(
     x: np.ndarray, labels: Labels, rng: np.random.Generator, subsamples: int, keep: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """How often each feature, and each feature's decoy, enters the elastic-net path on half of the people."""
-    p = x.shape[1]
-    if labels.constant or labels.people < 2:
+    p, people = x.shape[1], labels.people
+    if labels.constant or people < 2:
         return np.zeros(p), np.zeros(p)
     halves = draw_many_folds(labels, 2, (subsamples + 1) // 2, rng) == 0
     x = np.ascontiguousarray(x, np.float32)
@@ -41,11 +41,11 @@ def frequencies(
     by_feature = np.ascontiguousarray(np.vstack([x.take(real, axis=1).T, _decoys(x, orders, decoys).T]))
     place, counts = np.zeros(2 * p, np.int64), np.zeros(2 * p)
     place[needed] = np.arange(len(needed))
-    size = int(np.clip(min(labels.people / 4, np.sqrt(1.6 * p)), 1, PATH_LENGTH))
+    size = int(np.clip(min(people / 2, np.sqrt(1.6 * p)), 1, PATH_LENGTH))
     for half, columns in zip(np.vstack([halves, ~halves])[:subsamples], screened, strict=False):
         if len(columns):
             counts[columns] += entrants(
-                by_feature, place[columns], np.flatnonzero(half), labels.y, size, RIDGE
+                by_feature, place[columns], np.flatnonzero(half), labels.y, size, RIDGE / people
             )
     return counts[:p] / subsamples, counts[p:] / subsamples
 

@@ -25,7 +25,7 @@ DEMO = Size(
     series_people=120,
     genes=2860,
     discovery={"repeats": 3, "permutations": 39, "screen": 200},
-    benchmark={"sizes": [30, 100], "splits": 5, "permutations": 39, "stability_permutations": 99},
+    benchmark={"sizes": [30, 100], "splits": 5, "permutations": 199, "stability_permutations": 99},
 )
 SMALL = Size(
     discovery_people=72,

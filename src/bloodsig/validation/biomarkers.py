@@ -86,10 +86,10 @@ def variance_factor(marker: pd.Series, outcome: pd.Series) -> float:
 def _correlations(people: pd.DataFrame, level: pd.Series, inflation: pd.Series) -> pd.DataFrame:
     rows = []
     for term in people:
-        rho = correlate(people[term], level, ranks=True, inflation=inflation[term])
-        rows.append(
-            (*rho, inflation[term], power(rho.value, rho.n), people_needed(rho.value), detectable(rho.n))
-        )
+        factor = inflation[term]
+        rho = correlate(people[term], level, ranks=True, inflation=factor)
+        reach = power(rho.value, rho.n, factor), people_needed(rho.value, factor), detectable(rho.n, factor)
+        rows.append((*rho, factor, *reach))
     columns = [
         "rho",
         "low",

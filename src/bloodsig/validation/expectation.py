@@ -38,7 +38,9 @@ def judge(
     value = result["value"]
     associated = bool(by_metric.loc[test, "p_value"] < ALPHA and by_metric.loc[test, "value"] > chance)
     beats_chance = bool(associated and result["low"] > chance)
-    message = f"External {name} is {value:.2f} (95% interval {result['low']:.2f} to {result['high']:.2f}), "
+    message = (
+        f"External {name} is {value:z.2f} (95% interval {result['low']:z.2f} to {result['high']:z.2f}), "
+    )
     if np.isnan(value):
         message = f"External {name} is undefined, because the outcome does not vary."
     elif beats_chance:
@@ -55,8 +57,8 @@ def judge(
         agreement = "below" if value < low else "above" if value > high else "within"
         source = "the nested estimate" if internal.estimate == "nested" else "the given panel's estimate"
         message += (
-            f" That is {agreement} the range that {source} of {internal.value:.2f} predicts for a cohort "
-            f"of this size ({low:.2f} to {high:.2f})."
+            f" That is {agreement} the range that {source} of {internal.value:z.2f} predicts for a cohort "
+            f"of this size ({low:z.2f} to {high:z.2f})."
         )
     return {
         "metric": metric,

@@ -42,23 +42,23 @@ def fisher_z(r: float | np.ndarray) -> np.ndarray:
     return np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12))
 
 
-def power(r: float, n: int) -> float:
+def power(r: float, n: int, inflation: float = 1) -> float:
     """The chance that a two-sided test finds a true correlation of `r` in `n` people, by Fisher's z."""
-    shift = abs(fisher_z(r)) * math.sqrt(max(n - 3, 0))
+    shift = abs(fisher_z(r)) * math.sqrt(max(n - 3, 0) / inflation)
     return float(stats.norm.cdf(shift - Z) + stats.norm.cdf(-shift - Z))
 
 
 _Z_FOR_80_PERCENT = Z + float(stats.norm.ppf(0.8))
 
 
-def people_needed(r: float) -> float:
+def people_needed(r: float, inflation: float = 1) -> float:
     """For 80% power."""
-    return float(np.ceil((_Z_FOR_80_PERCENT / fisher_z(r)) ** 2 + 3)) if r else np.nan
+    return float(np.ceil(inflation * (_Z_FOR_80_PERCENT / fisher_z(r)) ** 2 + 3)) if r else np.nan
 
 
-def detectable(n: int) -> float:
+def detectable(n: int, inflation: float = 1) -> float:
     """The smallest correlation that `n` people find with 80% power."""
-    return math.tanh(_Z_FOR_80_PERCENT / math.sqrt(n - 3)) if n >= MIN_PEOPLE else np.nan
+    return math.tanh(_Z_FOR_80_PERCENT / math.sqrt((n - 3) / inflation)) if n >= MIN_PEOPLE else np.nan
 
 
 def cohens_d(values: pd.Series, reference: pd.Series) -> tuple[float, float, float]:

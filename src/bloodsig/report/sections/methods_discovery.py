@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bloodsig.evaluation.bootstrap import DRAWS
-from bloodsig.evaluation.elastic_net import INNER_FOLDS
+from bloodsig.evaluation.elastic_net import INNER_FOLDS, MIN_RIDGE
 from bloodsig.evaluation.problem import MAX_MISSING
 from bloodsig.report import labels, numbers
 from bloodsig.report.citations import Citations
@@ -36,7 +36,10 @@ def _model(lead: Lead, cite: Citations) -> Iterator[str]:
     if penalty := settings.penalty:
         tuning = f"with alpha {penalty.alpha:g} and L1 ratio {penalty.l1_ratio:g}"
     else:
-        tuning = f"whose penalty was tuned by {INNER_FOLDS}-fold inner cross-validation"
+        tuning = (
+            f"whose penalty was tuned by {INNER_FOLDS}-fold inner cross-validation, among those with a ridge "
+            f"part of at least {MIN_RIDGE} times the features per person"
+        )
     kind = "logistic" if signature.binary else "linear"
     yield (
         f"The panel's features were standardised for an elastic-net {kind} regression {cite('zou')}, "
@@ -59,13 +62,13 @@ def _blanket(lead: Lead, cite: Citations) -> str:
     engine = "PyImpetus" if settings.engine == "pyimpetus" else "a reimplementation of PyImpetus"
     if settings.consensus == "folds":
         rule = (
-            f"in each training part of {blanket._SEEDS} inner {blanket._FOLDS}-fold splits, "
+            f"in each training part of {blanket.SEEDS} inner {blanket.FOLDS}-fold splits, "
             f"{_screen(settings.screen)}; each threshold's blankets were united, and the panel was the "
             "intersection of the unions"
         )
     else:
         rule = (
-            f"{numbers.times(blanket._SEEDS)} on all training samples, unscreened; the panel was the "
+            f"{numbers.times(blanket.SEEDS)} on all training samples, unscreened; the panel was the "
             "intersection of those not empty"
         )
     return (
@@ -78,8 +81,9 @@ def _stability(lead: Lead, cite: Citations) -> str:
     keep = lead.settings.screen and min(lead.settings.screen, stability.MAX_SCREENED)
     return (
         f"Stability selection {cite('meinshausen')} followed the lasso path (with a ridge penalty of "
-        f"{stability.RIDGE}), for up to {stability.PATH_LENGTH} features, on {stability.SUBSAMPLES} random "
-        f"halves of the people, with a permuted decoy for each feature and {_screen(keep)}. Its frequency "
+        f"{stability.RIDGE} / people), for up to {stability.PATH_LENGTH} features, on "
+        f"{stability.SUBSAMPLES} random halves of the people, with a permuted decoy for each feature and "
+        f"{_screen(keep)}. Its frequency "
         "cut-off minimised the share of features unrelated to the outcome, as estimated from the decoys "
         f"{cite('hedou')}, among cut-offs that were at least {stability.MIN_SHARE_OF_TOP:.0%} of the highest "
         f"frequency and kept at most {stability.MAX_PANEL} features."
