@@ -47,6 +47,14 @@ EXPERIMENTS = {
         f"chance, {kind}": Experiment(partial(trials.chance, kind=kind), NULLS, f"rejected <= {BY_CHANCE}")
         for kind in ("continuous", "binary", "repeated", "batches")
     },
+    **{
+        f"concordance, {kind}": Experiment(
+            partial(trials.concordance, kind=kind, repeats=2),
+            NULLS,
+            f"reported_30 <= {BY_CHANCE} and reported_90 <= {BY_CHANCE}",
+        )
+        for kind in ("continuous", "binary")
+    },
 }
 
 

@@ -10,16 +10,19 @@ from bloodsig.cohort import Cohort
 from bloodsig.evaluation import permutation
 from bloodsig.evaluation.evidence import Evidence
 from bloodsig.evaluation.final import residual_quantiles
-from bloodsig.evaluation.metrics import score
+from bloodsig.evaluation.metrics import ALPHA, score
 from bloodsig.evaluation.nested import fit_final, run_units
 from bloodsig.evaluation.problem import Problem
-from bloodsig.evaluation.summary import CORRECTED, summary_tables
+from bloodsig.evaluation.scoring import CORRECTED
+from bloodsig.evaluation.summary import summary_tables
 from bloodsig.evaluation.units import ALL_ROWS, KEYS, list_units
 from bloodsig.evaluation.verdict import verdict
 from bloodsig.randomness import stream
 from bloodsig.study import Discovery
+from bloodsig.validation.biomarkers import out_of_fold_composite, variance_factor
 from bloodsig.validation.cell_models import composition_tables
 from bloodsig.validation.cell_scores import find_markers
+from bloodsig.validation.statistics import correlate
 from calibration import worlds
 
 FRESH = 2000
@@ -39,7 +42,7 @@ def chance(seed: int, kind: str, **settings: Any) -> dict[str, float]:
     tests = permutation.tests(
         permutation.statistics(analyse(cohort, seed, folds=3, repeats=1, permutations=19, **settings))
     )
-    return {"rejected": tests["p_adjusted"].min() <= 0.05}
+    return {"rejected": tests["p_adjusted"].min() <= ALPHA}
 
 
 def optimism(seed: int, n: int, p: int) -> dict[str, float]:
@@ -107,3 +110,26 @@ def composition(seed: int, driver: str, **settings: Any) -> dict[str, float]:
     lead = tables["selectors"].query("lead")["model"].item()
     answer = verdict(tables, evidence.problem.settings, False, lead)["answer"].iloc[-1]
     return {"compositional": answer == "no", "independent": answer == "yes"}
+
+
+def concordance(seed: int, kind: str, **settings: Any) -> dict[str, float]:
+    """How often the composite of noise genes is significant against a marker that follows the outcome."""
+    rng = stream(seed, "concordance", kind)
+    cohort = worlds.noise(rng, 60, 200, kind)
+    evidence, y = analyse(cohort, seed, **settings), cohort.design["outcome"]
+    tables = summary_tables(evidence, cohort)
+    lead = tables["selectors"].query("lead")["model"].item()
+    nested = tables["predictions"].query("estimate == 'nested'")
+    plain = nested[nested["model"] == lead].groupby("sample")["predicted"].mean()
+    composite, found = out_of_fold_composite(nested, lead, cohort.binary), {}
+    for r in (0.3, 0.9):
+        markers = [r * y / y.std() + np.sqrt(1 - r**2) * rng.normal(size=len(y)) for _ in range(10)]
+        tests = {
+            "plain": [correlate(plain, m, ranks=True) for m in markers],
+            "reported": [
+                correlate(composite, m, ranks=True, inflation=variance_factor(m, y)) for m in markers
+            ],
+        }
+        for name, results in tests.items():
+            found[f"{name}_{100 * r:.0f}"] = np.mean([result.p_value < ALPHA for result in results])
+    return found

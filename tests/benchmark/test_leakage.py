@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from bloodsig.benchmark.arms import SENSITIVITY_ONLY
 from bloodsig.benchmark.design import make_design
-from bloodsig.benchmark.people import exchangeable, permute, split_people
+from bloodsig.benchmark.people import split_people
 from bloodsig.benchmark.units import Unit, run_unit
 from bloodsig.errors import InputError
 
@@ -118,14 +118,11 @@ def test_one_cohort_under_two_names_is_refused(tmp_path):
 
 
 @given(st.integers(0, 10_000))
-def test_splits_and_permutations_keep_people_whole(seed):
+def test_splits_keep_people_whole(seed):
     rng = np.random.default_rng(seed)
     people = rng.permutation(np.arange(30).repeat(rng.integers(1, 4, 30)))
-    outcome, batch = people % 2, people % 3
+    outcome = people % 2
     train, test = split_people(people, outcome, 0.3, seed)
     assert sorted([*train, *test]) == list(range(len(people)))
     assert len(set(people[test])) == 9
     assert not set(people[train]) & set(people[test])
-    permuted = pd.Series(permute(outcome, exchangeable(people, batch), rng))
-    assert permuted.groupby(people).nunique().max() == 1
-    assert permuted.groupby(batch).sum().equals(pd.Series(outcome).groupby(batch).sum())

@@ -34,3 +34,10 @@ def test_the_nested_estimate_and_the_prediction_interval_hold_on_fresh_people():
     found = means(trials.honesty, 8, n=200, p=500, r2=0.7, repeats=1, selectors="stability")
     assert abs(found["gap"]) <= 0.05
     assert 0.87 <= found["prediction_coverage"] <= 0.94
+
+
+@pytest.mark.parametrize("kind", ["continuous", "binary"])
+def test_the_composite_of_noise_genes_does_not_follow_a_marker_of_the_outcome(kind):
+    found = means(trials.concordance, 15, kind=kind, selectors="forward", folds="loo")
+    assert found["plain_90"] > 0.5
+    assert max(found["reported_30"], found["reported_90"]) <= 0.1

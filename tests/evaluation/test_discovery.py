@@ -129,6 +129,43 @@ def test_panels_that_are_always_empty_rank_nobody(tmp_path):
     assert value(tables, "markov_blanket", "selected_on_all", "auroc") == 0.5
 
 
+def paired(y, subjects, **more):
+    x = np.random.default_rng(0).normal(8, 1, (len(y), 40)) + np.outer(y, np.arange(40) < 3) * 3
+    return make_cohort(
+        x, y, design={"subject": [f"p{s}" for s in subjects], **more.pop("design", {})}, **more
+    )
+
+
+@pytest.mark.parametrize(
+    ("cohort", "answer"),
+    [
+        (paired(np.arange(40) % 2, np.arange(40) // 2), "yes"),  # before and after
+        (paired(np.arange(45) < 30, np.r_[np.arange(30) // 2, 15:30]), "not tested"),  # cases come twice
+        (paired(np.arange(45) < 26, np.r_[np.arange(30) // 2, 15:30]), "yes"),
+        (paired(np.arange(40) % 2, range(40), design={"batch": ["a", "b"] * 20}, batch="b"), "not tested"),
+    ],
+)
+def test_a_design_that_permutations_cannot_move_is_not_called_chance(tmp_path, cohort, answer):
+    _, tables = discover(cohort, tmp_path, selectors="forward", **QUICK | {"permutations": 19})
+    assert answers(tables)["answer"]["Better than chance?"] == answer
+
+
+def test_matched_sets_as_strata_leave_the_classes_balanced(tmp_path):
+    sets = {"stratum": [f"set{row // 5}" for row in range(50)]}
+    cohort = paired(np.arange(50) % 5 == 0, range(50), design=sets, strata="set")
+    _, tables = discover(cohort, tmp_path, selectors="forward", **QUICK | {"repeats": 2})
+    folds = tables["folds"].join(cohort.design, on="sample")
+    assert set(folds.groupby(["repeat", "fold"])["outcome"].sum()) == {2}
+    assert folds.groupby("sample")["fold"].nunique().max() == 2
+    assert value(tables, "forward", "nested", "balanced_accuracy") > 0.8
+
+
+def test_leave_one_out_proves_neither_stability_nor_a_win_over_useless_covariates(tmp_path):
+    cohort = cohort_with(0, binary=True, n=24, covariates=["age"])
+    _, tables = discover(cohort, tmp_path, selectors="stability", folds="loo", **QUICK)
+    assert "yes" not in set(answers(tables)["answer"])
+
+
 def test_a_signal_that_a_covariate_beats_is_said_to(tmp_path):
     _, tables = discover(cohort_with(covariates=["echo"]), tmp_path, selectors="forward", **QUICK)
     assert list(answers(tables)["answer"][:3]) == ["unclear", "not tested", "no"]

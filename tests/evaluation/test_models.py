@@ -115,6 +115,7 @@ def test_bootstrap_draws_whole_people_within_strata():
     assert np.array_equal(weights[:, ::2], weights[:, 1::2])
     assert set(weights[:, :6].sum(axis=1)) == {6}
     assert weights.std(axis=0).min() > 0.5
+    assert draw_weights(subjects, subjects, np.random.default_rng(0)).std(axis=0).min() > 0.5
 
 
 def scorer_of(y, training_means=None):

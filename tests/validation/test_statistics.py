@@ -14,7 +14,7 @@ from bloodsig.evaluation.bootstrap import draw_weights, interval
 from bloodsig.evaluation.metrics import score, weighted_score
 from bloodsig.signature import Performance
 from bloodsig.validation.calibration import calibration_bins, calibration_measures
-from bloodsig.validation.expectation import expected_range
+from bloodsig.validation.expectation import difference_interval
 from bloodsig.validation.meta import random_effects
 from bloodsig.validation.statistics import (
     adjust,
@@ -131,6 +131,6 @@ def test_a_cohort_like_the_first_is_within_the_expected_range(metric, effect):
     within = []
     for _ in range(150):
         first, second = Performance(estimate="nested", metric=metric, n=60, **estimate(60)), estimate(40)
-        low, high = expected_range(first, pd.Series(second), (20, 20) if metric == "auroc" else None)
-        within.append(low <= second["value"] <= high)
+        low, high = difference_interval(first, pd.Series(second), (20, 20) if metric == "auroc" else None)
+        within.append(low <= 0 <= high)
     assert np.mean(within) >= 0.9

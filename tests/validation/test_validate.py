@@ -67,7 +67,7 @@ def test_binary_scores_equal_scikit_learns(run):
         {
             "auroc": metrics.roc_auc_score(y, p),
             "auprc": metrics.average_precision_score(y, p),
-            "balanced_accuracy": metrics.balanced_accuracy_score(y, p >= 0.5),
+            "balanced_accuracy": metrics.balanced_accuracy_score(y, p >= signature.outcome_mean),
             "brier": metrics.brier_score_loss(y, p),
         }
     )
@@ -225,3 +225,10 @@ def test_published_coefficients_get_scale_free_scores_only(tmp_path):
     assert "absent is left out" in said(tables, "warning")
     own = run_step(tmp_path, published, TRAIN, TRAIN, panel=EFFECTS)
     assert set(own["performance"]["estimate"]) == {"given_panel"}
+
+
+def test_a_gene_filled_with_zeros_counts_as_missing(run):
+    cohort = planted("new")
+    gene = SIGNATURE.panel["coefficient"].abs().idxmin()
+    cohort.expression[gene] = np.float32(0)
+    assert run(cohort)["mapping"].set_index("feature")["reason"][gene] == "constant in this cohort"

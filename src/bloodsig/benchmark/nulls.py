@@ -4,30 +4,29 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from bloodsig.benchmark.design import Design, outcome_of
 from bloodsig.benchmark.fold import Fold
 from bloodsig.benchmark.models import impute_and_scale
-from bloodsig.benchmark.people import exchangeable, permute
 from bloodsig.benchmark.ranking import SUPERVISED_MODES
 from bloodsig.benchmark.refitting import refit_scores
 from bloodsig.cohort import Cohort
 from bloodsig.randomness import stream
+from bloodsig.selection.resampling import swap_people
 from bloodsig.study.benchmark import FeatureMode
 
 
 def permuted_labels(design: Design, cohort: Cohort, train: list[str], run: str, numbers: range) -> np.ndarray:
     """Permutations by training rows. Each depends on its number, not on which others are asked for."""
     within_batch = "batch" in cohort.design and not design.settings.paper
-    batches = cohort.design["batch"][train].to_numpy(str) if within_batch else np.zeros(len(train))
-    groups = exchangeable(design.people_of(cohort.name, train), batches)
-    outcome = outcome_of(cohort, train)
-    if design.settings.paper:
-        rng = np.random.default_rng(design.seed)
-        return np.array([permute(outcome, groups, rng) for _ in range(numbers.stop)][numbers.start :])
-    return np.array(
-        [permute(outcome, groups, stream(design.seed, "benchmark", run, cohort.name, k)) for k in numbers]
-    )
+    batches = pd.factorize(cohort.design["batch"][train])[0] if within_batch else None
+    people, outcome = design.people_of(cohort.name, train), outcome_of(cohort, train)
+    if design.settings.paper and len(set(people)) == len(people):
+        rng = np.random.default_rng(design.seed)  # the paper's own draws
+        return np.array([rng.permutation(outcome) for _ in range(numbers.stop)][numbers.start :])
+    streams = (stream(design.seed, "benchmark", run, cohort.name, k) for k in numbers)
+    return outcome[np.vstack([swap_people(people, rng, 1, batches) for rng in streams])]
 
 
 def null_scores(

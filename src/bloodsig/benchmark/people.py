@@ -1,6 +1,5 @@
 """Who is who across cohorts, and splits and permutations that keep a person's samples together."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -40,25 +39,6 @@ def split_people(
     strata = ever_case if np.bincount(ever_case, minlength=2).min() > 1 else None
     train, test = train_test_split(members, test_size=fraction, random_state=random_state, stratify=strata)
     return np.concatenate(train), np.concatenate(test)
-
-
-def exchangeable(people: np.ndarray, batches: np.ndarray) -> list[np.ndarray]:
-    """Groups of people who may swap outcomes, having as many samples in the same batches.
-
-    Each group is a matrix of row numbers, people by samples.
-    """
-    groups = defaultdict(list)
-    for rows in _members(people):
-        ordered = rows[np.argsort(batches[rows], kind="stable")]
-        groups[tuple(batches[ordered])].append(ordered)
-    return [np.array(group) for group in groups.values()]
-
-
-def permute(outcome: np.ndarray, groups: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    permuted = outcome.copy()
-    for group in groups:
-        permuted[group] = outcome[group[rng.permutation(len(group))]]
-    return permuted
 
 
 def _members(people: np.ndarray) -> list[np.ndarray]:

@@ -3,16 +3,20 @@
 import numpy as np
 
 DRAWS = 1000
+_MIN_STRATUM = 5  # people
 
 
 def draw_weights(subjects: np.ndarray, strata: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
     """How often each sample appears in each draw (draws by samples). A person's samples move together.
 
-    People are drawn within the stratum of their first sample. Never stratify by a continuous outcome's
-    quantiles: that hides part of the sampling error.
+    People are drawn within the stratum of their first sample. Small strata are drawn together, since a
+    stratum of one adds no sampling error. Never stratify by a continuous outcome's quantiles: that hides
+    part of the error too.
     """
     _, first, person = np.unique(subjects, return_index=True, return_inverse=True)
-    stratum = np.zeros(len(first)) if strata is None else np.asarray(strata)[first]
+    named = np.zeros(len(first)) if strata is None else np.asarray(strata)[first]
+    _, stratum, size = np.unique(named, return_inverse=True, return_counts=True)
+    stratum[size[stratum] < _MIN_STRATUM] = -1
     counts = np.empty((DRAWS, len(first)))
     for level in np.unique(stratum):
         members = np.flatnonzero(stratum == level)

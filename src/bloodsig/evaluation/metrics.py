@@ -6,6 +6,7 @@ A score that a weighting leaves undefined, such as the AUROC of one class, is Na
 
 import numpy as np
 
+ALPHA = 0.05  # the level of every test
 CONTINUOUS = ("r2", "mae", "rmse", "pearson")
 BINARY = ("auroc", "auprc", "balanced_accuracy", "brier")
 LOWER_IS_BETTER = ("mae", "rmse", "nrmse", "brier")

@@ -5,6 +5,9 @@ import pandas as pd
 
 from bloodsig.evaluation.evidence import Evidence
 from bloodsig.evaluation.metrics import primary_metric, score
+from bloodsig.evaluation.problem import Problem
+from bloodsig.randomness import stream
+from bloodsig.selection.resampling import swap_people
 
 
 def p_value(observed: float, null: np.ndarray) -> float:
@@ -29,6 +32,13 @@ def statistics(evidence: Evidence) -> pd.DataFrame:
                 (model, "jaccard", "jaccard", *item) for item in evidence.on_all(model)["jaccard"].items()
             ]
     return pd.DataFrame(rows, columns=["model", "statistic", "metric", "draw", "value"])
+
+
+def movable_share(problem: Problem) -> float:
+    """The share of the outcome's variance that permutations can move: 1 for unrelated people in one batch."""
+    y = problem.labels.y
+    orders = swap_people(problem.labels.subjects, stream(problem.seed, "movable"), 200, problem.batches)
+    return float(min(1, ((y[orders] - y) ** 2).mean() / (2 * y.var())))
 
 
 def tests(table: pd.DataFrame) -> pd.DataFrame:

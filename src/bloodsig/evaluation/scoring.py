@@ -10,6 +10,7 @@ from bloodsig.evaluation.bootstrap import draw_weights, interval
 from bloodsig.evaluation.problem import Problem
 from bloodsig.randomness import stream
 
+CORRECTED = "lead_corrected"
 MIN_SUBGROUP = 5
 RANKINGS = ("auroc", "auprc", "balanced_accuracy", "pearson")
 
@@ -45,9 +46,9 @@ class Scorer:
         ):
             # A fold's training mean falls as its test outcomes rise, which pooling would take for a ranking.
             predicted = np.zeros((1, predicted.shape[1]))
-        weights = self.weights if weights is None else weights
+        y, weights = self.labels.y, self.weights if weights is None else weights
         return np.mean(
-            [metrics.weighted_score(metric, self.labels.y, run, weights) for run in predicted], axis=0
+            [metrics.weighted_score(metric, y, run, weights, y.mean()) for run in predicted], axis=0
         )
 
     def estimate(self, predicted: np.ndarray, metric: str | None = None) -> Estimate:

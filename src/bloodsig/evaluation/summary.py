@@ -11,10 +11,9 @@ from bloodsig.evaluation import permutation
 from bloodsig.evaluation.evidence import Evidence
 from bloodsig.evaluation.overlap import overlap_index, selection_frequency
 from bloodsig.evaluation.paper import paper_tables
-from bloodsig.evaluation.scoring import Scorer
+from bloodsig.evaluation.scoring import CORRECTED, Scorer
 from bloodsig.evaluation.units import QUARTERS
 
-CORRECTED = "lead_corrected"
 _MAX_SUBGROUPS = 12
 
 
@@ -43,7 +42,7 @@ def summary_tables(evidence: Evidence, cohort: Cohort) -> dict[str, pd.DataFrame
         "predictions": pd.concat(prediction_table(cohort, *key, p) for key, p in estimates.items()),
         "comparisons": scorer.differences(held_out, [pair for pair in pairs if set(pair) <= set(held_out)]),
         "subgroups": pd.concat(scorer.subgroups(model, held_out[model], groups) for model in models),
-        "permutation": tests[headline],
+        "permutation": tests[headline].assign(movable=permutation.movable_share(problem)),
         "permutation_other": tests[~headline],
         "permutation_null": null[null["draw"] > 0],
         "selectors": pd.DataFrame(

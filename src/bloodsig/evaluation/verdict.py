@@ -6,12 +6,16 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bloodsig.evaluation.metrics import CHANCE, NAMES, primary_metric
+from bloodsig.evaluation.metrics import ALPHA, CHANCE, NAMES, primary_metric
+from bloodsig.evaluation.scoring import CORRECTED
 from bloodsig.study import Discovery
 
-ALPHA = 0.05
+MIN_MOVABLE = 0.1  # of the outcome's variance
+RAISED_NULL = 0.1  # a null this far above chance is the design's doing
 STABLE = 0.5
+MAX_STABILITY_FOLDS = 10  # beyond this, training sets are too alike for agreement to mean much
 OWN_SHARE = 0.25  # of the panel's skill, which it must add to the cell scores
+_DESIGN = "a person's batch or number of samples"
 
 
 class Answer(NamedTuple):
@@ -56,8 +60,13 @@ class _Rules:
             (row.model, row.baseline): (row.difference, row.low, row.high)
             for row in comparisons[comparisons["metric"] == metric].itertuples()
         }
-        self.p_values = tables["permutation"].set_index("model")["p_adjusted"]
+        self.tests = tables["permutation"].set_index("model")
+        self.p_values = self.tests["p_adjusted"]
+        self.corrected = performance.loc[
+            (performance["estimate"] == CORRECTED) & (performance["model"] == model), "value"
+        ]
         self.skill = self.scores.loc[self.model, "value"] - self.by_chance
+        self.signal = self.skill > 0 and self.chance().answer != "no"
 
     def chance(self) -> Answer:
         count = self.settings.permutations
@@ -65,9 +74,14 @@ class _Rules:
             return Answer(
                 "not tested", f"The test needs at least 19 permutations, and the study ran {count}."
             )
-        p = self.p_values[self.model]
+        p, null, movable = self.tests.loc[self.model, ["p_adjusted", "null_mean", "movable"]]
+        if movable < MIN_MOVABLE:
+            return Answer("not tested", f"Permuting cannot change the outcome, because {_DESIGN} decides it.")
         adjusted = ", adjusted across selectors" if len(self.p_values) > 1 else ""
         detail = f"Permutation p = {p:.3g} from {count:,} permutations{adjusted}."
+        if p > ALPHA and null > self.by_chance + RAISED_NULL:
+            reason = f"Permuted outcomes reach {self.name} {null:.2f} too, because {_DESIGN} predicts them."
+            return Answer("unclear", f"{detail} {reason}")
         if p > ALPHA:
             return Answer("no", detail)
         if self.skill <= 0:
@@ -82,12 +96,14 @@ class _Rules:
             self.gains[f"{self.model}+covariates", "covariates"],
         )
         detail = (
-            f"Against the covariates alone, the panel's {self.name} is {_with_interval(*gain, '+')}. "
+            f"The panel's {self.name} less that of the covariates alone is {_with_interval(*gain, '+')}. "
             f"Adding the panel to them changes it by {_with_interval(*added, '+')}."
         )
-        if self.skill <= 0 or gain[0] <= 0:
+        if not self.signal or gain[0] <= 0:
             return Answer("no", detail)
-        return Answer("yes" if gain[1] > 0 else "unclear", detail)
+        # Covariates can score below chance, most of all under leave-one-out, and beating that proves nothing.
+        clear = gain[1] > 0 and self.scores.loc[self.model, "low"] > self.by_chance
+        return Answer("yes" if clear else "unclear", detail)
 
     def stable(self) -> Answer:
         if self.settings.panel:
@@ -100,11 +116,13 @@ class _Rules:
         detail = (
             f"The folds' panels overlap by {index:z.2f}, where 0 is chance and {STABLE} counts as stable."
         )
-        if self.skill <= 0:
-            return Answer(
-                "no", f"{detail} Folds share most of their people, so even noise can repeat itself."
-            )
-        return Answer("yes" if index >= STABLE else "no", detail)
+        if index < STABLE:
+            return Answer("no", detail)
+        folds = self.settings.folds
+        if self.signal and folds != "loo" and folds <= MAX_STABILITY_FOLDS:
+            return Answer("yes", detail)
+        reason = "But folds share most of their people, so even noise can repeat itself."
+        return Answer("unclear" if self.signal else "no", f"{detail} {reason}")
 
     def cell_mix(self) -> Answer:
         if "cells" not in self.scores.index:
@@ -114,12 +132,16 @@ class _Rules:
             f"Cell mix alone reaches {self.name} {_with_interval(*cells)}. "
             f"Adding the panel changes it by {_with_interval(*gain, '+')}."
         )
-        if self.skill <= 0:
+        if not self.signal:
             return Answer("not tested", f"The panel has no signal to explain. {detail}")
         # Cell scores that overfit fall below chance, and making up for that is no credit to the panel.
         own = gain[0] - max(0, self.by_chance - cells["value"])
         if own >= OWN_SHARE * self.skill:
             return Answer("yes" if gain[1] > 0 else "unclear", detail)
+        if gain[1] > 0 and own >= (1 - cells["value"]) / 2:
+            return Answer(
+                "unclear", f"{detail} Cell mix leaves little to explain, and the panel explains most."
+            )
         if cells["low"] > self.by_chance:
             return Answer("no", f"The signal is compositional. {detail}")
         return Answer("unclear", detail)
@@ -127,6 +149,9 @@ class _Rules:
     def overall(self, chance: Answer, covariates: Answer, stable: Answer, cell_mix: Answer) -> Answer:
         kind = "Cross-validated" if self.settings.panel else "Nested"
         estimate = f"{kind} {self.name} is {_with_interval(*self.scores.loc[self.model])}."
+        for corrected in self.corrected:
+            if f"{corrected:z.2f}" != f"{self.scores.loc[self.model, 'value']:z.2f}":
+                estimate += f" Corrected for the choice among selectors, it is {corrected:z.2f}."
         size = self.selector["panel_size"]
         subject = f"This {size}-feature {'panel' if self.settings.panel else 'signature'}"
         if chance.answer == "no":
@@ -144,12 +169,8 @@ class _Rules:
                 f"it. {estimate}",
             )
         if chance.answer != "yes":
-            reason = (
-                "was not tested against chance"
-                if chance.answer == "not tested"
-                else "is too weak to be of use"
-            )
-            return Answer("unclear", f"{subject} {reason}. {estimate}")
+            reason = "was not tested against" if chance.answer == "not tested" else "is not shown to beat"
+            return Answer("unclear", f"{subject} {reason} chance. {estimate} {chance.detail}")
         doubts = {
             "It does no better than the covariates.": covariates.answer == "no",
             "Its choice of genes is not stable.": stable.answer == "no",

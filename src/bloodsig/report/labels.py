@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from bloodsig.evaluation.metrics import NAMES
-from bloodsig.evaluation.summary import CORRECTED
+from bloodsig.evaluation.scoring import CORRECTED
 from bloodsig.study import Outcome
 from bloodsig.study.discovery import GIVEN_PANEL
 from bloodsig.validation.external import EXTERNAL, SIX_MONTH, UNADJUSTED

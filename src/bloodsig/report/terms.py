@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import pandas as pd
 from matplotlib.figure import Figure
 
+from bloodsig.evaluation.metrics import ALPHA
 from bloodsig.report import labels, plots
 from bloodsig.report.drawing import BLUE, GREY, VERMILION, Mark, describe
 from bloodsig.report.results import Lead, where
-from bloodsig.validation.statistics import ALPHA
 
 TERM = ["kind", "feature"]
 EXPECTED = f"Filled marks have an adjusted p under {ALPHA}."

@@ -38,18 +38,17 @@ def draw_folds(
 def draw_many_folds(
     labels: Labels, folds: int, draws: int, rng: np.random.Generator, batches: np.ndarray | None = None
 ) -> np.ndarray:
-    """People are lined up by stratum, then class or outcome quartile, then batch, and dealt out in turn."""
+    """People are lined up by class or outcome quartile, then stratum, then batch, and dealt out in turn."""
     _, first, person, size = np.unique(
         labels.subjects, return_index=True, return_inverse=True, return_counts=True
     )
     outcome = np.bincount(person, labels.y) / size
     edges = [0.0, 0.999] if labels.binary else np.quantile(outcome, [0.25, 0.5, 0.75])
     keys = [rng.random((draws, len(first))), size]
-    if batches is not None:
-        keys.append(rng.permutation(batches.max() + 1)[batches[first]])
+    for codes in (batches, labels.strata):
+        if codes is not None:
+            keys.append(rng.random((draws, codes.max() + 1))[:, codes[first]])
     keys.append(np.searchsorted(edges, outcome))
-    if labels.strata is not None:
-        keys.append(labels.strata[first])
     place = np.lexsort(np.broadcast_arrays(*keys)).argsort(axis=1)
     return (place % min(folds, len(first)))[:, person]
 
@@ -57,7 +56,10 @@ def draw_many_folds(
 def swap_people(
     subjects: np.ndarray, rng: np.random.Generator, draws: int = 1, batches: np.ndarray | None = None
 ) -> np.ndarray:
-    """Row permutations (draws by rows) that swap whole people with as many samples in the same batches."""
+    """Row permutations (draws by rows) that swap whole people with as many samples in the same batches.
+
+    A person's samples in one batch are shuffled too, or a before-and-after design would never change.
+    """
     batch = np.zeros(len(subjects), int) if batches is None else batches
     lined_up = np.lexsort((batch, subjects))
     alike: dict[bytes, list[np.ndarray]] = {}
@@ -65,5 +67,8 @@ def swap_people(
         alike.setdefault(batch[rows].tobytes(), []).append(rows)
     swapped = np.empty((draws, len(subjects)), np.int64)
     for group in map(np.array, alike.values()):
-        swapped[:, group] = group[rng.random((draws, len(group))).argsort(axis=1)]
+        donors = group[rng.random((draws, len(group))).argsort(axis=1)]
+        if group.shape[1] > 1:
+            donors = np.take_along_axis(donors, (batch[donors] + rng.random(donors.shape)).argsort(), axis=2)
+        swapped[:, group] = donors
     return swapped

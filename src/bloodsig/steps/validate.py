@@ -34,7 +34,7 @@ def validate(study: Study, cohort: Path, discovery: Path, fit: Path, out: Path) 
             "predictions cannot be scored against it. Replication still tests the direction.",
         )
     elif findings.has_enough(kept.design.loc[~is_fallback(kept), "subject"]):
-        external = ExternalCohort(kept, study.seed)
+        external = ExternalCohort(kept, study.seed, lead.outcome_mean)
         _describe(external, lead, findings)
         for path in sorted((fit / "signatures").glob("*.json")):
             _validate_one(study, Signature.load(path), lead.model, external, training, findings)

@@ -5,7 +5,8 @@ import pandas as pd
 from scipy import stats
 from scipy.special import expit, logit
 
-from bloodsig.validation.statistics import ALPHA, MIN_PEOPLE, Z
+from bloodsig.evaluation.metrics import ALPHA
+from bloodsig.validation.statistics import MIN_PEOPLE, Z
 
 MAX_BINS = 10
 PER_BIN = 10

@@ -5,16 +5,17 @@ import math
 import numpy as np
 import pandas as pd
 
+from bloodsig.evaluation.metrics import ALPHA, CHANCE, NAMES
 from bloodsig.signature import Performance
-from bloodsig.validation.statistics import ALPHA, Z
+from bloodsig.validation.statistics import Z
 
-_METRICS = {"auroc": ("AUROC", 0.5, "auroc"), "r2": ("R²", 0.0, "pearson")}  # name, chance, its test
+_TESTED_BY = {"auroc": "auroc", "r2": "pearson"}
 
 
-def expected_range(
+def difference_interval(
     internal: Performance, external: pd.Series, classes: tuple[int, int] | None
 ) -> tuple[float, float]:
-    """Where the external score would fall 95% of the time, if both estimates were of the same quantity.
+    """The 95% interval of the external score less the cross-validated one.
 
     The two intervals' arms add in quadrature (Zou and Donner 2008), which keeps their skew. `classes`
     counts an AUROC's cases and controls: its bootstrap interval collapses near 1, so it gets a floor.
@@ -23,16 +24,18 @@ def expected_range(
         return np.nan, np.nan
     floor = Z * _auroc_error((internal.value + external["value"]) / 2, *classes) if classes else 0.0
     up, down = np.maximum([external["high"] - external["value"], external["value"] - external["low"]], floor)
-    low = internal.value - math.hypot(internal.value - internal.low, up)
-    high = internal.value + math.hypot(internal.high - internal.value, down)
-    return float(np.maximum(low, 0) if classes else low), float(np.minimum(high, 1))
+    difference = external["value"] - internal.value
+    return (
+        difference - math.hypot(internal.high - internal.value, down),
+        difference + math.hypot(internal.value - internal.low, up),
+    )
 
 
 def judge(
     scores: pd.DataFrame, metric: str, internal: Performance | None, classes: tuple[int, int] | None
 ) -> dict[str, object]:
     """One row of the verdict, from a model's external `scores`."""
-    name, chance, test = _METRICS[metric]
+    name, chance, test = NAMES[metric], CHANCE[metric], _TESTED_BY[metric]
     by_metric = scores.set_index("metric")
     result = by_metric.loc[metric]
     value = result["value"]
@@ -52,13 +55,13 @@ def judge(
 
     low, high, agreement = np.nan, np.nan, ""
     if internal and np.isfinite(value):
-        low, high = expected_range(internal, result, classes)
+        low, high = difference_interval(internal, result, classes)
     if internal and np.isfinite(low):
-        agreement = "below" if value < low else "above" if value > high else "within"
+        agreement = "below" if high < 0 else "above" if low > 0 else "within"
         source = "the nested estimate" if internal.estimate == "nested" else "the given panel's estimate"
         message += (
-            f" That is {agreement} the range that {source} of {internal.value:z.2f} predicts for a cohort "
-            f"of this size ({low:z.2f} to {high:z.2f})."
+            f" That is {agreement} what {source} of {internal.value:z.2f} predicts: the difference is "
+            f"{value - internal.value:+z.2f} ({low:+z.2f} to {high:+z.2f})."
         )
     return {
         "metric": metric,
@@ -66,8 +69,8 @@ def judge(
         "beats_chance": beats_chance,
         "internal_estimate": internal.estimate if internal else "",
         "internal_value": internal.value if internal else np.nan,
-        "expected_low": low,
-        "expected_high": high,
+        "difference_low": low,
+        "difference_high": high,
         "agreement": agreement,
         "message": message,
     }

@@ -34,7 +34,7 @@ def null_models(signature: Signature, samples: pd.Index) -> dict[str, pd.Series]
 class ExternalCohort:
     """A validation cohort's outcomes, against which each model's predictions are scored."""
 
-    def __init__(self, cohort: Cohort, seed: int) -> None:
+    def __init__(self, cohort: Cohort, seed: int, training_mean: float) -> None:
         self.cohort = cohort
         self.metrics = BINARY if cohort.binary else (*CONTINUOUS, "spearman")
         outcome, fallback = cohort.design["outcome"], is_fallback(cohort)
@@ -43,13 +43,15 @@ class ExternalCohort:
         observed = {EXTERNAL: outcome[~fallback], SIX_MONTH: outcome[fallback] * self.stretch}
         self.observed = {estimate: values for estimate, values in observed.items() if len(values)}
         self.scorers = {
-            estimate: Scorer(cohort, values, seed)
+            estimate: Scorer(cohort, values, seed, training_mean)
             for estimate, values in self.observed.items()
             if len(values) >= MIN_STRATUM
         }
         strata = observed[EXTERNAL].groupby(cohort.design["stratum"]) if "stratum" in cohort.design else []
         self.strata = {
-            name: Scorer(cohort, values, seed) for name, values in strata if len(values) >= MIN_STRATUM
+            name: Scorer(cohort, values, seed, training_mean)
+            for name, values in strata
+            if len(values) >= MIN_STRATUM
         }
         self.small_strata = [name for name, values in strata if len(values) < MIN_STRATUM]
 

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from bloodsig.validation.statistics import ALPHA, SPEARMAN_VARIANCE, Z, adjust, fisher_z
+from bloodsig.evaluation.metrics import ALPHA
+from bloodsig.validation.statistics import SPEARMAN_VARIANCE, Z, adjust, fisher_z
 from bloodsig.validation.terms import NAMES
 
 

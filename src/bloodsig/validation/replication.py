@@ -5,9 +5,10 @@ import pandas as pd
 from scipy import stats
 
 from bloodsig.cohort import Cohort
+from bloodsig.evaluation.metrics import ALPHA
 from bloodsig.study import Outcome
 from bloodsig.validation.people import is_fallback, per_person
-from bloodsig.validation.statistics import ALPHA, adjust, correlate
+from bloodsig.validation.statistics import adjust, correlate
 from bloodsig.validation.terms import Terms, agreement
 
 

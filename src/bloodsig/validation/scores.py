@@ -11,21 +11,19 @@ from bloodsig.evaluation.bootstrap import draw_weights, interval
 from bloodsig.evaluation.metrics import weighted_score
 from bloodsig.randomness import stream
 from bloodsig.validation.people import per_person
-from bloodsig.validation.statistics import MIN_PEOPLE, correlate, weighted_spearman
+from bloodsig.validation.statistics import correlate, weighted_spearman
 
 
 class Scorer:
     """Scores predictions for some of a cohort's samples. All share the draws, so differences are paired."""
 
-    def __init__(self, cohort: Cohort, observed: pd.Series, seed: int) -> None:
+    def __init__(self, cohort: Cohort, observed: pd.Series, seed: int, threshold: float = 0.5) -> None:
+        self.threshold = threshold  # for balanced accuracy
         self.cohort, self.observed, self.seed = cohort, observed, seed
         design = cohort.design.loc[observed.index]
         self.people = design["subject"].nunique()
-        draws = draw_weights(
-            design["subject"].to_numpy(),
-            _strata(design, cohort.binary),
-            stream(seed, "external", cohort.name),
-        )
+        strata = design["outcome"] if cohort.binary else design.get("stratum")
+        draws = draw_weights(design["subject"].to_numpy(), strata, stream(seed, "external", cohort.name))
         self._weights = np.vstack([np.ones(len(design)), draws])
 
     def scores(self, predicted: pd.Series, metrics: Sequence[str]) -> pd.DataFrame:
@@ -47,7 +45,7 @@ class Scorer:
         y, p = self.observed.to_numpy(float), predicted[self.observed.index].to_numpy(float)
         if metric == "spearman":
             return weighted_spearman(y, p, self._weights)
-        return weighted_score(metric, y, p, self._weights)
+        return weighted_score(metric, y, p, self._weights, self.threshold)
 
     def _p_value(self, metric: str, predicted: pd.Series) -> float:
         """Two-sided, against no association, for the metrics that have such a test."""
@@ -60,13 +58,3 @@ class Scorer:
         if outcome.nunique() < 2 or score.nunique() < 2:
             return np.nan
         return float(stats.mannwhitneyu(score[outcome == 1], score[outcome == 0]).pvalue)
-
-
-def _strata(design: pd.DataFrame, binary: bool) -> np.ndarray | None:
-    """Small strata are drawn together: a stratum of one person would add no sampling error at all."""
-    if binary:
-        return design["outcome"].to_numpy()
-    if "stratum" not in design:
-        return None
-    large = design.groupby("stratum")["subject"].transform("nunique") >= MIN_PEOPLE
-    return np.where(large, pd.factorize(design["stratum"], sort=True)[0], -1)

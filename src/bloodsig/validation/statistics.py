@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-ALPHA = 0.05
+from bloodsig.evaluation.metrics import ALPHA
+
 Z = float(stats.norm.isf(ALPHA / 2))
 MIN_PEOPLE = 5
 SPEARMAN_VARIANCE = 1.06  # of Fisher's z, relative to Pearson's (Fieller, Hartley and Pearson 1957)

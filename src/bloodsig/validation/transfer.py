@@ -185,6 +185,8 @@ def _match(panel: pd.DataFrame, cohort: Cohort, discovery: Cohort) -> pd.DataFra
     mapping = mapping.rename(columns={"feature": "matched_feature"}).astype({"coefficient": float})
     values = _values(mapping, cohort)
     _unmap(mapping, values.columns[values.isna().mean() > 0.5], "missing in most samples")
+    if len(values := _values(mapping, cohort)) >= MIN_TO_STANDARDISE:
+        _unmap(mapping, values.columns[values.nunique() < 2], "constant in this cohort")
     return mapping
 
 

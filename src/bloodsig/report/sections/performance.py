@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from bloodsig.evaluation.summary import CORRECTED
+from bloodsig.evaluation.scoring import CORRECTED
 from bloodsig.report import labels, numbers, prediction_plots
 from bloodsig.report.blocks import Block, Chart, Fold, Section, Table, Text
 from bloodsig.report.drawing import GREY, SERIES, Mark, describe, sheet

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from bloodsig.evaluation.summary import CORRECTED
-from bloodsig.evaluation.verdict import ALPHA
+from bloodsig.evaluation.metrics import ALPHA
+from bloodsig.evaluation.scoring import CORRECTED
 from bloodsig.report import labels, numbers
 from bloodsig.report.blocks import Answers, Block, Genes, Heading, Headline, NotRun, Section, Text, Verdict
 from bloodsig.report.plots import shown
