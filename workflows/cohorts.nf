@@ -15,10 +15,18 @@ workflow COHORTS {
 
     main:
     FINGERPRINT()
-    code = FINGERPRINT.out.flatMap { json -> [sameVersion(parse(json))] }
+    code = FINGERPRINT.out.flatMap { json -> [parse(json)] }
     source = study_file ? channel.of(study_file) : SIMULATE(code.map { c -> c.simulate })
     RESOLVE(code.map { c -> c.resolve }.combine(source))
-    outline = code.combine(source).combine(RESOLVE.out).map { c, study, resolved -> readOutline(c, study, resolved) }
+    outline = code.combine(source).combine(RESOLVE.out).map { c, study, resolved ->
+        try {
+            readOutline(c, study, resolved)
+        }
+        catch (java.lang.reflect.InvocationTargetException wrapped) {
+            // Nextflow would show the wrapper of an error that a function raised, and not its message.
+            error(org.codehaus.groovy.runtime.StackTraceUtils.extractRootCause(wrapped).message)
+        }
+    }
 
     FETCH(outline.flatMap { s -> s.downloads.collect { number -> tuple(s.study, number, cache) } })
     fetched = FETCH.out.toList().map { all -> all.collectEntries { pair -> [pair[0], cache.resolve(pair[1].trim())] } }
@@ -48,14 +56,14 @@ def parse(json) {
     return new groovy.json.JsonSlurperClassic().parseText(json)
 }
 
-def sameVersion(code) {
+def checkVersion(code) {
     if (code.version != workflow.manifest.version) {
         error("This pipeline is version ${workflow.manifest.version}, but the bloodsig that it found is ${code.version}. Install it again, or rebuild the image.")
     }
-    return code
 }
 
 def readOutline(code, study_file, resolved) {
+    checkVersion(code)
     def outline = parse(resolved.resolve('outline.json').text)
     return outline + [
         code: code,

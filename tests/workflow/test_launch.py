@@ -61,6 +61,13 @@ def test_an_input_that_cannot_be_staged_is_refused_by_name(nextflow, tmp_path):
     assert (status, "a$b.tsv, because" in output, "PREPARE" in output) == (1, True, False), output
 
 
+def test_a_missing_input_is_named(nextflow, tmp_path):
+    study = write_study(tmp_path)
+    (tmp_path / "first.tsv").unlink()
+    status, output = attempt(*nextflow, "--study", study, cwd=tmp_path)
+    assert (status, "Cannot find 'first.tsv'" in output) == (1, True), output
+
+
 def test_an_outdir_that_bloodsig_run_is_using_is_refused(nextflow, tmp_path):
     with Outdir(tmp_path / "results").locked():
         status, output = attempt(*nextflow, "-profile", "test", cwd=tmp_path)
