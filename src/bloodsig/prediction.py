@@ -159,6 +159,8 @@ def _refuse_wrong_scale(values: pd.DataFrame, panel: pd.DataFrame, scale: Scale)
 
 def _batch_names(batches: pd.Series | None, samples: pd.Index) -> pd.Series:
     """By row number; None where no batch is given. A plate read as 1.0 is plate "1"."""
+    if batches is not None and not batches.index.isin(samples).any():
+        raise InputError(f"`batches` must be indexed by sample, such as {examples(samples[:2])}.")
     by_sample = {} if batches is None else batches.dropna().to_dict()
     names = [by_sample.get(sample, "") for sample in samples]
     names = [int(name) if isinstance(name, float) and name.is_integer() else name for name in names]

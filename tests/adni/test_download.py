@@ -137,7 +137,7 @@ def test_a_workbook_and_a_gzipped_file(folder):
     [
         ("6.125", "oops", "'oops' in row '2_x_at', column '002_S_0022'"),
         ("8.125,9.125,\n", "8.1", "row 'AFFX-BioB-3_at' has 4 cells"),
-        ("2_x_at", "1_at", "duplicate probe sets: '1_at'"),
+        ("2_x_at", "1_at", "duplicate feature ids: '1_at'"),
         ("Visit,", "Occasion,", "labelled 'Visit'"),
         ("_S_", "-", "no SubjectID like"),
         ("002_S_0022", "002_S_22x", "SubjectID in column 5 is '002_S_22x'"),

@@ -5,6 +5,7 @@ import pytest
 
 from bloodsig.cohort import Cohort
 from bloodsig.simulate import write_simulation
+from bloodsig.steps.folders import gather_tables
 from bloodsig.steps.prepare import prepare
 from bloodsig.study import load_study
 
@@ -42,3 +43,8 @@ def test_the_adni_cohorts_are_prepared_as_planted(tmp_path, role):
     expected = truth["MMSE_change"].fillna(truth["MMSE_change_fallback"]).dropna()
     assert cohort.design["outcome"].to_dict() == expected.to_dict()
     assert cohort.info.simulated  # although the study file does not say so
+    overall = (
+        gather_tables([tmp_path])["baseline"].query("group == 'Overall'").set_index(["variable", "level"])
+    )
+    assert overall.loc[("MMSE", ""), "mean"] == pytest.approx(truth["MMSE"][expected.index].mean())
+    assert overall.loc[("Declined (MMSE_change < 0)", "yes"), "count"] == (truth["MMSE_change"] < 0).sum()

@@ -39,21 +39,21 @@ def by_cells(cells, hgnc):
 
 
 @pytest.mark.parametrize(
-    ("name", "symbol"),
+    ("name", "symbols"),
     [
-        ("APOE", "APOE"),  # also another gene's alias
-        ("SDPR", "CAVIN2"),  # likewise
-        ("SDR", "CAVIN2"),
-        ("BOTH", ""),
-        ("C1ORF112", "C1orf112"),
-        ("ENSG00000130203", "APOE"),
-        ("ENSG00000130203.10", "APOE"),
-        ("thrB", ""),  # a bacterial control on Illumina's arrays
-        ("unknown", ""),
+        ("APOE", ["APOE"]),  # also another gene's alias
+        ("SDPR", ["CAVIN2"]),  # likewise
+        ("SDR", ["CAVIN2"]),
+        ("BOTH", ["CAVIN2", "APOE"]),
+        ("C1ORF112", ["C1orf112"]),
+        ("ENSG00000130203", ["APOE"]),
+        ("ENSG00000130203.10", ["APOE"]),
+        ("thrB", []),  # a bacterial control on Illumina's arrays
+        ("unknown", []),
     ],
 )
-def test_resolve(name, symbol):
-    assert HGNC.resolve(name) == symbol
+def test_the_genes_with_the_best_claim_to_a_name(name, symbols):
+    assert HGNC.candidates(name) == symbols
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_dates_are_counted_and_never_guessed():
 
 def test_the_date_prone_genes_are_hgncs(real_hgnc):
     assert all(
-        real_hgnc.symbol_of(entrez) == real_hgnc.resolve(old) != "" for entrez, old in DATE_PRONE.items()
+        [real_hgnc.symbol_of(entrez)] == real_hgnc.candidates(old) for entrez, old in DATE_PRONE.items()
     )
 
 

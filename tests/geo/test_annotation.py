@@ -106,7 +106,7 @@ def test_the_limit_on_features(save, monkeypatch):
 )
 def test_hgnc_layouts(save, text):
     hgnc = read_hgnc(save(text))
-    assert [hgnc.resolve(name) for name in ("SDPR", "PS-p68", "GONE")] == ["CAVIN2", "CAVIN2", ""]
+    assert [hgnc.candidates(name) for name in ("SDPR", "PS-p68", "GONE")] == [["CAVIN2"], ["CAVIN2"], []]
     assert hgnc.symbol_of("8436") == "CAVIN2"
 
 

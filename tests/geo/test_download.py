@@ -152,7 +152,7 @@ def test_hgnc_is_checked_and_cached(server):
     good = HGNC.encode()
     server.replies["/hgnc/hgnc_complete_set.txt"] = [WEB_PAGE, good[:-20], b"no such key\n", good]
     for _ in range(2):
-        assert read_hgnc(fetch(Source("hgnc", "download"))).resolve("SDPR") == "CAVIN2"
+        assert read_hgnc(fetch(Source("hgnc", "download"))).candidates("SDPR") == ["CAVIN2"]
     assert (len(server.asked), cached(server)) == (4, ["hgnc_complete_set.txt"])
 
 

@@ -5,8 +5,9 @@ from geo_files import WEB_PAGE, series_matrix, zipped
 
 import bloodsig
 from bloodsig.errors import InputError
-from bloodsig.ingest import geo_text
-from bloodsig.ingest.geo import SIMULATED_SUMMARY, read_geo
+from bloodsig.ingest import files, geo_text
+from bloodsig.ingest.geo import read_geo
+from bloodsig.ingest.series_matrix import SIMULATED_SUMMARY
 
 
 @pytest.mark.parametrize(
@@ -158,9 +159,9 @@ def test_bad_files_name_their_fault(save, content, cause):
         read_geo(save(content))
 
 
-@pytest.mark.parametrize("limit", ["MAX_LINE", "MAX_TEXT"])
-def test_text_limits(save, monkeypatch, limit):
-    monkeypatch.setattr(geo_text, limit, 30)
+@pytest.mark.parametrize(("module", "limit"), [(files, "MAX_LINE"), (geo_text, "MAX_TEXT")])
+def test_text_limits(save, monkeypatch, module, limit):
+    monkeypatch.setattr(module, limit, 30)
     with pytest.raises(InputError, match="over 30 characters"):
         read_geo(save(series_matrix()))
 

@@ -72,7 +72,7 @@ def test_a_lacking_feature_is_named(run):
 
 
 def test_batches_come_from_the_sample_table(run, tmp_path):
-    (tmp_path / "samples.csv").write_text("id,Plate\nb-1,9\n007,1\n")
+    (tmp_path / "samples.csv").write_text("id,Plate\nb-1,9\n007,1.0\n")
     batches = {"1": {"scale": [1, 1], "shift": [0, 1]}}
     table = run(LOG2.T, tmp_path / "samples.csv", batch_column="plate", batches=batches)
     assert list(table["predicted"] - run(LOG2.T)["predicted"]) == pytest.approx([1, 0, 0, 0])

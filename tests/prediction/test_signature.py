@@ -99,6 +99,11 @@ def test_a_high_value_of_a_widely_varying_gene_is_not_taken_for_linear():
     assert results["warnings"][0][0].startswith("A (GBP5) is outside")
 
 
+def test_batches_that_name_no_sample_are_refused():
+    with pytest.raises(InputError, match="indexed by sample"):
+        SIGNATURE.predict(NEW, pd.Series(["1", "1", "2"]))
+
+
 def test_known_batches_are_corrected_and_others_flagged():
     signature = make_signature(
         {"A": -1.0, "B": 0.5}, batch_column="plate", batches={"1": {"scale": [1, 0.5], "shift": [0, 5]}}

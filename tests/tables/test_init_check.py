@@ -55,6 +55,13 @@ def test_a_doubtful_scale_is_left_to_the_user(tmp_path):
         checked(path)
 
 
+def test_a_links_file_of_the_wrong_kind_is_refused(tmp_path):
+    path = drafted(tmp_path, *two_tables())
+    path.write_text(path.read_text() + "string_links: s.csv\n")
+    with pytest.raises(InputError, match="not a STRING links file"):
+        checked(path)
+
+
 def test_init_never_overwrites(tmp_path):
     (tmp_path / "study.yaml").write_text("mine")
     with pytest.raises(InputError, match="exists already"):

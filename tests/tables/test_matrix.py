@@ -27,12 +27,13 @@ WRITERS = {
     "title": lambda table, path: path.write_text("Study, v2\n\n" + table.to_csv().replace("\n", "\n,,\n")),
     "xlsx": lambda table, path: table.to_excel(path, engine="openpyxl"),
     "parquet": lambda table, path: table.to_parquet(path),
+    "parquet, ids last": lambda table, path: table.assign(id=table.index).to_parquet(path, index=False),
     "parquet, ids first": lambda table, path: table.reset_index().to_parquet(path),
 }
 
 
 def read(tmp_path, content, **known):
-    (tmp_path / "x.csv").write_text(content)
+    (tmp_path / "x.csv").write_text(content, "utf-8")
     return read_expression(tmp_path / "x.csv", **known)
 
 
@@ -78,12 +79,59 @@ def test_annotation_columns_may_stand_anywhere(tmp_path, position):
         "#1.2\n2\t2\nName\tDescription\ta\tb\nG1\tna\t1\t2\nG2\tna\t3\t4\n",
         '"","gene","a","b"\n"1","G1",1,2\n"2","G2",3,4\n',
         "gene,a,b\nG1,1,2\nG2,3,4\n__no_feature,9,9\nTotal,4,6\n",
+        ",gene,a,b\n3,G1,1,2\n7,G2,3,4\n",
         "a,b,gene\n1,2,G1\n3,4,G2\n",
     ],
 )
 def test_other_tools_layouts(tmp_path, content):
     expression = read(tmp_path, content, samples=["a", "b"]).expression
     assert expression.to_dict("index") == {"a": {"G1": 1, "G2": 3}, "b": {"G1": 2, "G2": 4}}
+
+
+@pytest.mark.parametrize("values", [(1, 2, 3, 4), (1.5, 2.5, 3.5, 4.5)])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "G1,G2,sample\n{0},{1},a\n{2},{3},b\n",
+        "a,b,gene\n{0},{2},G1\n{1},{3},G2\n",
+        "probe,gene,a,b\n17,G1,{0},{2}\n18,G2,{1},{3}\n",
+        "sample,G1,G2\na,{0},{1}\nb,{2},{3}\nTotal,9,9\n",
+        "gene,a,b,Sum\nG1,{0},{2},9\nG2,{1},{3},9\n",
+    ],
+)
+def test_layouts_when_only_a_feature_is_known(tmp_path, content, values):
+    expression = read(tmp_path, content.format(*values), features=["G2"]).expression
+    assert (expression.index.tolist(), expression.columns.tolist()) == (["a", "b"], ["G1", "G2"])
+    assert tuple(expression.to_numpy().ravel()) == values
+
+
+def test_numbers_as_feature_ids_beside_row_numbers_or_symbols(tmp_path):
+    for content in (",gene,a\n1,348,5\n2,7412,6\n", ",symbol,a\n348,APOE,5\n7412,VCAM1,6\n"):
+        assert read(tmp_path, content).expression.to_dict("index") == {"a": {"348": 5, "7412": 6}}
+
+
+def test_known_sample_ids_are_not_taken_for_row_numbers(tmp_path):
+    raw = read(tmp_path, ",patient,G1\n101,p,5\n107,q,6\n", samples=["101", "107"])
+    assert raw.expression.index.tolist() == ["101", "107"]
+
+
+def test_an_empty_parquet_file_is_refused(tmp_path):
+    pd.DataFrame().to_parquet(tmp_path / "x")
+    with pytest.raises(InputError, match="no rows"):
+        read_expression(tmp_path / "x")
+
+
+def test_ids_that_look_like_measurements(tmp_path):
+    assert read(tmp_path, "id,G1\n1.1,5\n1.2,6\n", features=["G1"]).expression.index.tolist() == [
+        "1.1",
+        "1.2",
+    ]
+    assert read(tmp_path, "tube,G1\n1.1,5\n1.2,6\n", samples=["1.1"]).expression.shape == (2, 1)
+
+
+def test_a_typographic_minus_does_not_make_a_sample_annotation(tmp_path):
+    content = "gene,a,b\nG1,-1.5,2\nG2,-3,4\n".replace("-", "\N{MINUS SIGN}")
+    assert read(tmp_path, content).expression.loc["a"].tolist() == [-1.5, -3]
 
 
 def test_annotation_stays_text_when_its_type_changes_late(tmp_path):
@@ -110,6 +158,8 @@ def test_two_genes_that_became_one_date_are_both_kept(tmp_path):
         ("gene;a;b\nG1;1.234;812\n", "decimals or thousands"),
         ("gene;a;b\nG1;1,5;2,5\nG2;3,5;1.234\n", "'1.234' in row 'G2'"),
         ("gene,a,b\n", "no rows"),
+        ("gene,Total\nG1,1\n", "nothing but totals"),
+        ("G1,G2\n7.5,8.1\n6.25,9\n", "has no ids"),
         ("gene,about\nG1,word\n", "no column of numbers"),
         ('!Series_title\t"x"\n!Sample_title\t"a"\n', "Give it as `geo:`"),
     ],
@@ -190,6 +240,7 @@ def on_scale(kind):
             "shallow counts": random.poisson(1, logs.shape).astype(float),
             "fractions": random.random(logs.shape),
             "log2 with a code": np.where(logs == logs.max(), 9999, logs),
+            "log2 with a negative code": np.where(logs == logs.max(), -999, logs),
             "missing": logs * np.nan,
         }[kind]
     )
@@ -212,6 +263,7 @@ def test_a_doubtful_scale_is_asked_for(kind):
     ("kind", "scale", "message"),
     [
         ("counts", "log2", "values reach"),
+        ("log2 with a negative code", "log2", "values reach -999"),
         ("rounded log2", "counts", "look like log2"),
         ("log2", "linear", "look like log2"),
         ("background subtracted", "counts", "go down to"),

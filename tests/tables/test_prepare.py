@@ -56,6 +56,23 @@ def test_counts_are_converted_sample_by_sample_and_gaps_stay(tmp_path):
     pd.testing.assert_frame_equal(changed.expression[:12], cohort.expression[:12], check_exact=True)
 
 
+def test_an_outcome_left_in_the_matrix_is_no_feature_however_it_is_spelled_or_coded(tmp_path):
+    expression, samples = two_tables()
+    extended = expression.assign(AGE=samples["age"].astype(float) / 10, Status=[1, 0] * 12)
+    samples["age"], samples["g7"] = extended["AGE"].astype(str), samples["age"]  # G7 is a true gene
+    samples.loc["S03", "age"] = ""
+    cohort, tables = prepare_tables(tmp_path, extended, samples)
+    assert cohort.expression.columns.tolist() == expression.columns.tolist()
+    assert "'AGE', 'Status' are columns of s.csv" in said(tables, "info")
+
+
+def test_a_covariate_with_typographic_minus_signs_is_a_number(tmp_path):
+    expression, samples = two_tables()
+    samples["z"] = "\N{MINUS SIGN}" + samples["age"]
+    cohort, _ = prepare_tables(tmp_path, expression, samples, covariates=["z"])
+    assert cohort.samples["z"].tolist() == (-samples["age"].astype(float)).tolist()
+
+
 def test_named_columns_are_typed_and_spelled_as_in_the_study(tmp_path):
     expression, samples = two_tables()
     samples = samples.assign(

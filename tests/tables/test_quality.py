@@ -98,6 +98,18 @@ def test_baseline_characteristics_by_class_or_stratum(tmp_path):
     }
 
 
+@pytest.mark.parametrize(("higher_is", "sign", "count"), [("better", "<", 12), ("worse", ">", 6)])
+def test_a_change_is_described_with_its_starting_score_and_who_declined(tmp_path, higher_is, sign, count):
+    expression, samples = two_tables()
+    samples = samples.assign(score=[20, 30] * 12, score_change=[-2, -1, 0, 1] * 6)
+    outcome = {"column": "score_change", "higher_is": higher_is}
+    rows = prepare_tables(tmp_path, expression, samples, outcome)[1]["baseline"].set_index(
+        ["variable", "level"]
+    )
+    assert rows.loc[("score", ""), "mean"] == 25
+    assert rows.loc[(f"Declined (score_change {sign} 0)", "yes"), ["n", "count"]].tolist() == [24, count]
+
+
 def test_people_in_two_cohorts_are_found_by_each_route(tmp_path):
     x, y = (two_tables(seed=seed)[0].to_numpy(copy=True) for seed in (1, 2))
     y[5] = x[7] + np.random.default_rng(0).normal(0, 0.05, 200)

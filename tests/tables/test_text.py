@@ -2,6 +2,7 @@ import gzip
 import zipfile
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -98,6 +99,19 @@ def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch, module, limit):
         read_table(saved(tmp_path, gzip.compress(CLEAN.encode())))
 
 
+def test_a_stray_cell_far_from_the_table_is_refused_but_mere_formatting_is_not(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["id", "age"], ["a", 71]):
+        book.active.append(row)
+    book.active["AD700000"].number_format = "0.00"
+    book.save(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx").to_dict("list") == {"id": ["a"], "age": ["71"]}
+    book.active["AD700000"] = "stray"
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match=r"row 700,000 and column AD.*stray cell"):
+        read_table(tmp_path / "t.xlsx")
+
+
 def test_a_column_is_found_in_any_case_but_never_picked_from_two(tmp_path):
     table = read_table(saved(tmp_path, "id,Status,age,age\na,AD,1,2\n"))
     assert find_column(table, "STATUS") == "Status"
@@ -164,6 +178,7 @@ def test_dates_in_each_spelling(form):
         (["01/02/2024", "03/04/2024"], "day/month or month/day"),
         (["13/02/2024", "02/13/2024"], "mixes"),
         (["2024-01-02", "today"], "'today' in data row 2"),
+        *(([part], "not a date") for part in ("2024", "2024-02", "02/2024", "Feb 2024")),
         (["2024-02-30"], "not a date"),
         (["2024-13-01"], "not a date"),
     ],

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.errors import InputError
+from bloodsig.ingest.labels import label_key, one_spelling
 from bloodsig.ingest.matrix import read_expression
 from bloodsig.ingest.scales import check_scale
 from bloodsig.ingest.text import find_column, read_sample_table
@@ -57,4 +58,8 @@ def assess_file(
 
 def _batches(signature: Signature, samples: Path, ids: pd.Index) -> pd.Series | None:
     table = read_sample_table(samples, list(ids))
-    return table[find_column(table, signature.batch_column)] if signature.batch_column else None
+    if not signature.batch_column:
+        return None
+    trained = {label_key(batch): batch for batch in signature.batches}
+    batches = one_spelling(table[find_column(table, signature.batch_column)])
+    return batches.map(lambda batch: trained.get(label_key(batch), batch))

@@ -20,16 +20,8 @@ class Hgnc:
         )
         self._entrez = dict(zip(symbols, map(entrez_id, table["entrez_id"].tolist()), strict=True))
 
-    def __len__(self) -> int:
-        return len(self._entrez)
-
-    def resolve(self, name: str, *, aliases: bool = True) -> str:
-        """The current symbol for a symbol, Ensembl gene id, previous symbol or alias, tried in that order."""
-        genes = self.candidates(name, aliases=aliases)
-        return genes[0] if len(genes) == 1 else ""
-
     def candidates(self, name: str, *, aliases: bool = True) -> list[str]:
-        """Every gene that has the best claim to this name."""
+        """The genes with this symbol, Ensembl gene id, previous symbol or alias, tried in that order."""
         key = symbol_key(name)
         for table in (self._current, self._by_ensembl, self._previous, self._aliases if aliases else {}):
             if key in table:

@@ -10,9 +10,9 @@ from urllib.parse import urlencode
 
 from bloodsig.errors import InputError, examples
 from bloodsig.genes.names import is_date, split_genes
-from bloodsig.ingest.files import format_of, open_bytes, read_lines, read_whole
-from bloodsig.ingest.geo_text import DamagedFile, open_lines, plain
-from bloodsig.ingest.text import read_table
+from bloodsig.ingest.files import DamagedFile, format_of, open_bytes, read_lines, read_whole
+from bloodsig.ingest.geo_text import open_lines
+from bloodsig.ingest.text import plain_name, read_table
 from bloodsig.ingest.transfer import DownloadError, address, download
 
 MAX_GENES = 100_000
@@ -120,13 +120,13 @@ def _read_names(path: Path) -> list[str]:
         is_text = format_of(file) == "text"
         lines = list(read_lines(read_whole(file, path.name), path.name, "replace")) if is_text else []
     rows = [row for line in lines if (row := _cells(line))]
-    headed = any(plain(cell) in _COLUMNS for row in islice(rows, _TITLE_LINES) for cell in row)
+    headed = any(plain_name(cell) in _COLUMNS for row in islice(rows, _TITLE_LINES) for cell in row)
     if is_text and not (headed and any(len(row) > 1 for row in rows[1:])):
         return _bare_list(rows, path.name)
     table = read_table(path, errors="replace")
     if not is_text and table.shape[1] == 1:
         return _bare_list([[cell] for cell in (table.columns[0], *table.iloc[:, 0])], path.name)
-    by_name = {plain(column): column for column in table.columns}
+    by_name = {plain_name(column): column for column in table.columns}
     column = next((by_name[name] for name in _COLUMNS if name in by_name), None)
     if column is None:
         raise _no_column(path.name)
@@ -141,7 +141,7 @@ def _cells(line: str) -> list[str]:
 def _bare_list(rows: list[list[str]], name: str) -> list[str]:
     """One gene on each line, or all on one line; below a title or a heading, if any."""
     for at, row in enumerate(rows[:_TITLE_LINES]):
-        if not (plain(row[0]) in _COLUMNS or re.search(r" [a-z]|[A-Z][a-z]+ |:", row[0])):
+        if not (plain_name(row[0]) in _COLUMNS or re.search(r" [a-z]|[A-Z][a-z]+ |:", row[0])):
             rows = rows[at:]
             break
     else:

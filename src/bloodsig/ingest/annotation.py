@@ -13,10 +13,11 @@ from bloodsig.errors import InputError, examples
 from bloodsig.genes import Hgnc
 from bloodsig.genes.names import entrez_id, is_number, split_genes
 from bloodsig.ingest.block import MAX_FEATURES
-from bloodsig.ingest.geo_text import DamagedFile, open_lines, plain, tag, unquote
-from bloodsig.ingest.text import read_table
+from bloodsig.ingest.files import DamagedFile
+from bloodsig.ingest.geo_text import open_lines, tag, unquote
+from bloodsig.ingest.text import plain_name, read_table
 
-# Column names, as `plain` spells them, best first.
+# Column names, as `plain_name` spells them, best first.
 _IDS = ("id", "idref", "probe", "probeid", "probeset", "probesetid", "probename", "feature", "featureid")
 _SYMBOLS = ("genesymbol", "symbol", "genesymbols", "hgncsymbol", "approvedsymbol", "externalgenename")
 _ENTREZ = (
@@ -39,7 +40,7 @@ _HGNC_NAMES = {
     "aliassymbols": "alias_symbol",
     "synonyms": "alias_symbol",
     "ncbigeneid": "entrez_id",
-    **{plain(column): column for column in (*Hgnc.COLUMNS, "status")},
+    **{plain_name(column): column for column in (*Hgnc.COLUMNS, "status")},
 }
 _GEO_START = re.compile(r'"?(\^[a-z]+|![a-z]+_|#id =)', re.I)
 
@@ -69,7 +70,7 @@ def read_platform(path: Path) -> pd.DataFrame:
 def read_hgnc(path: Path) -> Hgnc:
     """HGNC's complete set, or a custom download from its site. Withdrawn entries are left out."""
     table = read_table(path, errors="backslashreplace")
-    named = table.rename(columns=lambda column: _HGNC_NAMES.get(plain(column), ""))
+    named = table.rename(columns=lambda column: _HGNC_NAMES.get(plain_name(column), ""))
     named = named.loc[:, ~named.columns.duplicated()]
     if "symbol" not in named or not {"prev_symbol", "alias_symbol"} & set(named):
         raise InputError(
@@ -88,7 +89,7 @@ class _Columns:
     """Where a table keeps its ids and genes, and how to take them from a row."""
 
     def __init__(self, header: list[str]) -> None:
-        names = [plain(name) for name in header]
+        names = [plain_name(name) for name in header]
 
         def find(wanted: Iterable[str], but: int | None = None) -> list[int]:
             return [names.index(name) for name in wanted if name in names and names.index(name) != but]

@@ -18,6 +18,7 @@ from bloodsig.ingest.variables import (
     refuse_outcome_by_name,
     refuse_outcome_by_value,
     repeating_person_column,
+    starting_score,
     study_columns,
 )
 from bloodsig.scale import to_log2
@@ -37,6 +38,7 @@ class Assembled:
     account: pd.DataFrame  # sample, kept, reason
     twins: pd.DataFrame  # sample_a, sample_b, correlation
     sex: pd.Series | None  # as recorded, whether or not the study names the column
+    start: pd.Series | None  # likewise, the score whose change is the outcome
     notes: list[str]
     warnings: list[str]
 
@@ -80,7 +82,9 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
         rest = raw.expression.loc[roster.eligible.difference(kept)].astype(np.float32)
         if len(rest := rest[rest.max(axis=1) > 0]):
             cohort = replace(cohort, unscored=to_log2(rest, scale))
-    return Assembled(cohort, account, pairs, recorded_sex(table), notes, warnings)
+    return Assembled(
+        cohort, account, pairs, recorded_sex(table), starting_score(table, outcome), notes, warnings
+    )
 
 
 def _with_implied(spec: CohortSpec) -> CohortSpec:

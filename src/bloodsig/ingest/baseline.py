@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from bloodsig.cohort import Cohort
+from bloodsig.study import Outcome
 
 OVERALL = "Overall"
 _CODES = (0, 1, 2)  # a column of these alone, such as APOE4, is described by its counts
@@ -23,13 +24,21 @@ def outcome_labels(cohort: Cohort) -> pd.Series | None:
     )
 
 
-def baseline(cohort: Cohort) -> pd.DataFrame:
-    """A row for each group and numeric variable, and for each group and level of a categorical one."""
+def baseline(cohort: Cohort, start: pd.Series | None) -> pd.DataFrame:
+    """A row for each group and numeric variable, and for each group and level of a categorical one.
+
+    `start` is the score whose change is the outcome, if it is one.
+    """
     labels = outcome_labels(cohort)
     name = cohort.info.outcome.column
     own = cohort.design["outcome"].mask(cohort.design.get("fallback", pd.Series(False, cohort.design.index)))
     variables = {name: own if labels is None else labels}
-    for covariate in cohort.info.spec.covariates:
+    covariates = cohort.info.spec.covariates
+    if start is not None and labels is None:
+        variables |= _decline(own, cohort.info.outcome)
+        if str(start.name).casefold() not in map(str.casefold, covariates):
+            variables[str(start.name)] = start
+    for covariate in covariates:
         values = cohort.samples[covariate]
         numeric = pd.api.types.is_numeric_dtype(values)
         if numeric and values.dropna().isin(_CODES).all():
@@ -45,6 +54,15 @@ def baseline(cohort: Cohort) -> pd.DataFrame:
         for row in _describe(part[variable])
     ]
     return pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_FIGURES, float))
+
+
+def _decline(change: pd.Series, outcome: Outcome) -> dict[str, pd.Series]:
+    """Who got worse, where the study says which way that is."""
+    if outcome.direction is None:
+        return {}
+    sign, worse = ("<", change < 0) if outcome.direction == "better" else (">", change > 0)
+    answers = worse.map({True: "yes", False: "no"}).where(change.notna())
+    return {f"Declined ({outcome.column} {sign} 0)": answers.astype(pd.CategoricalDtype(["yes", "no"]))}
 
 
 def _describe(column: pd.Series) -> Iterator[dict[str, object]]:

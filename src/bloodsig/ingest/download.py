@@ -11,7 +11,8 @@ from platformdirs import user_cache_path
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.agora import download_targets
 from bloodsig.ingest.annotation import read_hgnc, read_platform
-from bloodsig.ingest.geo_text import DamagedFile, open_lines
+from bloodsig.ingest.files import DamagedFile
+from bloodsig.ingest.geo_text import open_lines
 from bloodsig.ingest.series_matrix import read_platform_id, read_series_matrix
 from bloodsig.ingest.transfer import Absent, DownloadError, address, download, scratch
 from bloodsig.study.sources import Source, sources

@@ -8,10 +8,8 @@ from bloodsig.cohort import RawCohort
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.annotation import read_annotation
 from bloodsig.ingest.download import annotation_in, fetch
-from bloodsig.ingest.series_matrix import SIMULATED_SUMMARY, read_series_matrix
+from bloodsig.ingest.series_matrix import read_series_matrix
 from bloodsig.study.sources import sources
-
-__all__ = ["SIMULATED_SUMMARY", "read_geo"]
 
 
 def read_geo(path: str | Path) -> RawCohort:

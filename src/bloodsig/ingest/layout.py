@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from typing import IO, NamedTuple
 
 from bloodsig.errors import InputError
-from bloodsig.ingest.files import format_of, read_lines, workbook_lines
+from bloodsig.ingest.files import format_of, table_lines
 from bloodsig.ingest.numbers import looks_numeric
 
 _SEPARATORS = "\t;,|"  # of two that fit equally well, the earlier wins: the later is inside the cells
@@ -25,10 +25,7 @@ class Layout(NamedTuple):
 
 def find_layout(file: IO[bytes], name: str, errors: str = "strict") -> Layout:
     """Read the top of a text file or workbook, past any title and empty rows."""
-    workbook = format_of(file) == "workbook"
-    lines = workbook_lines(file, name) if workbook else read_lines(file, name, errors)
-    top = take_head(lines)
-    separator = "\t" if workbook else find_separator(top)
+    separator, top, lines = read_top(file, name, errors)
     reader = csv.reader(top, delimiter=separator, skipinitialspace=True)
     rows, ends = [], []
     for row in reader:
@@ -44,7 +41,15 @@ def find_layout(file: IO[bytes], name: str, errors: str = "strict") -> Layout:
     return Layout(separator, header, head, chain(top[ends[at] :], lines))
 
 
-def take_head(lines: Iterator[str]) -> list[str]:
+def read_top(file: IO[bytes], name: str, errors: str = "strict") -> tuple[str, list[str], Iterator[str]]:
+    """The separator, the first lines, and the lines after them."""
+    workbook = format_of(file) == "workbook"
+    lines = table_lines(file, name, errors)
+    top = _take_head(lines)
+    return "\t" if workbook else _find_separator(top), top, lines
+
+
+def _take_head(lines: Iterator[str]) -> list[str]:
     """Enough lines to judge the layout by."""
     top, filled, characters = [], 0, 0
     for line in lines:
@@ -56,7 +61,7 @@ def take_head(lines: Iterator[str]) -> list[str]:
     return top
 
 
-def find_separator(lines: list[str]) -> str:
+def _find_separator(lines: list[str]) -> str:
     """The separator that cuts the most lines into equally many cells."""
     uncommented = [line for line in lines if line.strip() and not line.startswith("#")]
 

@@ -13,13 +13,14 @@ Style = Literal["point", "grouped", "comma"]  # 1234.5; 1,234.5; 1234,5 or 1.234
 
 MISSING = ("", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "null")
 
+_SIGN = "[+\N{MINUS SIGN}-]?"
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
 _SPACED = "[1-9][0-9]{0,2}(?:[ '\u00a0\u202f][0-9]{3})+"
 _DOTTED = r"[1-9][0-9]{0,2}(?:\.[0-9]{3})+"
 _PATTERNS: dict[Style, str] = {
-    "point": rf"[+-]?(?:(?:[0-9]+|{_SPACED})\.?[0-9]*|\.[0-9]+){_EXPONENT}",
-    "grouped": r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?",
-    "comma": rf"[+-]?(?:(?:[0-9]+|{_SPACED})(?:,[0-9]*)?|{_DOTTED},[0-9]+){_EXPONENT}",
+    "point": rf"{_SIGN}(?:(?:[0-9]+|{_SPACED})\.?[0-9]*|\.[0-9]+){_EXPONENT}",
+    "grouped": _SIGN + r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?",
+    "comma": rf"{_SIGN}(?:(?:[0-9]+|{_SPACED})(?:,[0-9]*)?|{_DOTTED},[0-9]+){_EXPONENT}",
 }
 _POINT, _GROUPED, _COMMA = (re.compile(pattern) for pattern in _PATTERNS.values())
 

@@ -11,9 +11,10 @@ from bloodsig.cohort import RawCohort
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.adni import read_adni
 from bloodsig.ingest.geo import read_geo
+from bloodsig.ingest.labels import one_spelling
 from bloodsig.ingest.matrix import read_expression
 from bloodsig.ingest.numbers import parse_numbers
-from bloodsig.ingest.text import index_by_sample, read_table
+from bloodsig.ingest.text import index_by_sample, plain_name, read_table
 from bloodsig.study import CohortSpec
 
 
@@ -51,19 +52,34 @@ def add_sample_table(raw: RawCohort, table: pd.DataFrame) -> RawCohort:
     samples = table.join(raw.samples.drop(columns=replaced)).fillna("")
     samples.attrs = table.attrs
     expression, features = raw.expression, raw.features
-    if copies := [column for column in table if _is_also_a_feature(table[column], expression)]:
+    if copies := _copied_columns(table, expression):
         notes.append(f"{examples(copies)} are columns of {name}, and are not taken as features.")
         expression, features = expression.drop(columns=copies), features.drop(index=copies)
     return replace(raw, expression=expression, samples=samples, features=features, notes=notes)
 
 
-def _is_also_a_feature(column: pd.Series, expression: pd.DataFrame) -> bool:
-    """A clinical column left in the matrix would be selected as the best gene of all."""
-    if column.name not in expression:
+def _copied_columns(table: pd.DataFrame, expression: pd.DataFrame) -> list[str]:
+    """The features that are a column of the table. An outcome left in the matrix would be the best gene."""
+    measured = table[table.index.isin(expression.index)]
+    columns = [(plain_name(name), measured[name]) for name in measured]
+    names = {name for name, _ in columns}
+    return [
+        feature
+        for feature in expression.columns.tolist()
+        if (plain := plain_name(feature)) in names
+        and any(name == plain and _is_copy(expression[feature], column) for name, column in columns)
+    ]
+
+
+def _is_copy(feature: pd.Series, column: pd.Series) -> bool:
+    """The same numbers, or a code for each label. A gene may share only its name with a blood test."""
+    column = one_spelling(column)
+    column = column[column != ""]
+    values = feature.loc[column.index]
+    column, values = column[values.notna()], values.dropna()
+    if column.nunique() < 2:
         return False
-    column = column[column.index.isin(expression.index)]
-    values = expression[column.name].loc[column.index].to_numpy()
-    return any(
-        np.allclose(parse_numbers(column, style)[0], values, rtol=1e-3, equal_nan=True)
-        for style in ("point", "comma")
-    )
+    if any(np.allclose(parse_numbers(column, style)[0], values, rtol=1e-3) for style in ("point", "comma")):
+        return True
+    coded = (values.groupby(column).nunique() == 1).all() and values.nunique() > 1
+    return bool(coded) and 2 * column.nunique() <= len(column)

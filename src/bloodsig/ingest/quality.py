@@ -40,7 +40,7 @@ def inspect_cohort(assembled: Assembled) -> Findings:
         "cohorts": _overview(assembled, quality),
         "sample_account": assembled.account,
         "sample_quality": quality,
-        "baseline": baseline(cohort),
+        "baseline": baseline(cohort, assembled.start),
         "duplicates": assembled.twins.assign(other_cohort=cohort.name, reason=SAME_EXPRESSION),
     }
     if quality["outlier"].any():

@@ -41,9 +41,12 @@ def detect_scale(expression: pd.DataFrame) -> Scale:
 def check_scale(expression: pd.DataFrame, scale: Scale) -> None:
     low, high = _range(expression)
     if scale == "log2":
-        if high > _POSSIBLE_LOG2_MAX:
+        if max(high, -low) > _POSSIBLE_LOG2_MAX:
+            extreme = high if high > _POSSIBLE_LOG2_MAX else low
+            feature = expression.columns[(expression.to_numpy() == extreme).any(axis=0).argmax()]
+            doubt = "Are they linear, or counts?" if extreme > 0 else "Leave missing values blank."
             raise InputError(
-                f"The scale is given as log2, but the values reach {high:g}. Are they linear, or counts?"
+                f"The scale is taken to be log2, but the values reach {extreme:g} in {feature!r}. {doubt}"
             )
     elif high <= _USUAL_LOG2_MAX and expression.shape[1] >= _WHOLE_GENOME and _piles_above_zero(expression):
         raise InputError(

@@ -11,10 +11,11 @@ import pandas as pd
 from bloodsig.cohort import RawCohort
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.block import check_size, read_block
-from bloodsig.ingest.files import MAX_WHOLE_BYTES
+from bloodsig.ingest.files import MAX_WHOLE_BYTES, DamagedFile
 from bloodsig.ingest.geo_samples import CHARACTERISTICS, FIELDS, sample_table
-from bloodsig.ingest.geo_text import DamagedFile, open_lines, tag, unquote
+from bloodsig.ingest.geo_text import open_lines, tag, unquote
 from bloodsig.ingest.numbers import find_style
+from bloodsig.ingest.text import unique_ids
 
 SIMULATED_SUMMARY = "Simulated by bloodsig simulate. Not real data."
 
@@ -131,7 +132,7 @@ def _read_table(lines: Iterator[str], metadata: Metadata, name: str) -> tuple[pd
     style = find_style((unquote(cell) for line in head for cell in line.split("\t")[1:]), name)
     numeric = range(1, len(header))
     text, values = read_block(chain(head, table), header, numeric, separator="\t", name=name, style=style)
-    samples, features = _ids(header[1:], "sample", name), _ids(text[0].tolist(), "feature", name)
+    samples, features = unique_ids(header[1:], "sample", name), unique_ids(text[0].tolist(), "feature", name)
     notes = [f"Infinite values in {name}, read as missing: {infinite:,}."] if infinite else []
     return pd.DataFrame(values.T, samples, features, copy=False), notes
 
@@ -145,18 +146,9 @@ def _no_table(metadata: Metadata, name: str) -> InputError:
     )
 
 
-def _ids(ids: list[str], kind: str, name: str) -> pd.Index:
-    index = pd.Index(ids, name=kind, dtype="str")
-    if "" in index:
-        raise InputError(f"{name} has a {kind} with no id.")
-    if not index.is_unique:
-        raise InputError(f"{name} has duplicate {kind} ids: {examples(index[index.duplicated()].unique())}.")
-    return index
-
-
 def _samples(metadata: Metadata, in_table: pd.Index, name: str) -> tuple[pd.DataFrame, list[str]]:
     listed = [cell for cells in metadata.get("!sample_geo_accession", [])[:1] for cell in cells if cell]
-    samples = _ids(listed, "sample", name) if listed else in_table
+    samples = unique_ids(listed, "sample", name) if listed else in_table
     if set(samples) != set(in_table):
         raise InputError(
             f"{name} describes other samples than its table holds. Only described: "

@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.errors import InputError, did_you_mean, examples
-from bloodsig.ingest.files import AnyPath, as_typed, format_of, open_bytes, read_whole
+from bloodsig.ingest.files import MAX_TEXT_CELLS, AnyPath, as_typed, format_of, open_bytes, read_whole
 from bloodsig.ingest.layout import find_layout
 from bloodsig.ingest.numbers import find_style, is_missing, parse_numbers
 from bloodsig.ingest.parquet import data_columns, open_parquet
 
-MAX_TEXT_CELLS = 20_000_000
-
+_CENSORED = r"^\s*([<>])=?\s*"
 _NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d{2})(?:[ T,].*)?")
+_WHOLE_DATE = re.compile(r"\d{8}|\d\D+\d+\D+\d|^(?=.*[A-Za-z]{3}).*\d\D+\d")
 _SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
 
 
@@ -29,7 +29,7 @@ def read_table(path: AnyPath, errors: str = "strict") -> pd.DataFrame:
         if format_of(file) == "parquet":
             (header, rows), separator = _parquet_rows(file, path.name), ""
         else:
-            whole = file if format_of(file) == "workbook" else _buffered(file, path.name)
+            whole = file if format_of(file) == "workbook" else io.BufferedReader(read_whole(file, path.name))
             separator, header, _, lines = find_layout(whole, path.name, errors)
             rows = _text_rows(lines, separator, len(header), path.name)
     table = pd.DataFrame(rows, columns=range(len(header)), dtype=str)
@@ -49,13 +49,21 @@ def numbered(names: Iterable[str]) -> list[str]:
     return unique
 
 
+def unique_ids(ids: list[str], kind: str, name: str) -> pd.Index:
+    """The ids of a file's samples or features, none of them blank or repeated."""
+    index = pd.Index(ids, name=kind, dtype=str)
+    if "" in index:
+        at = ids.index("")
+        raise InputError(f"{name} has a {kind} with no id" + (f", after {ids[at - 1]!r}." if at else "."))
+    if not index.is_unique:
+        twice = index[index.duplicated()].unique()
+        raise InputError(f"{name} has duplicate {kind} ids: {examples(twice)}. Each {kind} needs its own.")
+    return index
+
+
 def plain_name(name: str) -> str:
     """A column's name in lower case and without punctuation, to compare with the usual names."""
     return re.sub(r"[^a-z0-9]", "", name.lower())
-
-
-def _buffered(file: IO[bytes], name: str) -> IO[bytes]:
-    return io.BufferedReader(read_whole(file, name))
 
 
 def _check_cells(cells: int, name: str) -> None:
@@ -114,6 +122,14 @@ def to_numbers(column: pd.Series) -> pd.Series:
     return pd.Series(values, column.index, name=column.name)
 
 
+def to_censored(column: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Each cell's sign ("<", ">" or "") and number, from text such as 812.5 or >1700."""
+    signs = column.str.extract(_CENSORED, expand=False).fillna("")
+    bare = column.str.replace(_CENSORED, "", regex=True)
+    bare.attrs = column.attrs
+    return signs, to_numbers(bare)
+
+
 def to_dates(column: pd.Series) -> pd.Series:
     """Days, NaT where the value is missing. The whole column decides between day/month and month/day."""
     text = column.astype(str).str.strip().mask(is_missing(column))
@@ -149,7 +165,7 @@ def _to_day(spelling: str, day_first: bool) -> pd.Timestamp | None:
         day, month = (match[1], match[3]) if day_first else (match[3], match[1])
         form = "%d %m %Y" if len(match[4]) == 4 else "%d %m %y"
         date = pd.to_datetime(f"{day} {month} {match[4]}", format=form, errors="coerce")
-    elif re.search(r"\d{4}|\d\D+\d", spelling):  # with less, the parser would make up a year
+    elif _WHOLE_DATE.search(spelling):  # with less, the parser would make up the rest
         date = pd.to_datetime(spelling, format="mixed", errors="coerce")
     else:
         return None

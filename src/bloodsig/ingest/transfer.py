@@ -15,7 +15,7 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, Trans
 
 from bloodsig import __version__
 from bloodsig.errors import InputError
-from bloodsig.ingest.geo_text import DamagedFile
+from bloodsig.ingest.files import DamagedFile
 
 ATTEMPTS = 5
 ATTEMPTS_IF_ABSENT = 3  # NCBI's 403 and 404 can pass, but most are meant

@@ -7,7 +7,7 @@ import pandas as pd
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.labels import one_spelling
 from bloodsig.ingest.numbers import is_missing, looks_numeric
-from bloodsig.ingest.text import find_column, plain_name, to_numbers
+from bloodsig.ingest.text import find_column, plain_name, to_censored, to_numbers
 from bloodsig.study import CohortSpec, Outcome
 
 OUTCOME_COMPANIONS = ("reason", "months", "fallback", "fallback_months")  # X_reason and so on, beside X
@@ -16,7 +16,6 @@ _PERSON = re.compile(
     r"(patient|subject|subj|donor|participant|individual|person|volunteer)"
     r"(id|ids|identifier|no|nr|num|number|code|name)?|ptid|rid|pid|usubjid|(pat|pt|case|indiv)id"
 )
-_CENSORED = r"^\s*([<>])=?\s*"
 _SMALLEST_TELLING_GROUP = 4
 
 
@@ -48,6 +47,12 @@ def study_columns(table: pd.DataFrame, spec: CohortSpec, outcome: Outcome) -> pd
     return typed
 
 
+def starting_score(table: pd.DataFrame, outcome: Outcome) -> pd.Series | None:
+    """For an outcome `X_change`, the numbers in the column `X`, if there is one."""
+    names = (name for name in table if f"{name}_change".casefold() == outcome.column.strip().casefold())
+    return next((to_numbers(table[name]) for name in names if numeric_share(table[name]) == 1), None)
+
+
 def numeric_share(column: pd.Series) -> float:
     """The share of the distinct values that are numbers."""
     values = column[~is_missing(column)].unique()
@@ -64,10 +69,7 @@ def _covariate(column: pd.Series) -> pd.Series:
 
 
 def _marker(column: pd.Series) -> pd.Series:
-    signs = column.str.extract(_CENSORED, expand=False).fillna("")
-    bare = column.str.replace(_CENSORED, "", regex=True)
-    bare.attrs = column.attrs
-    values = to_numbers(bare)
+    signs, values = to_censored(column)
     if (signs == "").all():
         return values
     return (signs + values.map("{:.12g}".format)).mask(values.isna(), "")

@@ -9,6 +9,7 @@ import pandas as pd
 from bloodsig.cohort import Cohort
 from bloodsig.ingest.agora import read_gene_list
 from bloodsig.ingest.baseline import outcome_labels
+from bloodsig.ingest.string_links import check_links
 from bloodsig.steps import benchmark, plan
 from bloodsig.steps.overlap import overlap_tables
 from bloodsig.steps.prepare import prepared
@@ -22,6 +23,8 @@ Line = tuple[str, str]
 
 
 def check(study: Study, located: Mapping[str, Path]) -> str:
+    if study.string_links:
+        check_links(located[study.string_links])
     cohorts: dict[str, Cohort] = {}
     sections: list[tuple[str, list[Line]]] = []
     for spec in study.cohorts:

@@ -6,7 +6,7 @@ from bloodsig.ingest.adni.calendar import months_between
 from bloodsig.ingest.adni.clinical import Clinical
 from bloodsig.ingest.adni.pairing import nearest
 from bloodsig.ingest.adni.table import Table
-from bloodsig.ingest.text import to_numbers
+from bloodsig.ingest.text import to_censored
 
 MARKERS = ["ABETA", "TAU", "PTAU"]
 
@@ -70,8 +70,7 @@ def _values(table: Table, marker: str) -> pd.Series:
     cells = table.text("ABETA42" if marker == "ABETA" and table.has("ABETA42") else marker)
     if table.has("DRAWDTE") or table.has("ABETA_RAW"):
         cells = cells.where(table.text("BATCH").str.upper() == "MEDIAN", "")
-    signs = cells.str.extract(r"^([<>]?)", expand=False)
-    numbers = to_numbers(cells.str.replace(r"^[<>]=?\s*", "", regex=True))
+    signs, numbers = to_censored(cells)
     return (signs + numbers.map("{:.10g}".format).astype(str)).where(numbers >= 0)
 
 

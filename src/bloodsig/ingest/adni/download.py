@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from bloodsig.errors import InputError
 from bloodsig.ingest.adni.kinds import EXPRESSION, kind_of
-from bloodsig.ingest.files import AnyPath, format_of, open_bytes, read_lines, read_whole, workbook_lines
+from bloodsig.ingest.files import AnyPath, format_of, open_bytes, read_whole, table_lines
 from bloodsig.ingest.parquet import open_parquet
 
 _TABLE_NAME = re.compile(r"[^.~].*\.(csv|tsv|txt|xlsx|xls|parquet)(\.gz)?", re.I)
@@ -89,11 +89,7 @@ def _recognise(path: AnyPath) -> str | None:
         if format_of(file) == "parquet":
             with open_parquet(file, path.name) as parquet:
                 return kind_of([set(map(str.upper, parquet.schema_arrow.names))])
-        if format_of(file) == "workbook":
-            lines = workbook_lines(file, path.name)
-        else:
-            lines = read_lines(file, path.name, "replace")
-        head = list(islice(lines, _HEAD_LINES))
+        head = list(islice(table_lines(file, path.name, "replace"), _HEAD_LINES))
     if head and "\0" in head[0]:
         raise InputError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8'.")
     return kind_of([set(re.findall(r"\w+", line.upper())) for line in head])

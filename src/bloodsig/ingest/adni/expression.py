@@ -11,11 +11,11 @@ from bloodsig.cohort import GENE_SEPARATOR, RawCohort
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.adni.table import phase_names
 from bloodsig.ingest.block import check_size, read_block
-from bloodsig.ingest.files import AnyPath, format_of, open_bytes, read_lines, workbook_lines
-from bloodsig.ingest.layout import find_separator, take_head
+from bloodsig.ingest.files import AnyPath, open_bytes
+from bloodsig.ingest.layout import read_top
 from bloodsig.ingest.numbers import find_style, is_missing
 from bloodsig.ingest.series_matrix import SIMULATED_SUMMARY
-from bloodsig.ingest.text import numbered
+from bloodsig.ingest.text import numbered, plain_name, unique_ids
 
 PLATFORM = "GPL13667"
 
@@ -34,10 +34,7 @@ _ABOUT = {
 def read_profile(path: AnyPath) -> RawCohort:
     """The arrays, with what the file itself says about each sample."""
     with open_bytes(path) as file:
-        workbook = format_of(file) == "workbook"
-        lines = workbook_lines(file, path.name) if workbook else read_lines(file, path.name)
-        top = take_head(lines)
-        separator = "\t" if workbook else find_separator(top)
+        separator, top, lines = read_top(file, path.name)
         rows = [[cell.strip() for cell in next(csv.reader([line], delimiter=separator))] for line in top]
         about, start = _rows_about_samples(rows, path.name)
         columns = _sample_columns(about, path.name)
@@ -63,9 +60,9 @@ def read_profile(path: AnyPath) -> RawCohort:
 
 def _rows_about_samples(rows: list[list[str]], name: str) -> tuple[dict[str, list[str]], int]:
     """The rows down to ProbeSet, by their labels and equally long, and the number of the row after them."""
-    labels = [_plain(row[0]) if row else "" for row in rows]
+    labels = [plain_name(row[0]) if row else "" for row in rows]
     end = labels.index("probeset") + 1 if "probeset" in labels else 0
-    if absent := [label for label in (*_REQUIRED, "ProbeSet") if _plain(label) not in labels[:end]]:
+    if absent := [label for label in (*_REQUIRED, "ProbeSet") if plain_name(label) not in labels[:end]]:
         raise InputError(
             f"{name} is not laid out as ADNI's: no row at its top is labelled {examples(absent)}."
         )
@@ -103,16 +100,10 @@ def _samples(about: dict[str, list[str]], columns: list[int]) -> pd.DataFrame:
 
 
 def _features(text: pd.DataFrame, header: list[str], name: str) -> pd.DataFrame:
-    probes = pd.Index(text[0], name="feature")
-    if probes.empty or "" in probes:
-        raise InputError(
-            f"{name} has " + ("no probe sets." if probes.empty else "a row with no probe set id.")
-        )
-    if probes.has_duplicates:
-        raise InputError(
-            f"{name} has duplicate probe sets: {examples(probes[probes.duplicated()].unique())}."
-        )
-    at = {_plain(header[position]): position for position in text}
+    probes = unique_ids(text[0].tolist(), "feature", name)
+    if probes.empty:
+        raise InputError(f"{name} has no probe sets.")
+    at = {plain_name(header[position]): position for position in text}
     genes = pd.DataFrame(
         {
             key: text[at[label]]
@@ -126,7 +117,3 @@ def _features(text: pd.DataFrame, header: list[str], name: str) -> pd.DataFrame:
     if "entrez" in genes:
         genes["entrez"] = genes["entrez"].str.replace("LOC", "")
     return genes.set_axis(probes)
-
-
-def _plain(label: str) -> str:
-    return re.sub(r"[\s_]", "", label.lower())
