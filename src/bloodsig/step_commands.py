@@ -82,9 +82,12 @@ def fetch(study: Settings, source: Annotated[int, Option(min=0)], cache: Annotat
 @app.command()
 def checksum(study: Settings, inputs: Staged, out: Out) -> None:
     """Record the checksum of every input."""
-    from bloodsig.steps.inputs import record, staged
+    from bloodsig.steps.inputs import record, staged, vet
 
-    record(staged(_study(study).sources(), inputs), out)
+    loaded = _study(study)
+    located = staged(loaded.sources(), inputs)
+    vet(loaded, located)
+    record(located, out)
 
 
 @app.command()

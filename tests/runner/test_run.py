@@ -185,3 +185,12 @@ def test_a_disk_that_fills_leaves_nothing_finished_and_the_run_resumes(study, ou
     assert looks_finished(out) == []
     assert redone(study) == {"report.report"}
     assert results(out) == expected
+
+
+def test_a_links_file_of_protein_ids_is_refused_before_any_work(tmp_path):
+    study = write_study(tmp_path)
+    (tmp_path / "links.txt").write_text("protein1 protein2 combined_score\n9606.ENSP01 9606.ENSP02 900\n")
+    edit_study(study, lambda settings: settings.update(string_links="links.txt"))
+    with pytest.raises(InputError, match=r"links\.txt"):
+        run_study(study, tmp_path / "out", 1)
+    assert not (tmp_path / "out").exists()

@@ -8,7 +8,7 @@ from joblib import cpu_count
 from bloodsig.runner.outdir import Outdir
 from bloodsig.runner.tasks import Task
 from bloodsig.runner.work import Work
-from bloodsig.steps.inputs import locate
+from bloodsig.steps.inputs import locate, vet
 from bloodsig.steps.resolve import cohorts_by_step, report_sources, result_name, result_names
 from bloodsig.steps.shards import shard_count
 from bloodsig.study import Source, Study, load_study
@@ -21,6 +21,7 @@ def run_study(study_file: Path, outdir: Path, jobs: int | None = None, shards: i
     """Run a study, or resume it. Returns the verdict and the report's path, as text."""
     study = load_study(study_file)
     located = locate(study.sources(), study_file.parent)
+    vet(study, located)
     destination = Outdir(outdir)
     with destination.locked():
         destination.check()

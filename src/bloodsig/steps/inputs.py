@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from bloodsig.errors import InputError, did_you_mean
 
 if TYPE_CHECKING:
-    from bloodsig.study import Source
+    from bloodsig.study import Source, Study
 
 INPUTS = "inputs.json"
 STATE = ".bloodsig"  # the runners' own folder, within a results folder
@@ -38,6 +38,14 @@ def _existing(folder: Path, name: str) -> Path:
 def staged(sources: Sequence["Source"], folder: Path) -> dict[str, Path]:
     """Each source's path, where Nextflow put the first in `folder`/1, the second in `folder`/2 and so on."""
     return {name: next((folder / str(number)).iterdir()) for number, (_, name) in enumerate(sources, 1)}
+
+
+def vet(study: "Study", located: Mapping[str, Path]) -> None:
+    """Refuse now what only the last step would read."""
+    if study.string_links:
+        from bloodsig.ingest.string_links import check_links
+
+        check_links(located[study.string_links])
 
 
 def record(located: Mapping[str, Path], out: Path) -> dict[str, str]:
