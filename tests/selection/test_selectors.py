@@ -76,8 +76,8 @@ def test_the_screen_ranks_as_scikit_learns_f_statistic(binary):
     x, y = two_genes(n=50, p=5000)
     x[:, 0], y = 8 + 0.01 * y / y.std(), (y > 0) * 1.0 if binary else y  # the best feature varies too little
     subsets = rng.random((3, 50)) < 0.6
-    found = screen_blocks(np.array_split(x, 7, axis=1), y, subsets, 100, and_rest=True)
-    for rows, columns in zip([*subsets, *~subsets], found, strict=True):
+    found = screen_blocks(np.array_split(x, 7, axis=1), y, subsets, 100)
+    for rows, columns in zip(subsets, found, strict=True):
         f = (f_classif if binary else f_regression)(x[rows], y[rows])[0]
         assert f[columns] == pytest.approx(np.sort(f[1:])[-100:], rel=1e-3)
 

@@ -30,7 +30,7 @@ def saved(tmp_path, content, name="t.csv"):
         *(top + CLEAN for top in ("\ufeff", "My study\n", "My study,,\n,,\n", "# a, b\n", "Saved,2024\n\n")),
         CLEAN.replace("CTL,", "CTL"),
         CLEAN.rstrip(),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
     ],
 )
 def test_a_table_as_people_save_it_gives_the_clean_result(tmp_path, content):
@@ -65,7 +65,7 @@ def test_workbooks_parquet_and_zip_members_give_text_as_typed(tmp_path):
     [
         ("", "is empty"),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "Git LFS pointer"),
-        (gzip.compress(CLEAN.encode())[:-12], "truncated"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "truncated"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.replace("AD", "é").encode("cp1252"), "not UTF-8"),
         (CLEAN.replace("64", "64,5"), "row 'NA' has 4 cells"),
@@ -96,7 +96,7 @@ def test_a_missing_file_is_named(tmp_path):
 def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 8)
     with pytest.raises(InputError, match=r"over 8 .*limit"):
-        read_table(saved(tmp_path, gzip.compress(CLEAN.encode())))
+        read_table(saved(tmp_path, gzip.compress(CLEAN.encode(), mtime=0)))
 
 
 def test_a_stray_cell_far_from_the_table_is_refused_but_mere_formatting_is_not(tmp_path):

@@ -8,7 +8,6 @@ import pandas as pd
 
 from bloodsig.evaluation.problem import Problem
 from bloodsig.evaluation.units import ALL_ROWS, QUARTERS
-from bloodsig.selection.stability import MAX_SCREENED
 
 
 def unit_seconds(problem: Problem, units: pd.DataFrame) -> np.ndarray:
@@ -34,8 +33,8 @@ def _selector_seconds(problem: Problem, model: str, rows: np.ndarray) -> np.ndar
     settings, p = problem.settings, problem.x.shape[1]
     screened = min(p, settings.screen or p)
     if model == "stability":
-        path = 2 * p if settings.screen is None else min(screened, MAX_SCREENED)
-        return 0.01 + 8e-7 * rows * path + p * (1.2e-6 + 1.3e-8 * rows)
+        path = min(2 * p, settings.screen or 2 * p)
+        return 0.01 + 4e-7 * (rows + 30) * path + p * (1.2e-6 + 1.3e-8 * rows)
     if model == "markov_blanket":
         searched = 10 * screened if settings.consensus == "folds" else 2.7 * p
         if settings.engine == "pyimpetus":

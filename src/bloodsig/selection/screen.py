@@ -24,36 +24,29 @@ def screen(x: np.ndarray, y: np.ndarray, subsets: np.ndarray, keep: int | None) 
 
 
 def screen_blocks(
-    blocks: Iterable[np.ndarray], y: np.ndarray, subsets: np.ndarray, keep: int, *, and_rest: bool = False
+    blocks: Iterable[np.ndarray], y: np.ndarray, subsets: np.ndarray, keep: int
 ) -> list[np.ndarray]:
-    """`screen` for a matrix that comes as blocks of columns, of which none is held for long.
-
-    `and_rest` screens the complement of each subset too, and lists those after: its sums come by subtraction.
-    """
-    y = (y - y.mean()) / (y.std() or 1)
-    masks = np.vstack([subsets, np.ones(len(y))])
-    weights = np.vstack([masks, masks * y]).astype(np.float32)
-    everyone = np.vstack([subsets, ~subsets]) if and_rest else subsets
-    sizes = everyone.sum(axis=1)
-    means = everyone @ y / sizes
-    scores = np.empty((len(everyone), 2 * keep + _BLOCK), np.float32)
-    columns, held = np.empty(scores.shape, np.int64), np.zeros(len(everyone), np.int64)
-    floors, start = np.full(len(everyone), -0.5, np.float32), 0
+    """`screen` for a matrix that comes as blocks of columns, of which none is held for long."""
+    count, shares = len(subsets), subsets / subsets.sum(axis=1, keepdims=True)
+    centred = (y - (shares @ y)[:, None]) / (y.std() or 1)
+    weights = np.vstack([shares, shares * centred]).astype(np.float32)
+    scores = np.empty((count, 2 * keep + _BLOCK), np.float32)
+    columns, held = np.empty(scores.shape, np.int64), np.zeros(count, np.int64)
+    floors, start = np.full(count, -0.5, np.float32), 0
     for block in blocks:
-        block = np.subtract(
-            block, block[0], dtype=np.float32, order="C"
-        )  # so that float32 keeps the variance
-        sums, products = np.split(weights @ block, 2)
-        squares = weights[: len(masks)] @ np.square(block, out=block)
-        _collect(sums, squares, products, sizes, means, start, floors, scores, columns, held)
+        # Near zero, float32 keeps the variance.
+        block = np.subtract(block, block[0], dtype=np.float32, order="C")
+        moments = weights @ block
+        squares = weights[:count] @ np.square(block, out=block)
+        _collect(moments[:count], squares, moments[count:], start, floors, scores, columns, held)
         start += block.shape[1]
         for s in np.flatnonzero(held >= 2 * keep).tolist():
             best = _strongest(scores[s, : held[s]], keep)
             scores[s, :keep], columns[s, :keep], held[s] = scores[s, best], columns[s, best], keep
             floors[s] = scores[s, :keep].min()
     found = []
-    for s, count in enumerate(held):
-        best = _strongest(scores[s, :count], keep)
+    for s in range(count):
+        best = _strongest(scores[s, : held[s]], keep)
         found.append(columns[s, best[np.argsort(scores[s, best], kind="stable")]])
     return found
 
@@ -70,28 +63,21 @@ def _strongest(scores: np.ndarray, keep: int) -> np.ndarray:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _collect(
-    sums: np.ndarray,
-    squares: np.ndarray,
-    products: np.ndarray,
-    sizes: np.ndarray,
     means: np.ndarray,
+    squares: np.ndarray,
+    covariances: np.ndarray,
     start: int,
     floors: np.ndarray,
     scores: np.ndarray,
     columns: np.ndarray,
     held: np.ndarray,
 ) -> None:
-    """Append to each subset's list the columns that beat its floor. The last row of the sums is all rows'."""
-    whole, strengths = len(sums) - 1, np.empty(sums.shape[1], np.float32)
-    for s in range(len(sizes)):
-        own, rest = s % whole, np.float32(s >= whole)
-        share, outcome = np.float32(1 / sizes[s]), np.float32(means[s])
-        sign = np.float32(1 - 2 * rest)
+    """Append to each subset's list the columns that beat its floor."""
+    strengths = np.empty(means.shape[1], np.float32)
+    for s in range(len(means)):
         for j in range(len(strengths)):
-            mean = (rest * sums[whole, j] + sign * sums[own, j]) * share
-            variance = (rest * squares[whole, j] + sign * squares[own, j]) * share - mean * mean
-            covariance = (rest * products[whole, j] + sign * products[own, j]) * share - mean * outcome
-            strength = covariance * covariance / variance  # ranks as F does
+            variance = squares[s, j] - means[s, j] * means[s, j]
+            strength = covariances[s, j] * covariances[s, j] / variance  # ranks as F does
             strengths[j] = strength if variance > np.float32(MIN_VARIANCE) else np.float32(-1)
         floor, count = floors[s], held[s]
         for j, strength in enumerate(strengths):

@@ -10,43 +10,56 @@ from bloodsig.selection.resampling import Labels, draw_many_folds, swap_people
 from bloodsig.selection.result import Selection
 from bloodsig.selection.screen import screen_blocks, spans
 
-SUBSAMPLES = 100
+SUBSAMPLES = 60
 PATH_LENGTH = 20
-RIDGE = 40  # divided by the people; it lets correlated features enter together, so they split fewer votes
 MIN_SHARE_OF_TOP = 0.25
 MAX_PANEL = 30
-MAX_SCREENED = 500  # so short a path rarely reaches further down the screen
 _DECOY_ORDERS = 256
+
+
+def parts(people: int) -> int:
+    """A subsample leaves out one of this many parts of the people.
+
+    Large subsamples find weaker genes. In a small cohort they all repeat the same accidents, so it is halved.
+    """
+    return int(np.clip(people // 30, 2, 5))
+
+
+def ridge(people: int) -> float:
+    """Lets correlated features enter the path together, which matters most in a small cohort."""
+    return (40 / people) ** 2
 
 
 def frequencies(
     x: np.ndarray, labels: Labels, rng: np.random.Generator, subsamples: int, keep: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """How often each feature, and each feature's decoy, enters the elastic-net path on half of the people."""
+    """How often each feature, and each feature's decoy, enters the elastic-net path on a subsample."""
     p, people = x.shape[1], labels.people
     if labels.constant or people < 2:
         return np.zeros(p), np.zeros(p)
-    halves = draw_many_folds(labels, 2, (subsamples + 1) // 2, rng) == 0
+    count = parts(people)
+    splits = draw_many_folds(labels, count, -(-subsamples // count), rng)
+    subsets = np.array([split != part for split in splits for part in range(count)])[:subsamples]
     x = np.ascontiguousarray(x, np.float32)
     orders = np.ascontiguousarray(swap_people(labels.subjects, rng, _DECOY_ORDERS).T)
     if keep is None:
-        screened = [np.arange(2 * p)] * 2 * len(halves)
+        screened = [np.arange(2 * p)] * subsamples
     else:
         blocks = chain(
             (x[:, span] for span in spans(p)), (_decoys(x, orders, np.r_[span]) for span in spans(p))
         )
-        screened = screen_blocks(blocks, labels.y, halves, min(keep, MAX_SCREENED), and_rest=True)
+        screened = screen_blocks(blocks, labels.y, subsets, min(keep, 2 * p))
     needed = np.flatnonzero(np.bincount(np.concatenate(screened), minlength=2 * p))
     real, decoys = needed[needed < p], needed[needed >= p] - p
-    by_feature = np.ascontiguousarray(np.vstack([x.take(real, axis=1).T, _decoys(x, orders, decoys).T]))
+    by_feature = np.empty((len(needed), len(x)), np.float32)
+    by_feature[: len(real)], by_feature[len(real) :] = x.take(real, axis=1).T, _decoys(x, orders, decoys).T
     place, counts = np.zeros(2 * p, np.int64), np.zeros(2 * p)
     place[needed] = np.arange(len(needed))
     size = int(np.clip(min(people / 2, np.sqrt(1.6 * p)), 1, PATH_LENGTH))
-    for half, columns in zip(np.vstack([halves, ~halves])[:subsamples], screened, strict=False):
+    for subset, columns in zip(subsets, screened, strict=True):
         if len(columns):
-            counts[columns] += entrants(
-                by_feature, place[columns], np.flatnonzero(half), labels.y, size, RIDGE / people
-            )
+            rows = np.flatnonzero(subset)
+            counts[columns] += entrants(by_feature, place[columns], rows, labels.y, size, ridge(people))
     return counts[:p] / subsamples, counts[p:] / subsamples
 
 

@@ -78,12 +78,12 @@ def _blanket(lead: Lead, cite: Citations) -> str:
 
 
 def _stability(lead: Lead, cite: Citations) -> str:
-    keep = lead.settings.screen and min(lead.settings.screen, stability.MAX_SCREENED)
     return (
-        f"Stability selection {cite('meinshausen')} followed the lasso path (with a ridge penalty of "
-        f"{stability.RIDGE} / people), for up to {stability.PATH_LENGTH} features, on "
-        f"{stability.SUBSAMPLES} random halves of the people, with a permuted decoy for each feature and "
-        f"{_screen(keep)}. Its frequency "
+        f"Stability selection {cite('meinshausen')} followed the lasso path (with a ridge penalty that "
+        f"falls with the number of people), for up to {stability.PATH_LENGTH} features, on "
+        f"{stability.SUBSAMPLES} random subsamples of the people (halves in a small cohort, up to four "
+        "fifths in a large one), with a permuted decoy for each feature and "
+        f"{_screen(lead.settings.screen)}. Its frequency "
         "cut-off minimised the share of features unrelated to the outcome, as estimated from the decoys "
         f"{cite('hedou')}, among cut-offs that were at least {stability.MIN_SHARE_OF_TOP:.0%} of the highest "
         f"frequency and kept at most {stability.MAX_PANEL} features."
