@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.errors import InputError, examples
-from bloodsig.scale import to_log2
+from bloodsig.scale import MAX_LOG2, to_log2
 from bloodsig.study import Scale
 
 if TYPE_CHECKING:
     from bloodsig.signature import Signature
 
-MAX_LOG2 = 64  # no instrument reports 2 ** 64
 FAR = 2.0  # outside the training range: in log2 units, or in quarters of that range if they are larger
 MIN_COUNT_FEATURES, FEW_COUNT_FEATURES = 0.5, 0.9  # of those in the training table
 _TOLERANCE = 1e-4  # log2 units; the training range was stored from 32-bit values

@@ -5,6 +5,8 @@ import pandas as pd
 
 from bloodsig.study import Scale
 
+MAX_LOG2 = 64  # no instrument reports 2 ** 64
+
 
 def to_log2(expression: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     """Convert a samples-by-features table. Each sample is converted on its own, so nothing is learned."""

@@ -34,7 +34,7 @@ def _selector_seconds(problem: Problem, model: str, rows: np.ndarray) -> np.ndar
     screened = min(p, settings.screen or p)
     if model == "stability":
         path = min(2 * p, settings.screen or 2 * p)
-        return 0.01 + 4e-7 * (rows + 30) * path + p * (1.2e-6 + 1.3e-8 * rows)
+        return 0.01 + 7e-7 * (rows + 30) * path + p * (1.2e-6 + 1.3e-8 * rows)
     if model == "markov_blanket":
         searched = 10 * screened if settings.consensus == "folds" else 2.7 * p
         if settings.engine == "pyimpetus":

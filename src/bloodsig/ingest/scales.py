@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.errors import InputError, examples
+from bloodsig.scale import MAX_LOG2
 from bloodsig.study import Scale
 
 _USUAL_LOG2_MAX = 30  # a billion reads of one gene
-_POSSIBLE_LOG2_MAX = 64
 _WHOLE_GENOME = 1000  # with this many features, linear values or counts reach far past _USUAL_LOG2_MAX
 _VALUES_SEEN = 1_000_000
 
@@ -24,7 +24,7 @@ def detect_scale(expression: pd.DataFrame) -> Scale:
         if low < 0 or not (piled or (whole == 1 and np.median(nonzero) <= 3)):
             return "log2"
         doubt = "logarithms or small linear values or counts"
-    elif high <= _POSSIBLE_LOG2_MAX or np.mean(nonzero > _USUAL_LOG2_MAX) < 0.005:
+    elif high <= MAX_LOG2 or np.mean(nonzero > _USUAL_LOG2_MAX) < 0.005:
         doubt = "linear values, or logarithms with a few wrong cells"
     elif low < 0 or whole < 0.25:
         return "linear"
@@ -41,8 +41,8 @@ def detect_scale(expression: pd.DataFrame) -> Scale:
 def check_scale(expression: pd.DataFrame, scale: Scale) -> None:
     low, high = _range(expression)
     if scale == "log2":
-        if max(high, -low) > _POSSIBLE_LOG2_MAX:
-            extreme = high if high > _POSSIBLE_LOG2_MAX else low
+        if max(high, -low) > MAX_LOG2:
+            extreme = high if high > MAX_LOG2 else low
             feature = expression.columns[(expression.to_numpy() == extreme).any(axis=0).argmax()]
             doubt = "Are they linear, or counts?" if extreme > 0 else "Leave missing values blank."
             raise InputError(

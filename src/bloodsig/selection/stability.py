@@ -11,7 +11,7 @@ from bloodsig.selection.result import Selection
 from bloodsig.selection.screen import screen_blocks, spans
 
 SUBSAMPLES = 60
-PATH_LENGTH = 20
+PATH_LENGTH = 50
 MIN_SHARE_OF_TOP = 0.25
 MAX_PANEL = 30
 _DECOY_ORDERS = 256
