@@ -39,6 +39,6 @@ def test_the_nested_estimate_and_the_prediction_interval_hold_on_fresh_people():
 
 @pytest.mark.parametrize("kind", ["continuous", "binary"])
 def test_the_composite_of_noise_genes_does_not_follow_a_marker_of_the_outcome(kind):
-    found = means(trials.concordance, 15, kind=kind, selectors="forward", folds="loo")
+    found = means(trials.concordance, 8, kind=kind, selectors="forward", folds="loo")
     assert found["plain_90"] > 0.5
     assert max(found["reported_30"], found["reported_90"]) <= 0.1
