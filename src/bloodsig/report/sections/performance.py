@@ -20,7 +20,11 @@ def section(lead: Lead) -> Section:
 
 def _blocks(lead: Lead) -> Iterator[Block]:
     redone = "The coefficients were" if lead.settings.panel else "Selection and every other step were"
-    yield Text(f"{redone} redone in each training fold, to predict the people whom it left out.")
+    yield Text(
+        f"{redone} redone in each training fold, to predict the people whom it left out. A fold trains on "
+        "fewer people than the final model does, so the estimate tends to be low. Its interval reflects who "
+        "was tested, not who was trained on, and so covers the final model's true score less often than 95%."
+    )
     yield lead.results.notes("performance", cohort=lead.cohort.name)
     yield _classes(lead) if lead.signature.binary else _scatter(lead)
     yield _scores(lead, lead.model)
