@@ -50,7 +50,7 @@ EXPERIMENTS = {
     **{
         f"concordance, {kind}": Experiment(
             partial(trials.concordance, kind=kind, repeats=2),
-            NULLS,
+            60,
             f"reported_30 <= {BY_CHANCE} and reported_90 <= {BY_CHANCE}",
         )
         for kind in ("continuous", "binary")
