@@ -9,8 +9,8 @@ import pandas as pd
 from bloodsig.cohort import Cohort
 from bloodsig.ingest.agora import read_gene_list
 from bloodsig.ingest.baseline import outcome_labels
-from bloodsig.ingest.string_links import check_links
 from bloodsig.steps import benchmark, plan
+from bloodsig.steps.inputs import vet
 from bloodsig.steps.overlap import overlap_tables
 from bloodsig.steps.prepare import prepared
 from bloodsig.study import Discovery, Study
@@ -23,8 +23,7 @@ Line = tuple[str, str]
 
 
 def check(study: Study, located: Mapping[str, Path]) -> str:
-    if study.string_links:
-        check_links(located[study.string_links])
+    vet(study, located)
     cohorts: dict[str, Cohort] = {}
     sections: list[tuple[str, list[Line]]] = []
     for spec in study.cohorts:
