@@ -15,7 +15,7 @@ from bloodsig import ConsensusSelector, ForwardSelector, MarkovBlanketSelector, 
 from bloodsig.selection.lasso import entrants
 from bloodsig.selection.resampling import Labels, draw_folds, swap_people
 from bloodsig.selection.screen import screen, screen_blocks
-from bloodsig.selection.stability import cut_off
+from bloodsig.selection.stability import choose, cut_off
 from bloodsig.warmup import warm_up
 
 SELECTORS = [
@@ -115,14 +115,16 @@ def test_identical_and_constant_columns_do_not_break_the_path():
 
 
 def test_the_cut_off_minimises_the_estimated_false_share():
-    found = cut_off(np.array([0.9, 0.8, 0.6, 0.5, 0.3, 0.1]), np.array([0.4, 0.35, 0.0]))
-    assert list(found.columns) == [0, 1, 2, 3]
+    x, y = two_genes(p=8)
+    real, decoys = np.array([0.3, 0.8, 0.6, 0.9, 0.1, 0, 0, 0.5]), np.array([0.4, 0.35, 0.0])
+    found = choose(x, Labels(y, False, np.arange(len(y))), real, decoys, None)
+    assert list(found.columns) == [1, 2, 3, 7]
     assert found.statistics == {"cutoff": 0.5, "false_discovery": 0.25}
 
 
 def test_the_cut_off_follows_the_top_frequency_and_keeps_the_panel_small():
-    assert list(cut_off(np.array([0.2, 0.06, 0.04]), np.zeros(3)).columns) == [0, 1]
-    assert list(cut_off(np.linspace(1, 0.5, 50), np.zeros(50)).columns) == list(range(30))
+    assert cut_off(np.array([0.2, 0.06, 0.04]), np.zeros(3)) == 0.06
+    assert cut_off(np.linspace(1, 0.5, 50), np.zeros(50)) == np.linspace(1, 0.5, 50)[29]
 
 
 @given(st.integers(0, 10**6), st.integers(2, 7))

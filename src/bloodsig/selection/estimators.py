@@ -13,7 +13,7 @@ from bloodsig.selection.blanket import Engine, blankets, consensus
 from bloodsig.selection.forward import forward
 from bloodsig.selection.resampling import Labels
 from bloodsig.selection.screen import screen
-from bloodsig.selection.stability import SUBSAMPLES, cut_off, frequencies
+from bloodsig.selection.stability import SUBSAMPLES, choose, frequencies
 
 Seed = int | np.random.RandomState | None
 
@@ -151,7 +151,7 @@ class StabilitySelector(_Selector):
             raise ValueError(f"subsamples must be at least 2, not {self.subsamples}")
         rng = _generator(self.random_state)
         self.frequencies_, decoys = frequencies(x, labels, rng, self.subsamples, self.screen)
-        found = cut_off(self.frequencies_, decoys)
+        found = choose(x, labels, self.frequencies_, decoys, self.screen)
         self.cutoff_ = found.statistics.get("cutoff", np.nan)
         self.false_discovery_ = found.statistics.get("false_discovery", np.nan)
         return found.columns

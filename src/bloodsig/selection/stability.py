@@ -5,10 +5,11 @@ from itertools import chain
 import numpy as np
 from numba import njit
 
+from bloodsig.selection.completion import complete
 from bloodsig.selection.lasso import entrants
 from bloodsig.selection.resampling import Labels, draw_many_folds, swap_people
 from bloodsig.selection.result import Selection
-from bloodsig.selection.screen import screen_blocks, spans
+from bloodsig.selection.screen import MIN_VARIANCE, screen_blocks, spans
 
 SUBSAMPLES = 60
 PATH_LENGTH = 50
@@ -73,22 +74,34 @@ def _decoys(x: np.ndarray, orders: np.ndarray, columns: np.ndarray) -> np.ndarra
     return decoys
 
 
-def cut_off(real: np.ndarray, decoys: np.ndarray) -> Selection:
-    """Keep the features above the frequency that minimises (1 + decoys kept) / features kept.
+def cut_off(real: np.ndarray, decoys: np.ndarray) -> float:
+    """The frequency that minimises (1 + decoys kept) / features kept, or NaN if no feature ever entered.
 
     The lowest frequency considered is relative, because in a small cohort even true genes seldom repeat.
     """
     levels = np.unique(real[(real > 0) & (real >= MIN_SHARE_OF_TOP * real.max())])[::-1]
     levels = levels[: max(1, sum((real >= level).sum() <= MAX_PANEL for level in levels))]
-    if not len(levels):
-        return Selection(np.empty(0, np.int64))
     false_share = [(1 + (decoys >= level).sum()) / (real >= level).sum() for level in levels]
-    best = int(np.argmin(false_share))  # of equals, the strictest
-    statistics = {"cutoff": float(levels[best]), "false_discovery": min(1.0, float(false_share[best]))}
-    return Selection(np.flatnonzero(real >= levels[best]), statistics)
+    return float(levels[np.argmin(false_share)]) if len(levels) else np.nan  # of equals, the strictest
+
+
+def choose(
+    x: np.ndarray, labels: Labels, real: np.ndarray, decoys: np.ndarray, keep: int | None
+) -> Selection:
+    """The features that reach the cut-off, and those that complete them.
+
+    A true gene can be uncorrelated with the outcome in one cohort, by chance or because another masks it.
+    Subsamples of that cohort then all rank it low, however many are drawn.
+    """
+    level = cut_off(real, decoys)
+    if np.isnan(level):
+        return Selection(np.empty(0, np.int64))
+    panel = complete(x, labels, np.flatnonzero(real >= level), MAX_PANEL, MIN_VARIANCE if keep else 0)
+    false_share = (1 + int((decoys >= level).sum())) / len(panel)
+    return Selection(panel, {"cutoff": level, "false_discovery": min(1.0, false_share)})
 
 
 def stability(
     x: np.ndarray, labels: Labels, rng: np.random.Generator, *, keep: int | None = 2000
 ) -> Selection:
-    return cut_off(*frequencies(x, labels, rng, SUBSAMPLES, keep))
+    return choose(x, labels, *frequencies(x, labels, rng, SUBSAMPLES, keep), keep)

@@ -8,7 +8,7 @@ from bloodsig.evaluation.problem import MAX_MISSING
 from bloodsig.report import labels, numbers
 from bloodsig.report.citations import Citations
 from bloodsig.report.results import Lead
-from bloodsig.selection import blanket, forward, stability
+from bloodsig.selection import blanket, completion, forward, stability
 from bloodsig.selection.screen import MIN_VARIANCE
 
 
@@ -86,7 +86,10 @@ def _stability(lead: Lead, cite: Citations) -> str:
         f"{_screen(lead.settings.screen)}. Its frequency "
         "cut-off minimised the share of features unrelated to the outcome, as estimated from the decoys "
         f"{cite('hedou')}, among cut-offs that were at least {stability.MIN_SHARE_OF_TOP:.0%} of the highest "
-        f"frequency and kept at most {stability.MAX_PANEL} features."
+        f"frequency and kept at most {stability.MAX_PANEL} features. Up to that size, further features were "
+        "added one at a time while their partial correlation with the outcome, given the panel, was "
+        f"significant at {completion.LEVEL} after Bonferroni correction for all features, both on the "
+        "residuals and on their normal scores."
     )
 
 

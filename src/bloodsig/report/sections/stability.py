@@ -44,11 +44,16 @@ def _selectors(rows: pd.DataFrame) -> Table:
     )
     extras = {
         "jaccard": ("Jaccard", "Jaccard compares the Markov blankets of the two thresholds, on all samples."),
-        "cutoff": ("Cut-off", "The cut-off is the share of subsamples that must choose a feature."),
+        "cutoff": (
+            "Cut-off",
+            "The cut-off is the share of subsamples that must choose a feature, unless it clearly adds to "
+            "those that they chose.",
+        ),
         "false_discovery": (
             "Unrelated share",
             "The unrelated share is the estimated proportion of the panel that has nothing to do with the "
-            "outcome. It does not count a true gene's correlated neighbours.",
+            "outcome. It does not count a true gene's correlated neighbours, and it is too low for a panel "
+            "that does not beat chance.",
         ),
     }
     for column, (name, meaning) in extras.items():
