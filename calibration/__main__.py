@@ -21,6 +21,7 @@ class Experiment(NamedTuple):
 NULLS = 200
 BY_CHANCE = binom.ppf(0.975, NULLS, 0.05) / NULLS
 COVERS = "0.87 <= prediction_coverage <= 0.94"
+CLOSE = f"-0.05 <= gap <= 0.05 and {COVERS}"
 EXPERIMENTS = {
     "optimism on noise": Experiment(
         partial(trials.optimism, n=96, p=49_386), 20, "nested <= 0 < selected_on_all"
@@ -31,11 +32,18 @@ EXPERIMENTS = {
         "found >= 5 and false_picks <= 2 and estimated_share >= false_share",
     ),
     "recovery, correlated blocks": Experiment(partial(trials.recovery, blocks=True), 200),
+    "recovery, noise": Experiment(trials.noise_panel, 200),
     "honesty, 200 x 5,000, R2 0.7": Experiment(
-        partial(trials.honesty, n=200, p=5000, r2=0.7, repeats=2), 40, f"-0.05 <= gap <= 0.05 and {COVERS}"
+        partial(trials.honesty, n=200, p=5000, r2=0.7, repeats=2), 100, CLOSE
+    ),
+    "honesty, the same in correlated blocks": Experiment(
+        partial(trials.honesty, n=200, p=5000, r2=0.7, blocks=True, repeats=2), 40, CLOSE
     ),
     "honesty, 100 x 500, R2 0.5": Experiment(
         partial(trials.honesty, n=100, p=500, r2=0.5, repeats=2), 100, COVERS
+    ),
+    "honesty, the same with 10 folds": Experiment(
+        partial(trials.honesty, n=100, p=500, r2=0.5, folds=10, repeats=2), 100, COVERS
     ),
     "composition, cell mix drives": Experiment(
         partial(trials.composition, driver="cells", repeats=2), 40, "compositional >= 0.9"

@@ -74,10 +74,19 @@ def recovery(seed: int, blocks: bool) -> dict[str, float]:
     }
 
 
-def honesty(seed: int, n: int, p: int, r2: float, **settings: Any) -> dict[str, float]:
+def noise_panel(seed: int) -> dict[str, float]:
+    """What stability selection makes of a cohort in which every pick is false."""
+    cohort = worlds.noise(stream(seed, "noise panel"), 200, 5000)
+    selector = StabilitySelector(random_state=seed).fit(
+        cohort.expression.to_numpy(), cohort.design["outcome"]
+    )
+    return {"false_picks": selector.support_.sum(), "estimated_share": selector.false_discovery_}
+
+
+def honesty(seed: int, n: int, p: int, r2: float, blocks: bool = False, **settings: Any) -> dict[str, float]:
     """The lead's estimates and intervals, against its locked model on fresh people."""
     rng = stream(seed, "honesty")
-    cohort, fresh = worlds.planted(rng, n, p, r2), worlds.planted(rng, FRESH, p, r2)
+    cohort, fresh = worlds.planted(rng, n, p, r2, blocks), worlds.planted(rng, FRESH, p, r2, blocks)
     evidence = analyse(cohort, seed, **settings)
     tables, problem = summary_tables(evidence, cohort), evidence.problem
     lead = tables["selectors"].query("lead")["model"].item()
@@ -95,6 +104,7 @@ def honesty(seed: int, n: int, p: int, r2: float, **settings: Any) -> dict[str, 
         "selected_on_all": scores.loc["selected_on_all", "value"],
         "gap": nested["value"] - truth,
         "interval_covers": nested["low"] <= truth <= nested["high"],
+        "interval_too_high": truth < nested["low"],
         "prediction_coverage": np.mean((low <= y - predicted) & (y - predicted <= high)),
     }
 
