@@ -9,6 +9,7 @@ from bloodsig.cohort import Cohort, CohortInfo, RawCohort
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.duplicates import join_subjects, twins
 from bloodsig.ingest.labels import one_spelling
+from bloodsig.ingest.missing_codes import refuse_missing_codes
 from bloodsig.ingest.roster import Roster
 from bloodsig.ingest.scales import check_scale, detect_scale
 from bloodsig.ingest.sex import recorded_sex
@@ -56,6 +57,8 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
     table = raw.samples.loc[kept]
     samples = study_columns(table, spec, outcome)
     design = roster.design.set_axis(kept).assign(subject=_subjects(table, spec))
+    if outcome.kind == "continuous":
+        refuse_missing_codes(design["outcome"], outcome.column)
     notes, warnings = [*raw.notes, _kept_note(account)], list(roster.warnings)
     if not spec.subject and (people := person_columns(table)):
         notes.append(f"The study gives no `subject`; people are identified by {people[0]}.")

@@ -6,6 +6,7 @@ import pandas as pd
 
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.labels import one_spelling
+from bloodsig.ingest.missing_codes import refuse_missing_codes
 from bloodsig.ingest.numbers import is_missing, looks_numeric
 from bloodsig.ingest.text import find_column, plain_name, to_censored, to_numbers
 from bloodsig.study import CohortSpec, Outcome
@@ -32,7 +33,7 @@ def study_columns(table: pd.DataFrame, spec: CohortSpec, outcome: Outcome) -> pd
     for name in spec.covariates:
         columns[name] = _covariate(cells(name))
     for name in spec.cell_counts:
-        columns[name] = to_numbers(cells(name))
+        columns[name] = _measurements(cells(name))
     for marker in spec.biomarkers:
         column = cells(marker.column)
         columns[marker.column] = _marker(column)
@@ -50,7 +51,7 @@ def study_columns(table: pd.DataFrame, spec: CohortSpec, outcome: Outcome) -> pd
 def starting_score(table: pd.DataFrame, outcome: Outcome) -> pd.Series | None:
     """For an outcome `X_change`, the numbers in the column `X`, if there is one."""
     names = (name for name in table if f"{name}_change".casefold() == outcome.column.strip().casefold())
-    return next((to_numbers(table[name]) for name in names if numeric_share(table[name]) == 1), None)
+    return next((_measurements(table[name]) for name in names if numeric_share(table[name]) == 1), None)
 
 
 def numeric_share(column: pd.Series) -> float:
@@ -63,13 +64,20 @@ def _numbers_if_all(column: pd.Series) -> pd.Series:
     return to_numbers(column) if numeric_share(column) == 1 else one_spelling(column)
 
 
+def _measurements(column: pd.Series) -> pd.Series:
+    values = to_numbers(column)
+    refuse_missing_codes(values, str(column.name))
+    return values
+
+
 def _covariate(column: pd.Series) -> pd.Series:
     """One word among ages is a mistake; it must not turn every age into a category."""
-    return to_numbers(column) if numeric_share(column) > 0.5 else one_spelling(column)
+    return _measurements(column) if numeric_share(column) > 0.5 else one_spelling(column)
 
 
 def _marker(column: pd.Series) -> pd.Series:
     signs, values = to_censored(column)
+    refuse_missing_codes(values, str(column.name), censored=signs != "")
     if (signs == "").all():
         return values
     return (signs + values.map("{:.12g}".format)).mask(values.isna(), "")
