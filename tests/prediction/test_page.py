@@ -67,6 +67,10 @@ def test_warnings_errors_and_reset(page, tmp_path):
         expect(page.locator("#file-error")).to_contain_text("no values for 'A'")
         assert "422" in page.problems.pop()
 
+        (tmp_path / "y.csv").write_text("gene,x,mean\nA,8,8\n")
+        page.set_input_files("#file", tmp_path / "y.csv")
+        expect(page.locator("#file-notes")).to_contain_text("'mean' are left out")
+
 
 @pytest.mark.parametrize("panel", [{}, {"A": 1.0}])
 def test_binary_and_empty_signatures_show_a_probability_and_their_caveats(page, panel):

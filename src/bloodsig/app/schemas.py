@@ -72,6 +72,7 @@ class NamedPrediction(Prediction):
 
 class FileAnswer(About):
     predictions: list[NamedPrediction]
+    notes: Annotated[list[str], Field(description="What in the table was left out.")]
     tsv: Annotated[str, Field(description="The table that `bloodsig predict` would write.")]
 
 

@@ -64,11 +64,11 @@ def create_app(signature: Signature) -> FastAPI:
     @app.post(UPLOAD_PATH, responses=_REFUSED, openapi_extra=_RAW_BODY)
     async def predict_file(request: Request, scale: Scale | None = None) -> FileAnswer:
         """Score an expression table, sent as the body. `scale` defaults to the signature's."""
-        assessment = await run_in_threadpool(assess_upload, signature, await request.body(), scale)
+        assessment, notes = await run_in_threadpool(assess_upload, signature, await request.body(), scale)
         text = io.StringIO()
         write_tsv(assessment.table(), cast(Path, text))
         return FileAnswer.model_validate(
-            about | {"predictions": predictions(assessment), "tsv": text.getvalue()}
+            about | {"predictions": predictions(assessment), "notes": notes, "tsv": text.getvalue()}
         )
 
     return app

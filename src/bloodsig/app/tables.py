@@ -13,7 +13,7 @@ from bloodsig.errors import InputError
 from bloodsig.ingest.labels import label_key, one_spelling
 from bloodsig.ingest.matrix import read_expression
 from bloodsig.ingest.scales import check_scale
-from bloodsig.ingest.text import find_column, read_sample_table
+from bloodsig.ingest.text import find_column, index_by_sample, read_table
 from bloodsig.prediction import Assessment
 from bloodsig.signature import Signature
 from bloodsig.study import Scale
@@ -36,15 +36,17 @@ class _Upload:
         return self.name
 
 
-def assess_upload(signature: Signature, content: bytes, scale: Scale | None) -> Assessment:
+def assess_upload(signature: Signature, content: bytes, scale: Scale | None) -> tuple[Assessment, list[str]]:
     return assess_file(signature, cast(Path, _Upload("The upload", content)), None, scale)
 
 
 def assess_file(
     signature: Signature, expression: Path, samples: Path | None, scale: Scale | None
-) -> Assessment:
-    raw = read_expression(expression, features=list(signature.panel.index), dtype=np.float64)
-    batches = _batches(signature, samples, raw.expression.index) if samples else None
+) -> tuple[Assessment, list[str]]:
+    """The scores, and notes on what in the table was left out."""
+    table = read_table(samples) if samples else None
+    raw = read_expression(expression, features=list(signature.panel.index), table=table, dtype=np.float64)
+    batches = None if table is None else _batches(signature, index_by_sample(table, raw.expression.index))
     if signature.features:
         try:
             check_scale(raw.expression, scale or signature.scale)
@@ -53,11 +55,10 @@ def assess_file(
                 f"The data does not fit the {scale or signature.scale} scale; the signature was trained on "
                 f"{signature.scale} values. {error}"
             ) from error
-    return signature.assess(raw.expression, batches, scale)
+    return signature.assess(raw.expression, batches, scale), raw.notes
 
 
-def _batches(signature: Signature, samples: Path, ids: pd.Index) -> pd.Series | None:
-    table = read_sample_table(samples, list(ids))
+def _batches(signature: Signature, table: pd.DataFrame) -> pd.Series | None:
     if not signature.batch_column:
         return None
     trained = {label_key(batch): batch for batch in signature.batches}

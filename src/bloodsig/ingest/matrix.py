@@ -15,10 +15,12 @@ from bloodsig.errors import InputError, examples
 from bloodsig.genes.names import is_date
 from bloodsig.ingest.block import Block, check_size, not_a_number, read_block
 from bloodsig.ingest.files import as_typed, format_of, open_bytes
+from bloodsig.ingest.headerless import refuse_headerless
 from bloodsig.ingest.layout import find_layout
 from bloodsig.ingest.matrix_columns import (
     Known,
     gene_columns,
+    has_headings,
     id_column,
     no_ids,
     numeric_columns,
@@ -26,10 +28,9 @@ from bloodsig.ingest.matrix_columns import (
 )
 from bloodsig.ingest.numbers import find_style
 from bloodsig.ingest.parquet import data_columns, open_parquet
-from bloodsig.ingest.text import numbered, plain_name, to_numbers, unique_ids
+from bloodsig.ingest.summaries import SUMS, TOTALS, summary_samples
+from bloodsig.ingest.text import index_by_sample, numbered, plain_name, to_numbers, unique_ids
 
-_SUMS = r"(grand )?totals?|sum"
-_TOTALS = rf"__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)|{_SUMS}"  # HTSeq, STAR, people
 _POINT_GROUPS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 _COUNT_LINES_ABOVE = 100_000_000  # bytes on disk; a smaller file is measured as it is read
@@ -41,9 +42,13 @@ def read_expression(
     *,
     samples: Collection[str] | None = None,
     features: Collection[str] | None = None,
+    table: pd.DataFrame | None = None,
     dtype: DTypeLike = np.float32,
 ) -> RawCohort:
-    """The whole table, samples by features, on the file's scale. Known ids settle which way round it is."""
+    """The whole table, samples by features, on the file's scale. Known ids settle which way round it is.
+
+    A sample with a name like `mean` is kept if it is among `samples`, or is an id in the sample `table`.
+    """
     known = Known(*(frozenset(() if ids is None else ids) - {""} for ids in (samples, features)))
     with open_bytes(path) as file:
         read = _read_parquet if format_of(file) == "parquet" else _read_text
@@ -53,6 +58,8 @@ def read_expression(
     down, across = text[ids].tolist(), [name for at, name in enumerate(header) if at not in textual]
     beside = text.drop(columns=[at for at in text if at == ids or not header[at]])
     beside.columns = pd.Index(numbered(header[at] for at in beside), dtype=str)
+    if not has_headings(header[ids], beside.columns):
+        refuse_headerless(header[ids], down, across, values, known, path.name)
     notes = [f"{path.name}: {examples(beside)} are not expression values."] if beside.shape[1] else []
 
     in_rows = samples_in_rows(down, across, plain_name(header[ids]), known)
@@ -61,14 +68,22 @@ def read_expression(
     expression = pd.DataFrame(values if in_rows else values.T, sample_ids, feature_ids, copy=False)
     sample_table = beside.set_axis(sample_ids) if in_rows else pd.DataFrame(index=sample_ids)
     annotation = pd.DataFrame(index=feature_ids) if in_rows else gene_columns(beside.set_axis(feature_ids))
-    if (totals := feature_ids.str.fullmatch(_TOTALS, case=False)).any():
+    if (totals := feature_ids.str.fullmatch(TOTALS, case=False)).any():
         notes.append(f"{path.name}: the totals {examples(feature_ids[totals])} are not features.")
         expression, annotation = expression.loc[:, ~totals], annotation[~totals]
-    if (totals := sample_ids.str.fullmatch(_SUMS, case=False)).any():
+    if (totals := sample_ids.str.fullmatch(SUMS, case=False)).any():
         notes.append(f"{path.name}: the totals {examples(sample_ids[totals])} are not samples.")
         expression, sample_table = expression[~totals], sample_table[~totals]
     if expression.empty:
         raise InputError(f"{path.name} holds nothing but totals.")
+    listed = known.samples if table is None else index_by_sample(table, expression.index).index
+    if (summaries := summary_samples(expression.index, listed)).any():
+        names = examples(expression.index[summaries], limit=20)
+        advice = "If one is a sample, list it in the sample table or rename it."
+        if summaries.all():
+            raise InputError(f"{path.name} holds no sample, only the summaries {names}. {advice}")
+        notes.append(f"{path.name}: the summaries {names} are left out. {advice}")
+        expression, sample_table = expression[~summaries], sample_table[~summaries]
     return RawCohort(expression, sample_table, annotation, notes=notes)
 
 

@@ -1,7 +1,7 @@
 """What each column of an expression table holds: ids, annotation or measurements."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -20,12 +20,21 @@ _NOT_VALUES = re.compile(
     f"{_SYMBOL.pattern}|{_ENTREZ.pattern}|{_IDS.pattern}|chr|chromosome(name)?|strand|description|"
     "(gene|effective|transcript)?(length|start|end|id)(position|bp)?|arrayaddressid"
 )
+_OTHER_HEADINGS = re.compile(r"(gene|probe|feature|transcript|protein|mirna|target|name)s?|ensembl|hugo|x|v1")
 _FRACTION = re.compile(r"[.,]0*[1-9]")
 
 
 class Known(NamedTuple):
     samples: frozenset[str]
     features: frozenset[str]
+
+
+def has_headings(corner: str, beside: Iterable[str]) -> bool:
+    """Whether the column of ids, or an annotation column beside it, has a usual name."""
+    if not corner or any(names.fullmatch(plain_name(corner)) for names in (_NOT_VALUES, _OTHER_HEADINGS)):
+        return True
+    # A row's own annotation can be the word "gene".
+    return any(_NOT_VALUES.fullmatch(name) and name != "gene" for name in map(plain_name, beside))
 
 
 def numeric_columns(header: list[str], head: Sequence[Sequence[str]], known: Known, name: str) -> list[int]:
@@ -72,6 +81,11 @@ def _starts_with_values(header: list[str], head: Sequence[Sequence[str]], known:
 
 
 def no_ids(name: str, header: list[str]) -> InputError:
+    if all(looks_numeric(cell) or cell in MISSING for cell in header):
+        return InputError(
+            f"{name} seems to have no header row, or no ids: its first row holds only numbers, "
+            f"{examples(header, 3)}. Add a first row that names each column, with the ids first, under `id`."
+        )
     return InputError(
         f"{name} has no ids: its first column, {header[0]!r}, holds measurements. Put the ids first, as text "
         "in a column named `id`."

@@ -185,10 +185,6 @@ def bad_cell(column: pd.Series, bad: np.ndarray, wanted: str) -> InputError:
     return InputError(f"{_place(column)} holds {column.iloc[at]!r} in {row}, which is not {wanted}.")
 
 
-def read_sample_table(path: AnyPath, samples: Collection[str]) -> pd.DataFrame:
-    return index_by_sample(read_table(path), samples)
-
-
 def index_by_sample(table: pd.DataFrame, samples: Collection[str]) -> pd.DataFrame:
     """The table indexed by the column that holds the most of these ids. That column stays in it."""
     name, known = table.attrs["name"], list(samples)
@@ -201,6 +197,13 @@ def index_by_sample(table: pd.DataFrame, samples: Collection[str]) -> pd.DataFra
         spelled = table
     matches = {column: spelled[column][spelled[column].isin(known)].nunique() for column in table}
     best = [column for column in table if matches[column] == max(matches.values())]
+    for column in best:
+        heading = re.sub(r" \(\d+\)$", "", column)  # as it was before `numbered`
+        if (lost := folded.get(heading.casefold())) and lost not in spelled[column].tolist():
+            raise InputError(
+                f"{name} seems to have no header row: its first row holds the sample id {heading!r}. "
+                "Add a first row that names each column, above a row for each sample."
+            )
     if not matches[best[0]]:
         raise InputError(
             f"No column of {name} holds the expression table's sample ids. They are {examples(known)}; "

@@ -1,5 +1,6 @@
 """`bloodsig predict`: score an expression table with a signature."""
 
+import sys
 from pathlib import Path
 
 from bloodsig.app.tables import assess_file
@@ -15,9 +16,11 @@ def predict(
     for source in filter(None, (signature, expression, samples)):
         if out.exists() and source.exists() and out.samefile(source):
             raise InputError(f"{out} is one of the inputs. Choose another name for the predictions.")
-    table = assess_file(Signature.load(signature), expression, samples, scale).table()
+    assessment, notes = assess_file(Signature.load(signature), expression, samples, scale)
+    for note in notes:
+        print(f"Note: {note}", file=sys.stderr)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
-        write_tsv(table, out)
+        write_tsv(assessment.table(), out)
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror}.") from error

@@ -114,6 +114,7 @@ function drawFile(answer) {
   link.hidden = !answer;
   if (!answer) return;
   link.href = URL.createObjectURL(new Blob([answer.tsv], { type: "text/tab-separated-values" }));
+  $("#file-notes").textContent = answer.notes.join(" ");
   const rows = answer.predictions.map((result) => {
     const cells = [result.sample, headline(result)];
     if ($("[data-column=interval]")) cells.push(interval(result));
