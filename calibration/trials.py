@@ -115,7 +115,9 @@ def composition(seed: int, driver: str, **settings: Any) -> dict[str, float]:
     evidence = analyse(cohort, seed, **settings)
     tables = summary_tables(evidence, cohort)
     markers = find_markers(cohort.features, np.ones(len(cohort.features), bool))
-    for name, table in composition_tables(evidence, cohort, markers).items():
+    for name, table in composition_tables(
+        evidence, cohort, markers, np.ones(len(cohort.design), bool)
+    ).items():
         tables[name] = pd.concat([tables.get(name), table])
     lead = tables["selectors"].query("lead")["model"].item()
     answer = verdict(tables, evidence.problem.settings, False, lead)["answer"].iloc[-1]

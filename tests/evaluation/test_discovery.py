@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from bloodsig import Signature
 from bloodsig.errors import InputError
-from bloodsig.steps.plan import estimate_seconds
+from bloodsig.steps.plan import estimate_seconds, foreseen_warnings
 from bloodsig.study import Discovery
 
 QUICK = {"repeats": 1, "permutations": 0, "learning_curve": False}
@@ -127,6 +127,7 @@ def test_panels_that_are_always_empty_rank_nobody(tmp_path):
     _, tables = discover(cohort, tmp_path, folds="loo", **QUICK)
     assert value(tables, "stability", "nested", "auroc") == 0.5
     assert value(tables, "markov_blanket", "selected_on_all", "auroc") == 0.5
+    assert "interval" not in answers(tables)["detail"]["Overall"]
 
 
 def paired(y, subjects, **more):
@@ -148,6 +149,20 @@ def paired(y, subjects, **more):
 def test_a_design_that_permutations_cannot_move_is_not_called_chance(tmp_path, cohort, answer):
     _, tables = discover(cohort, tmp_path, selectors="forward", **QUICK | {"permutations": 19})
     assert answers(tables)["answer"]["Better than chance?"] == answer
+    untested = answer == "not tested"
+    assert tables["permutation"]["p_adjusted"].isna().item() == untested
+    assert bool(foreseen_warnings(Discovery(), cohort)) == untested
+
+
+def test_a_yes_owns_up_to_what_the_design_alone_predicts(tmp_path):
+    rng, person = np.random.default_rng(0), np.r_[np.arange(60) // 2, 30:70]
+    twice, own = (person < 30) * 1.0, rng.normal(size=70)[person]
+    x = rng.normal(8, 0.3, (100, 30)) + np.c_[2 * twice, own, np.zeros((100, 28))]
+    cohort = make_cohort(x, 2 * twice + own, design={"subject": [f"p{number}" for number in person]})
+    _, tables = discover(cohort, tmp_path, selectors="forward", **QUICK | {"permutations": 19})
+    overall, null = answers(tables).loc["Overall"], tables["permutation"]["null_mean"].item()
+    assert overall["answer"] == "yes"
+    assert f"Permuted outcomes reach R² {null:.2f} too" in overall["detail"]
 
 
 def test_matched_sets_as_strata_leave_the_classes_balanced(tmp_path):

@@ -84,6 +84,13 @@ def test_repeated_samples_count_as_one_person():
     assert completed(x, y, subjects=person) == [0]
 
 
+def test_a_few_people_with_many_samples_do_not_raise_the_error_rate():
+    rng, person = np.random.default_rng(0), np.repeat(np.arange(60), [1] * 50 + [8] * 10)
+    cohorts = [(rng.normal(8, 1, (60, 200))[person], rng.normal(size=60)[person]) for _ in range(100)]
+    added = sum(len(completed(x, y, subjects=person)) > 1 for x, y in cohorts)
+    assert added <= stats.binom.ppf(0.975, 100, 0.05)
+
+
 def test_the_panel_stops_at_its_limit_and_takes_no_gene_that_barely_varies():
     x = np.random.default_rng(0).normal(8, 1, (200, 10))
     y = x[:, :4] @ [1, 3, 2, 1]

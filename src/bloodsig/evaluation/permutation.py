@@ -9,6 +9,13 @@ from bloodsig.evaluation.problem import Problem
 from bloodsig.randomness import stream
 from bloodsig.selection.resampling import swap_people
 
+MIN_MOVABLE = 0.1  # of the outcome's variance
+IMMOVABLE = (
+    "Permuting hardly changes the outcome. It swaps only between people with equally many samples in the "
+    "same batches, and here such people are few or have the same outcome. If samples were assigned to "
+    "batches at random, leave `batch` out to run the test."
+)
+
 
 def p_value(observed: float, null: np.ndarray) -> float:
     """(k + 1) / (B + 1), where k counts the null values at or above the observed one."""

@@ -1,10 +1,12 @@
 """Scores of repeated out-of-fold predictions, with intervals and paired differences."""
 
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from bloodsig.cohort import Cohort
 from bloodsig.evaluation import metrics
 from bloodsig.evaluation.bootstrap import draw_weights, interval
 from bloodsig.evaluation.problem import Problem
@@ -35,6 +37,16 @@ class Scorer:
         self.metrics = metrics.BINARY if labels.binary else (*metrics.CONTINUOUS, "nrmse")
         self.outcome_range = problem.settings.outcome_range or np.ptp(labels.y)
 
+    def among(self, rows: np.ndarray) -> Self:
+        """A scorer that counts only the samples in the boolean mask `rows`, in the same draws."""
+        narrowed = copy(self)
+        narrowed.weights = self.weights * rows
+        return narrowed
+
+    @property
+    def samples(self) -> int:
+        return int(self.weights[0].sum())
+
     def draws(self, predicted: np.ndarray, metric: str, weights: np.ndarray | None = None) -> np.ndarray:
         """The metric under each weighting, averaged over repeats."""
         if metric == "nrmse":
@@ -64,15 +76,16 @@ class Scorer:
             }
             for metric in self.metrics
         ]
-        return pd.DataFrame(rows).assign(n=predicted.shape[1]).dropna(subset="value")
+        return pd.DataFrame(rows).assign(n=self.samples).dropna(subset="value")
 
     def differences(self, predictions: dict[str, np.ndarray], pairs: list[tuple[str, str]]) -> pd.DataFrame:
         """Each model's score minus its baseline's, in the same draws."""
         rows = []
         for metric in (self.primary, "brier" if self.labels.binary else "mae"):
-            draws = {model: self.draws(predicted, metric) for model, predicted in predictions.items()}
+            draws = {model: self.draws(predictions[model], metric) for model in set().union(*pairs)}
             rows += [(model, base, metric, *_summary(draws[model] - draws[base])) for model, base in pairs]
-        return pd.DataFrame(rows, columns=["model", "baseline", "metric", "difference", "low", "high"])
+        columns = ["model", "baseline", "metric", "difference", "low", "high"]
+        return pd.DataFrame(rows, columns=columns).assign(n=self.samples)
 
     def subgroups(self, model: str, predicted: np.ndarray, groups: pd.DataFrame) -> pd.DataFrame:
         """Errors of the same predictions, within each value of each column of `groups`."""
@@ -103,6 +116,20 @@ class Scorer:
         winner = outside[np.nan_to_num(inside, nan=-np.inf).argmax(axis=0), np.arange(len(drawn))]
         gain = max(0.0, float(np.nanmean(outside[list(predictions).index(lead)] - winner)))
         return Estimate(*(bound - gain for bound in self.estimate(predictions[lead])))
+
+
+def prediction_table(cohort: Cohort, model: str, estimate: str, predicted: np.ndarray) -> pd.DataFrame:
+    repeats, n = predicted.shape
+    return pd.DataFrame(
+        {
+            "model": model,
+            "estimate": estimate,
+            "repeat": np.repeat(np.arange(1, repeats + 1), n),
+            "sample": np.tile(cohort.design.index, repeats),
+            "observed": np.tile(cohort.design["outcome"], repeats),
+            "predicted": predicted.ravel(),
+        }
+    )
 
 
 def _summary(draws: np.ndarray) -> Estimate:

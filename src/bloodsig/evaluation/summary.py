@@ -11,17 +11,19 @@ from bloodsig.evaluation import permutation
 from bloodsig.evaluation.evidence import Evidence
 from bloodsig.evaluation.overlap import overlap_index, selection_frequency
 from bloodsig.evaluation.paper import paper_tables
-from bloodsig.evaluation.scoring import CORRECTED, Scorer
+from bloodsig.evaluation.rivals import comparable, gap_warning, rival_tables
+from bloodsig.evaluation.scoring import CORRECTED, Scorer, prediction_table
 from bloodsig.evaluation.units import QUARTERS
 
 _MAX_SUBGROUPS = 12
+_BASELINES = ("mean", "all_features")
 
 
 def summary_tables(evidence: Evidence, cohort: Cohort) -> dict[str, pd.DataFrame]:
     problem, settings = evidence.problem, evidence.problem.settings
     scorer, models = Scorer(problem, evidence.observed("mean")), settings.models
     held_out = {model: evidence.observed(model) for model in evidence.models}
-    estimates = {(model, settings.estimate): predicted for model, predicted in held_out.items()}
+    estimates = {(model, settings.estimate): held_out[model] for model in [*models, *_BASELINES]}
     if problem.given is None:
         estimates |= {(model, "selected_on_all"): evidence.observed(model, on_all=True) for model in models}
     lead = max(models, key=lambda model: scorer.estimate(held_out[model]).value)
@@ -31,18 +33,20 @@ def summary_tables(evidence: Evidence, cohort: Cohort) -> dict[str, pd.DataFrame
         corrected = scorer.corrected_for_choice({model: held_out[model] for model in models}, lead)
         row = {"model": lead, "estimate": CORRECTED, "metric": scorer.primary, **corrected._asdict()}
         performance.append(pd.DataFrame([row]).assign(n=len(problem.x)))
-    pairs = [(model, base) for model in models for base in ("mean", "all_features", "covariates")]
-    pairs += [(f"{model}+covariates", base) for model in models for base in ("covariates", model)]
     null = permutation.statistics(evidence)
-    tests = permutation.tests(null)
+    tests, movable = permutation.tests(null), permutation.movable_share(problem)
+    if movable < permutation.MIN_MOVABLE:
+        tests[["p_value", "p_adjusted"]] = np.nan
     headline = tests["statistic"] == settings.estimate
     groups = _subgroup_columns(cohort)
     tables = {
         "performance": pd.concat(performance),
         "predictions": pd.concat(prediction_table(cohort, *key, p) for key, p in estimates.items()),
-        "comparisons": scorer.differences(held_out, [pair for pair in pairs if set(pair) <= set(held_out)]),
+        "comparisons": scorer.differences(
+            held_out, [(model, base) for model in models for base in _BASELINES]
+        ),
         "subgroups": pd.concat(scorer.subgroups(model, held_out[model], groups) for model in models),
-        "permutation": tests[headline].assign(movable=permutation.movable_share(problem)),
+        "permutation": tests[headline].assign(movable=movable),
         "permutation_other": tests[~headline],
         "permutation_null": null[null["draw"] > 0],
         "selectors": pd.DataFrame(
@@ -51,23 +55,12 @@ def summary_tables(evidence: Evidence, cohort: Cohort) -> dict[str, pd.DataFrame
         "selection_frequency": pd.concat(_frequencies(evidence, cohort, model) for model in models),
         "learning_curve": _learning_curve(evidence, scorer),
     }
+    if "covariates" in held_out and (rows := comparable(problem, problem.covariates)).any():
+        for name, table in rival_tables(cohort, problem, scorer, held_out, "covariates", rows).items():
+            tables[name] = pd.concat([tables[name], table])
     if settings.paper:
         tables["paper_protocol"] = paper_tables(evidence, scorer)
     return tables
-
-
-def prediction_table(cohort: Cohort, model: str, estimate: str, predicted: np.ndarray) -> pd.DataFrame:
-    repeats, n = predicted.shape
-    return pd.DataFrame(
-        {
-            "model": model,
-            "estimate": estimate,
-            "repeat": np.repeat(np.arange(1, repeats + 1), n),
-            "sample": np.tile(cohort.design.index, repeats),
-            "observed": np.tile(cohort.design["outcome"], repeats),
-            "predicted": predicted.ravel(),
-        }
-    )
 
 
 def _subgroup_columns(cohort: Cohort) -> pd.DataFrame:
@@ -141,13 +134,17 @@ def summary_notes(
             "there are too few people to train on fewer" if settings.learning_curve else "it is turned off"
         )
         yield "learning_curve", "not_run", f"The learning curve did not run, because {reason}."
-    if settings.folds == "loo" and problem.labels.binary:
+    for warning in gap_warning(comparable(problem, problem.covariates), "covariates"):
+        yield "comparators", "warning", warning
+    if settings.folds == "loo":
+        score = "AUROC" if problem.labels.binary else "Pearson r"
         yield (
             "performance",
             "warning",
             (
                 "Leave-one-out pools predictions from models whose training mean moves against the left-out "
-                "label. That biases the AUROC of a weak model downward, even below 0.5."
+                f"outcome. That biases the {score} of a weak model downward, even far below chance, and "
+                "flatters any model that is compared with it."
             ),
         )
     if settings.panel:

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.evaluation.metrics import ALPHA, CHANCE, NAMES, primary_metric
+from bloodsig.evaluation.permutation import IMMOVABLE, MIN_MOVABLE
 from bloodsig.evaluation.scoring import CORRECTED
 from bloodsig.study import Discovery
 
-MIN_MOVABLE = 0.1  # of the outcome's variance
 RAISED_NULL = 0.1  # a null this far above chance is the design's doing
 STABLE = 0.5
 MAX_STABILITY_FOLDS = 10  # beyond this, training sets are too alike for agreement to mean much
 OWN_SHARE = 0.25  # of the panel's skill, which it must add to the cell scores
+MAX_CELL_SHARE = 0.5  # of the panel's skill; above it, a gain may only be cell mix measured better
 _DESIGN = "a person's batch or number of samples"
 
 
@@ -56,6 +57,7 @@ class _Rules:
         self.model, self.selector = model, selectors.set_index("model").loc[model]
         chosen = (performance["estimate"] == settings.estimate) & (performance["metric"] == metric)
         self.scores = performance[chosen].set_index("model")[["value", "low", "high"]]
+        self.samples = performance[chosen].set_index("model")["n"]
         self.gains = {
             (row.model, row.baseline): (row.difference, row.low, row.high)
             for row in comparisons[comparisons["metric"] == metric].itertuples()
@@ -74,30 +76,39 @@ class _Rules:
             return Answer(
                 "not tested", f"The test needs at least 19 permutations, and the study ran {count}."
             )
-        p, null, movable = self.tests.loc[self.model, ["p_adjusted", "null_mean", "movable"]]
+        p, movable = self.tests.loc[self.model, ["p_adjusted", "movable"]]
         if movable < MIN_MOVABLE:
-            return Answer("not tested", f"Permuting cannot change the outcome, because {_DESIGN} decides it.")
+            return Answer("not tested", IMMOVABLE)
         adjusted = ", adjusted across selectors" if len(self.p_values) > 1 else ""
         detail = f"Permutation p = {p:.3g} from {count:,} permutations{adjusted}."
-        if p > ALPHA and null > self.by_chance + RAISED_NULL:
-            reason = f"Permuted outcomes reach {self.name} {null:.2f} too, because {_DESIGN} predicts them."
-            return Answer("unclear", f"{detail} {reason}")
+        detail = " ".join([detail, *self.raised_null()])
         if p > ALPHA:
-            return Answer("no", detail)
+            return Answer("unclear" if self.raised_null() else "no", detail)
         if self.skill <= 0:
             return Answer("unclear", f"{detail} Yet it predicts no better than the average outcome does.")
         return Answer("yes", detail)
 
+    def raised_null(self) -> list[str]:
+        null = self.tests.loc[self.model, "null_mean"]
+        sentence = f"Permuted outcomes reach {self.name} {null:.2f} too, because {_DESIGN} predicts them."
+        return [sentence] if null > self.by_chance + RAISED_NULL else []
+
+    def among(self, rival: str) -> str:
+        scored, total = self.samples[rival], self.samples[self.model]
+        return f" This is among the {scored:,} of {total:,} samples that have every value." * int(
+            scored < total
+        )
+
     def covariates(self) -> Answer:
         if "covariates" not in self.scores.index:
-            return Answer("not tested", "The study names no covariates.")
+            return Answer("not tested", "The study names no covariates, or too few people have them all.")
         gain, added = (
             self.gains[self.model, "covariates"],
             self.gains[f"{self.model}+covariates", "covariates"],
         )
         detail = (
             f"The panel's {self.name} less that of the covariates alone is {_with_interval(*gain, '+')}. "
-            f"Adding the panel to them changes it by {_with_interval(*added, '+')}."
+            f"Adding the panel to them changes it by {_with_interval(*added, '+')}.{self.among('covariates')}"
         )
         if not self.signal or gain[0] <= 0:
             return Answer("no", detail)
@@ -126,17 +137,20 @@ class _Rules:
 
     def cell_mix(self) -> Answer:
         if "cells" not in self.scores.index:
-            return Answer("not tested", "The cohort has neither cell markers nor measured cell counts.")
+            return Answer("not tested", "The cohort has too few cell markers or measured cell counts.")
         cells, gain = self.scores.loc["cells"], self.gains[f"{self.model}+cells", "cells"]
         detail = (
             f"Cell mix alone reaches {self.name} {_with_interval(*cells)}. "
-            f"Adding the panel changes it by {_with_interval(*gain, '+')}."
+            f"Adding the panel changes it by {_with_interval(*gain, '+')}.{self.among('cells')}"
         )
         if not self.signal:
             return Answer("not tested", f"The panel has no signal to explain. {detail}")
         # Cell scores that overfit fall below chance, and making up for that is no credit to the panel.
         own = gain[0] - max(0, self.by_chance - cells["value"])
         if own >= OWN_SHARE * self.skill:
+            if cells["value"] - self.by_chance > MAX_CELL_SHARE * self.skill:
+                reason = "Cell mix carries most of the signal, and the panel may only measure it better."
+                return Answer("unclear", f"{detail} {reason}")
             return Answer("yes" if gain[1] > 0 else "unclear", detail)
         if gain[1] > 0 and own >= (1 - cells["value"]) / 2:
             return Answer(
@@ -152,6 +166,8 @@ class _Rules:
         for corrected in self.corrected:
             if f"{corrected:z.2f}" != f"{self.scores.loc[self.model, 'value']:z.2f}":
                 estimate += f" Corrected for the choice among selectors, it is {corrected:z.2f}."
+        if not self.selector["mean_fold_size"]:
+            estimate = "No fold selected any feature, so the score is that of the training mean."
         size = self.selector["panel_size"]
         subject = f"This {size}-feature {'panel' if self.settings.panel else 'signature'}"
         if chance.answer == "no":
@@ -176,5 +192,5 @@ class _Rules:
             "Its choice of genes is not stable.": stable.answer == "no",
             "Its signal is mostly the mix of cell types.": cell_mix.answer == "no",
         }
-        caveats = [doubt for doubt, holds in doubts.items() if holds]
+        caveats = self.raised_null() + [doubt for doubt, holds in doubts.items() if holds]
         return Answer("yes", " ".join([f"{subject} predicts better than chance.", estimate, *caveats]))

@@ -103,10 +103,9 @@ class Lead:
         panel = self.own("panel")
         return panel.assign(gene=labels.genes(panel)).set_index("feature", drop=False).rename_axis(None)
 
-    @property
-    def unproven(self) -> str:
-        """A warning for what describes the panel, unless it has beaten chance."""
-        answer = self.own("verdict")["answer"].iloc[0]
+    def unproven(self, model: str) -> str:
+        """A warning for what describes a model's panel, unless it has beaten chance."""
+        answer = self.table("verdict", model=model)["answer"].iloc[0]
         if self.settings.panel:
             return "This panel did not beat chance here." if answer == "no" else ""
         if answer == "yes":

@@ -15,7 +15,7 @@ def complete(x: np.ndarray, labels: Labels, panel: np.ndarray, most: int, min_va
     It must pass with the residuals' normal scores too. Otherwise one odd outcome, in a sample where
     some gene is odd as well, would be enough. The degrees of freedom count people, not samples.
     """
-    chosen, people = panel.tolist(), labels.people
+    chosen, people = panel.tolist(), labels.effective_people
     while len(chosen) < min(most, people - 2):
         given = Given(x, chosen)
         residual = given.residual(labels.y)

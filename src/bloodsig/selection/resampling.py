@@ -24,6 +24,12 @@ class Labels:
         return len(np.unique(self.subjects))
 
     @property
+    def effective_people(self) -> float:
+        """Kish's effective size: fewer than `people` if some have more samples than others."""
+        sizes = np.unique(self.subjects, return_counts=True)[1]
+        return float(sizes.sum() ** 2 / (sizes**2).sum())
+
+    @property
     def constant(self) -> bool:
         return bool(self.y.min() == self.y.max())
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from bloodsig.cohort import Cohort
 from bloodsig.errors import examples
+from bloodsig.evaluation.rivals import comparable, gap_warning
 from bloodsig.steps.folders import notes, write_tables
 from bloodsig.steps.summarise import load_evidence
 from bloodsig.validation.cell_models import Cells, composition_tables
@@ -19,7 +20,12 @@ def cells(plan: Path, cohort: Path, summary: Path, others: list[Path], out: Path
     names = dict.fromkeys(name for part in found for name in part)
     tables = {name: pd.concat(part[name] for part in found if name in part) for name in names}
     if source is not None:
-        tables |= composition_tables(load_evidence(plan, data, summary), data, source)
+        evidence = load_evidence(plan, data, summary)
+        rows = comparable(evidence.problem, data.samples[data.info.spec.cell_counts])
+        gaps = notes("cells", data.name, "warning", gap_warning(rows, "cell counts"))
+        tables["notes"] = pd.concat([tables.get("notes"), gaps])
+        if rows.any():
+            tables |= composition_tables(evidence, data, source, rows)
     write_tables(out, tables, data.name)
 
 

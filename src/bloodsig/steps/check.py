@@ -35,8 +35,10 @@ def check(study: Study, located: Mapping[str, Path]) -> str:
         sections.append(("Between cohorts", shared or [("overlap", "no person or sample is in two cohorts")]))
     seconds = 0.0
     if study.discovery and study.discovery_cohort:
-        seconds += plan.estimate_seconds(study.discovery, cohorts[study.discovery_cohort.name])
-        sections.append(("Discovery", list(_discovery(study.discovery))))
+        cohort = cohorts[study.discovery_cohort.name]
+        seconds += plan.estimate_seconds(study.discovery, cohort)
+        warnings = [(_LEVELS["warning"], text) for text in plan.foreseen_warnings(study.discovery, cohort)]
+        sections.append(("Discovery", [*_discovery(study.discovery), *warnings]))
     if settings := study.benchmark:
         lines = [("cohorts", ", ".join(settings.cohorts)), ("protocol", settings.protocol)]
         if settings.genes:

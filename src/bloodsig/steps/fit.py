@@ -8,8 +8,7 @@ from bloodsig.cohort import Cohort
 from bloodsig.evaluation.explanation import explanation_tables
 from bloodsig.evaluation.final import lock
 from bloodsig.evaluation.nested import fit_final
-from bloodsig.evaluation.scoring import Scorer
-from bloodsig.evaluation.summary import prediction_table
+from bloodsig.evaluation.scoring import Scorer, prediction_table
 from bloodsig.evaluation.verdict import verdict
 from bloodsig.steps.folders import gather_tables, write_tables
 from bloodsig.steps.summarise import load_evidence

@@ -9,7 +9,9 @@ from pydantic import BaseModel
 from bloodsig.cohort import Cohort
 from bloodsig.errors import InputError, examples
 from bloodsig.evaluation.cost import other_seconds, unit_seconds
+from bloodsig.evaluation.permutation import IMMOVABLE, MIN_MOVABLE, movable_share
 from bloodsig.evaluation.problem import MAX_MISSING, Problem
+from bloodsig.evaluation.rivals import comparable, gap_warning
 from bloodsig.evaluation.units import list_units
 from bloodsig.genes import match_features
 from bloodsig.steps.folders import notes, read_table, write_tables
@@ -64,6 +66,20 @@ def estimate_seconds(settings: Discovery, cohort: Cohort) -> float:
     """The CPU time that the study should take."""
     problem = _checked(cohort, settings, 0, _given_panel(settings, cohort)[0])
     return float(unit_seconds(problem, list_units(problem)).sum() + other_seconds(problem))
+
+
+def foreseen_warnings(settings: Discovery, cohort: Cohort) -> list[str]:
+    """What the results will not be able to say, as far as the design shows it."""
+    given, warnings = _given_panel(settings, cohort)
+    problem = _checked(cohort, settings, 0, given)
+    if settings.permutations and movable_share(problem) < MIN_MOVABLE:
+        warnings.append(f"The permutation test will say nothing. {IMMOVABLE}")
+    for what, names in (
+        ("covariates", cohort.info.spec.covariates),
+        ("cell counts", cohort.info.spec.cell_counts),
+    ):
+        warnings += gap_warning(comparable(problem, cohort.samples[names]), what)
+    return warnings
 
 
 def _checked(cohort: Cohort, settings: Discovery, seed: int, given: list[str] | None) -> Problem:

@@ -16,7 +16,8 @@ def predict(
     for source in filter(None, (signature, expression, samples)):
         if out.exists() and source.exists() and out.samefile(source):
             raise InputError(f"{out} is one of the inputs. Choose another name for the predictions.")
-    assessment, notes = assess_file(Signature.load(signature), expression, samples, scale)
+    locked = Signature.load(signature)
+    assessment, notes = assess_file(locked, expression, samples, scale)
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
     try:
@@ -24,3 +25,4 @@ def predict(
         write_tsv(assessment.table(), out)
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror}.") from error
+    print(f"The signature's verdict: {locked.verdict}", file=sys.stderr)

@@ -1,5 +1,6 @@
 """Is the signal transcription, or cell mix? Models A (panel), B (cells) and C (both), on the same folds."""
 
+from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -10,48 +11,45 @@ from bloodsig.cohort import Cohort
 from bloodsig.evaluation.evidence import Evidence
 from bloodsig.evaluation.nested import fit_final, fit_predict, refit_across
 from bloodsig.evaluation.problem import Fold, encode
+from bloodsig.evaluation.rivals import rival_tables
 from bloodsig.evaluation.scoring import Scorer
-from bloodsig.evaluation.summary import prediction_table
 from bloodsig.validation.cell_scores import Markers
 
 Cells: TypeAlias = Markers | pd.DataFrame  # scored from expression, or measured
 
 
-def composition_tables(evidence: Evidence, cohort: Cohort, cells: Cells) -> dict[str, pd.DataFrame]:
+def composition_tables(
+    evidence: Evidence, cohort: Cohort, cells: Cells, rows: np.ndarray
+) -> dict[str, pd.DataFrame]:
+    """The models are scored among `rows`, the samples whose cell mix is known."""
     problem, settings = evidence.problem, evidence.problem.settings
-    scorer, with_cells = Scorer(problem), _out_of_fold(evidence, cells)
-    held_out = with_cells | {model: evidence.observed(model) for model in settings.models}
-    pairs = [(f"{model}+cells", base) for model in settings.models for base in ("cells", model)]
-    performance = [scorer.performance(model, settings.estimate, p) for model, p in with_cells.items()]
+    scorer = Scorer(problem, evidence.observed("mean")).among(rows)
+    held_out = _out_of_fold(evidence, cells) | {model: evidence.observed(model) for model in settings.models}
+    tables = rival_tables(cohort, problem, scorer, held_out, "cells", rows)
+    performance = [tables["performance"]]
 
     whole = problem.all_rows()
     scores, _ = _scores(cells, whole, np.zeros(len(problem.x), bool))
-    populations = cells.weights.columns if isinstance(cells, Markers) else cells.columns
-    retention, correlations = [], _spearman(scores, populations, "", "outcome", problem.labels.y)
+    mix = pd.DataFrame(scores, columns=cells.weights.columns) if isinstance(cells, Markers) else cells
+    retention, correlations = [], list(_spearman(mix, "", "outcome", problem.labels.y))
     for model in settings.models:
         columns, name = evidence.panel(model), f"{model}+cells"
         panel, features = whole.train[:, columns], cohort.features.iloc[columns]
         alone = fit_final(problem, panel, model).coefficients
-        joint = fit_final(problem, np.c_[panel, scores], name, len(populations)).coefficients[: len(columns)]
+        joint = fit_final(problem, np.c_[panel, scores], name, mix.shape[1]).coefficients[: len(columns)]
         retention.append(
             pd.DataFrame(
                 {"model": model, "feature": features.index, "symbol": features["symbol"].array}
             ).assign(coefficient=alone, coefficient_with_cells=joint, retained=alone * joint > 0)
         )
         for feature, values in zip(features.index, panel.T, strict=True):
-            correlations += _spearman(scores, populations, model, feature, values)
+            correlations += _spearman(mix, model, feature, values)
         if settings.paper and problem.given is None:
             both = np.c_[panel, scores]
-            refits = [
-                refit_across(problem, both, folds, name, free=len(populations)) for folds in evidence.folds
-            ]
+            refits = [refit_across(problem, both, folds, name, free=mix.shape[1]) for folds in evidence.folds]
             performance.append(scorer.performance(name, "selected_on_all", np.array(refits)))
-    return {
+    return tables | {
         "performance": pd.concat(performance),
-        "predictions": pd.concat(
-            prediction_table(cohort, m, settings.estimate, p) for m, p in with_cells.items()
-        ),
-        "comparisons": scorer.differences(held_out, pairs),
         "cell_retention": pd.concat(retention),
         "cell_correlations": pd.DataFrame(
             correlations, columns=["model", "variable", "population", "spearman", "p_value"]
@@ -86,11 +84,9 @@ def _out_of_fold(evidence: Evidence, cells: Cells) -> dict[str, np.ndarray]:
     return predicted
 
 
-def _spearman(
-    scores: np.ndarray, populations: pd.Index, model: str, variable: str, values: np.ndarray
-) -> list[tuple]:
-    return [
-        (model, variable, population, *stats.spearmanr(score, values))
-        for population, score in zip(populations, scores.T, strict=True)
-        if np.ptp(score) and np.ptp(values)
-    ]
+def _spearman(mix: pd.DataFrame, model: str, variable: str, values: np.ndarray) -> Iterator[tuple]:
+    """With each population, over the samples in which it was measured."""
+    for population, score in mix.items():
+        known = score.notna().to_numpy()
+        if np.ptp(score[known].to_numpy()) and np.ptp(values[known]):
+            yield model, variable, population, *stats.spearmanr(score[known], values[known])

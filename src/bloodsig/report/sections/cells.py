@@ -21,7 +21,8 @@ def _blocks(lead: Lead) -> Iterator[Block]:
         return
     yield Text(
         "Blood expression follows the mix of cell types. A panel carries more than that only if adding it "
-        "to the cell mix improves on the cell mix alone."
+        "to the cell mix improves on the cell mix alone. Marker scores, and even measured counts, capture "
+        "only part of that mix, so the panel can also gain by measuring it better."
     )
     yield results.notes("cells", cohort=lead.cohort.name)
     models = [lead.model, "cells", both]

@@ -28,8 +28,10 @@ def _blocks(lead: Lead) -> Iterator[Block]:
         yield Text(f"Covariates: {labels.listed(lead.cohort.covariates)}.")
     else:
         yield NotRun("The panel was not compared with clinical variables: the study names no `covariates`.")
+    yield lead.results.notes("comparators", cohort=lead.cohort.name)
     yield model_chart(lead, models, "comparators", "The panel and its comparators")
-    yield difference_table(lead, lead.table("comparisons", model=models[:1] + with_covariates[:1]))
+    compared = lead.table("comparisons", model=models[:1] + with_covariates[:1], baseline=models)
+    yield difference_table(lead, compared)
     yield Fold("Every score of every model", [model_table(lead, models)])
     yield Heading("Subgroups")
     if len(subgroups := lead.own("subgroups")):

@@ -19,7 +19,10 @@ _ROLE_COLOURS = {"harmful": PURPLE, "raises": PURPLE, "protective": GREEN, "lowe
 
 def section(lead: Lead) -> Section:
     others: list[Block] = [
-        Fold(f"The panel of {labels.model(model)}", [_panel_table(lead, model)])
+        Fold(
+            f"The panel of {labels.model(model)}",
+            [Text(lead.unproven(model), "caution"), _panel_table(lead, model)],
+        )
         for model in lead.settings.models
         if model != lead.model and len(lead.table("panel", model=model))
     ]
@@ -53,7 +56,7 @@ def _unit(lead: Lead) -> str:
 
 
 def _blocks(lead: Lead) -> Iterator[Block]:
-    yield Text(lead.unproven, "caution")
+    yield Text(lead.unproven(lead.model), "caution")
     yield Text(
         "This section describes the final model, fitted on all samples. It is no evidence that the model "
         "predicts."

@@ -146,6 +146,11 @@ def _evaluation(lead: Lead, cite: Citations) -> Iterator[str]:
     comparators = ["the training mean", f"{whole} on all features"]
     comparators += [f"the covariates ({', '.join(covariates)}) with and without the panel"] * bool(covariates)
     yield f"Comparators on the same folds were {labels.listed(comparators)}."
+    if lead.table("performance", estimate=lead.estimate)["n"].nunique() > 1:
+        yield (
+            "Gaps in covariates or cell counts took the training median, and models that use them were "
+            "scored only on the samples that had every value."
+        )
     if not settings.panel:
         yield f"Agreement between the folds' panels is Nogueira's stability index {cite('nogueira')}."
         yield (

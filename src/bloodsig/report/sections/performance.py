@@ -129,6 +129,9 @@ def _learning_curve(lead: Lead, rows: pd.DataFrame) -> Chart:
     describe(ax, x="People in a training fold", y=lead.score_name)
     caption = (
         "The whole procedure on part of each training fold, with 95% intervals. A curve that is still rising "
-        "suggests that a larger cohort would do better."
+        "above the dashed line of chance suggests that a larger cohort would do better. A rise below the "
+        "line does not, because noise also overfits less with more people."
     )
+    if (rows.groupby("model")["value"].last() <= lead.chance).all():
+        caption += " No curve ends above chance here, so there is no sign that more people would help."
     return Chart("learning_curve", figure, "Learning curve", caption, ["learning_curve"])

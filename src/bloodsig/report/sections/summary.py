@@ -56,16 +56,20 @@ def _panel(lead: Lead) -> Iterator[Block]:
         [(row.gene, f"{weight} {row.role}") for row, weight in zip(top.itertuples(), weights, strict=True)]
     )
     yield Text(f"Coefficients are per SD of expression.{shown(size, _TOP_GENES)}", "caption")
-    yield Text(lead.unproven, "caution")
+    yield Text(lead.unproven(lead.model), "caution")
 
 
 def _headline_numbers(lead: Lead) -> Iterator[tuple[str, str, str]]:
     scores = lead.own("performance", metric=lead.metric)
-    names = {lead.estimate: lead.score_name, CORRECTED: "Corrected for selector choice"}
+    selects = lead.own("selectors")["mean_fold_size"].any()
+    names = {lead.estimate: lead.score_name}
+    if selects:
+        names[CORRECTED] = "Corrected for selector choice"
     for estimate, name in names.items():
         for row in where(scores, estimate=estimate).itertuples():
-            yield name, numbers.number(row.value), f"95% interval {numbers.span(row.low, row.high)}"
-    for row in lead.own("permutation").itertuples():
+            interval = f"95% interval {numbers.span(row.low, row.high)}"
+            yield name, numbers.number(row.value), interval if selects else "Every fold's panel was empty"
+    for row in lead.own("permutation").dropna(subset="p_adjusted").itertuples():
         runs = numbers.counted(row.permutations, "permutation")
         least = (
             f"Lowest possible in {row.permutations:,}"
@@ -74,7 +78,7 @@ def _headline_numbers(lead: Lead) -> Iterator[tuple[str, str, str]]:
         )
         yield "Permutation p", numbers.p_value(row.p_adjusted), least
     for row in where(scores, estimate=labels.SELECTED_ON_ALL).itertuples():
-        yield labels.estimate(row.estimate), numbers.number(row.value), "Flattered by leakage"
+        yield labels.estimate(row.estimate), numbers.number(row.value), "Open to leakage"
 
 
 def _other_cohorts(lead: Lead) -> Iterator[Row]:
