@@ -43,7 +43,7 @@ EXPERIMENTS = {
         partial(trials.honesty, n=100, p=500, r2=0.5, repeats=2), 100, COVERS
     ),
     "honesty, the same with 10 folds": Experiment(
-        partial(trials.honesty, n=100, p=500, r2=0.5, folds=10, repeats=2), 100, COVERS
+        partial(trials.honesty, n=100, p=500, r2=0.5, folds=10, repeats=2), 100, CLOSE
     ),
     "composition, cell mix drives": Experiment(
         partial(trials.composition, driver="cells", repeats=2), 40, "compositional >= 0.9"

@@ -61,7 +61,8 @@ def strong(folder):
 
 
 def empty(folder):
-    return _whole(folder, effects=()) | {"discovery": QUICK}
+    discovery = QUICK | {"selectors": ["forward", "stability"], "learning_curve": True}
+    return _whole(folder, effects=()) | {"discovery": discovery}
 
 
 def binary(folder):
@@ -109,6 +110,15 @@ def awkward(folder):
     return {"outcome": SCORE, "cohorts": cohorts, "discovery": QUICK, "benchmark": benchmark}
 
 
+def untestable(folder):
+    """The batch is the outcome, and the covariate and the cell count have gaps."""
+    only = cohort(folder, 1, "only", batch="group", covariates=["age"], cell_counts=["neutrophils"])
+    samples = pd.read_csv(folder / only["samples"], sep="\t")
+    samples.loc[:19, "age"] = samples.loc[:54, "neutrophils"] = np.nan
+    samples.assign(group=samples["status"]).to_csv(folder / only["samples"], sep="\t", index=False)
+    return {"outcome": BINARY, "cohorts": [only], "discovery": QUICK}
+
+
 def benchmark_alone(folder):
     cohorts = [cohort(folder, 6 + at, name, "benchmark", effects=(3,)) for at, name in enumerate("abc")]
     settings = {
@@ -120,10 +130,8 @@ def benchmark_alone(folder):
     return {"outcome": BINARY, "cohorts": cohorts, "benchmark": BENCHMARK | settings}
 
 
-STUDIES = {
-    make.__name__: make
-    for make in (strong, empty, binary, given_hundred, one_gene_loo, paper_null, awkward, benchmark_alone)
-}
+_KINDS = strong, empty, binary, given_hundred, one_gene_loo, paper_null, awkward, untestable, benchmark_alone
+STUDIES = {make.__name__: make for make in _KINDS}
 
 
 def run(name, folder, monkeypatch):

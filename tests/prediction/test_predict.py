@@ -79,6 +79,11 @@ def test_batches_come_from_the_sample_table(run, tmp_path):
     assert list(table["warnings"].str.contains("without batch correction")) == [False, True, True, True]
 
 
+def test_the_verdict_is_repeated_beside_the_predictions(run, capsys):
+    run(LOG2.T, verdict="Nothing beats chance here.")
+    assert "Nothing beats chance here." in capsys.readouterr().err
+
+
 def test_a_simulated_signature_says_so_on_every_row(run):
     assert run(LOG2.T, simulated=True)["warnings"].str.startswith("Simulated").all()
 

@@ -133,11 +133,28 @@ def test_a_null_result_is_as_plain_and_its_panel_carries_a_warning(ran, page):
     assert {"leave-one-out", "5-fold"} <= {row[1].split(", ")[-1] for row in rows_of(page, "performance")}
 
 
+def test_an_empty_lead_gives_no_false_comfort(ran, page):
+    text = show(page, ran("empty").out)
+    assert "95% interval" not in page.inner_text(".figures")
+    assert "read no biology into it" in page.inner_text("#genes details .caution")
+    assert "no sign that more people would help" in text
+    assert "no sign that more people would help" not in show(page, ran("strong").out)
+
+
+def test_a_design_that_cannot_be_permuted_shows_no_p_value_and_gaps_are_counted(ran, page):
+    show(page, ran("untestable").out)
+    assert "Permutation p" not in page.inner_text("#summary")
+    assert "There is no p-value" in page.inner_text("#chance")
+    assert "Only 40 of 60 samples have all of the covariates" in page.inner_text("#comparators")
+    assert "Too few people have all of the cell counts" in page.inner_text("#cells")
+
+
 @pytest.mark.parametrize(("name", "size"), [("empty", 0), ("one_gene_loo", 1), ("given_hundred", 100)])
 def test_the_whole_panel_is_listed_whatever_its_size(name, size, ran, page):
     results = ran(name)
     show(page, results.out)
-    assert len(results.signature.features) == len(rows_of(page, "genes")) == size
+    others = (results.tables["panel"]["model"] != results.signature.model).sum()
+    assert len(results.signature.features) == len(rows_of(page, "genes")) - others == size
 
 
 @pytest.mark.parametrize("name", ["strong", "binary", "paper_null", "given_hundred"])

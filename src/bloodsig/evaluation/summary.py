@@ -129,6 +129,8 @@ def summary_notes(
     problem, settings = evidence.problem, evidence.problem.settings
     if not settings.permutations:
         yield "permutation", "not_run", "The permutation test did not run, because `permutations` is 0."
+    if tables["permutation"]["p_value"].isna().any():
+        yield "permutation", "not_run", f"There is no p-value. {permutation.IMMOVABLE}"
     if tables["learning_curve"].empty:
         reason = (
             "there are too few people to train on fewer" if settings.learning_curve else "it is turned off"

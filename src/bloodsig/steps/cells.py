@@ -22,7 +22,9 @@ def cells(plan: Path, cohort: Path, summary: Path, others: list[Path], out: Path
     if source is not None:
         evidence = load_evidence(plan, data, summary)
         rows = comparable(evidence.problem, data.samples[data.info.spec.cell_counts])
-        gaps = notes("cells", data.name, "warning", gap_warning(rows, "cell counts"))
+        gaps = notes(
+            "cells", data.name, "warning" if rows.any() else "not_run", gap_warning(rows, "cell counts")
+        )
         tables["notes"] = pd.concat([tables.get("notes"), gaps])
         if rows.any():
             tables |= composition_tables(evidence, data, source, rows)
