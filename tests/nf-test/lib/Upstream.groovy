@@ -62,7 +62,8 @@ class Upstream {
     static File find(String name, String holding = '') {
         def tasks = new File(launch(), 'work').listFiles().collectMany { group -> group.listFiles() as List }
         return tasks.collect { task -> new File(task, name).canonicalFile }.find { found ->
-            found.exists() && (!holding || found.list().any { entry -> entry.startsWith(holding) })
+            // A task's input can be a link of this name to another step's output.
+            found.exists() && found.path.endsWith("/${name}") && (!holding || found.list().any { entry -> entry.startsWith(holding) })
         }
     }
 
