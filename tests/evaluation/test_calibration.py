@@ -24,11 +24,10 @@ def test_on_noise_only_the_estimate_selected_on_all_is_positive():
 
 
 def test_stability_selection_finds_planted_genes_and_owns_up_to_the_rest():
-    runs = pd.DataFrame([trials.recovery(seed, blocks=False) for seed in range(20)], dtype=float)
-    assert runs["found"].mean() >= 5
-    assert runs["false_picks"].mean() <= 2
-    shortfall = runs["false_share"] - runs["estimated_share"]
-    assert shortfall.mean() <= 2 * shortfall.sem()  # the full suite, with 200 cohorts, allows none
+    found = means(trials.recovery, 20, blocks=False)
+    assert found["found"] >= 5
+    assert found["false_picks"] <= 2
+    assert found["estimated_share"] >= found["false_share"]
 
 
 def test_the_nested_estimate_and_the_prediction_interval_hold_on_fresh_people():
