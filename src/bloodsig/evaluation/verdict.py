@@ -56,8 +56,8 @@ class _Rules:
         )
         self.model, self.selector = model, selectors.set_index("model").loc[model]
         chosen = (performance["estimate"] == settings.estimate) & (performance["metric"] == metric)
-        self.scores = performance[chosen].set_index("model")[["value", "low", "high"]]
-        self.samples = performance[chosen].set_index("model")["n"]
+        by_model = performance[chosen].set_index("model")
+        self.scores, self.samples = by_model[["value", "low", "high"]], by_model["n"]
         self.gains = {
             (row.model, row.baseline): (row.difference, row.low, row.high)
             for row in comparisons[comparisons["metric"] == metric].itertuples()
@@ -80,10 +80,10 @@ class _Rules:
         if movable < MIN_MOVABLE:
             return Answer("not tested", IMMOVABLE)
         adjusted = ", adjusted across selectors" if len(self.p_values) > 1 else ""
-        detail = f"Permutation p = {p:.3g} from {count:,} permutations{adjusted}."
-        detail = " ".join([detail, *self.raised_null()])
+        raised = self.raised_null()
+        detail = " ".join([f"Permutation p = {p:.3g} from {count:,} permutations{adjusted}.", *raised])
         if p > ALPHA:
-            return Answer("unclear" if self.raised_null() else "no", detail)
+            return Answer("unclear" if raised else "no", detail)
         if self.skill <= 0:
             return Answer("unclear", f"{detail} Yet it predicts no better than the average outcome does.")
         return Answer("yes", detail)
@@ -95,9 +95,9 @@ class _Rules:
 
     def among(self, rival: str) -> str:
         scored, total = self.samples[rival], self.samples[self.model]
-        return f" This is among the {scored:,} of {total:,} samples that have every value." * int(
-            scored < total
-        )
+        if scored == total:
+            return ""
+        return f" This is among the {scored:,} of {total:,} samples that have every value."
 
     def covariates(self) -> Answer:
         if "covariates" not in self.scores.index:

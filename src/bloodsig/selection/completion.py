@@ -28,6 +28,7 @@ def complete(x: np.ndarray, labels: Labels, panel: np.ndarray, most: int, min_va
 
 
 def _normal_scores(values: np.ndarray) -> np.ndarray:
+    """Ranked here, because `rankdata` would have every shard import scipy.stats."""
     _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
     ranks = ties.cumsum() - (ties - 1) / 2
     return ndtri(ranks[place] / (len(values) + 1))

@@ -23,7 +23,7 @@ def composition_tables(
 ) -> dict[str, pd.DataFrame]:
     """The models are scored among `rows`, the samples whose cell mix is known."""
     problem, settings = evidence.problem, evidence.problem.settings
-    scorer = Scorer(problem, evidence.observed("mean")).among(rows)
+    scorer = Scorer(problem, evidence.observed("mean"))
     held_out = _out_of_fold(evidence, cells) | {model: evidence.observed(model) for model in settings.models}
     tables = rival_tables(cohort, problem, scorer, held_out, "cells", rows)
     performance = [tables["performance"]]
@@ -47,7 +47,7 @@ def composition_tables(
         if settings.paper and problem.given is None:
             both = np.c_[panel, scores]
             refits = [refit_across(problem, both, folds, name, free=mix.shape[1]) for folds in evidence.folds]
-            performance.append(scorer.performance(name, "selected_on_all", np.array(refits)))
+            performance.append(scorer.among(rows).performance(name, "selected_on_all", np.array(refits)))
     return tables | {
         "performance": pd.concat(performance),
         "cell_retention": pd.concat(retention),
