@@ -9,7 +9,7 @@ from PyImpetus import PPIMBC, PPIMBR
 
 from benchmarks.workload import ADNI_FEATURES, blood_like
 from bloodsig import MarkovBlanketSelector
-from bloodsig.selection.screen import screen
+from bloodsig.models.selectors.screen import screen
 
 SEEDS = 20
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from benchmarks.studies import estimated, row
 from benchmarks.workload import ADNI_FEATURES, BLOODSIG, cost_of, write_study
-from bloodsig.steps.plan import plan
-from bloodsig.steps.prepare import prepare
-from bloodsig.steps.shards import shard_count
+from bloodsig.pipeline.steps.plan import plan
+from bloodsig.pipeline.steps.prepare import prepare
+from bloodsig.pipeline.steps.shards import shard_count
 from bloodsig.study import load_study
 
 CORES = 100

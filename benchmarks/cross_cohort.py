@@ -21,11 +21,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from bloodsig.benchmark.design import make_design
-from bloodsig.benchmark.tables import result_tables
-from bloodsig.benchmark.units import list_units, run_unit
-from bloodsig.cohort import Cohort, CohortInfo
-from bloodsig.study import Benchmark, CohortSpec, Outcome
+from bloodsig.analyses.benchmark.design import make_design
+from bloodsig.analyses.benchmark.tables import result_tables
+from bloodsig.analyses.benchmark.units import list_units, run_unit
+from bloodsig.cohorts.cohort import Cohort, CohortInfo
+from bloodsig.study import Benchmark, CohortSpec, OutcomeSpec
 
 SEED = 42
 KEYS = ["source", "target", "feature_mode", "top_n"]
@@ -43,7 +43,7 @@ def simulate(name: str, cases: int, controls: int, probes: range, level: float) 
     noise = rng.standard_normal((len(y), len(probes))) + 0.3 * factors @ of_probes[:, 2:].T
     x = level + np.abs(of_probes[:, 0]) + 0.12 * np.exp(of_probes[:, 1] / 2) * noise
     samples, ids = pd.Index([f"{name}{row}" for row in range(len(y))]), pd.Index([f"P{j}" for j in probes])
-    outcome = Outcome(column="status", case=["AD"], control=["CTL"])
+    outcome = OutcomeSpec(column="status", case=["AD"], control=["CTL"])
     return Cohort(
         CohortInfo(spec=CohortSpec(name=name, geo=name), outcome=outcome, scale="log2", simulated=True),
         pd.DataFrame(x.astype(np.float32), samples, ids),

@@ -6,23 +6,23 @@ import numpy as np
 import pandas as pd
 
 from bloodsig import StabilitySelector
-from bloodsig.cohort import Cohort
+from bloodsig.analyses.biomarkers import out_of_fold_composite, variance_factor
+from bloodsig.analyses.cell_models import composition_tables
+from bloodsig.analyses.cell_scores import find_markers
+from bloodsig.analyses.statistics import correlate
+from bloodsig.cohorts.cohort import Cohort
 from bloodsig.evaluation import permutation
 from bloodsig.evaluation.evidence import Evidence
 from bloodsig.evaluation.final import residual_quantiles
-from bloodsig.evaluation.metrics import ALPHA, score
 from bloodsig.evaluation.nested import fit_final, run_units
 from bloodsig.evaluation.problem import Problem
 from bloodsig.evaluation.scoring import CORRECTED
 from bloodsig.evaluation.summary import summary_tables
 from bloodsig.evaluation.units import ALL_ROWS, KEYS, list_units
 from bloodsig.evaluation.verdict import verdict
+from bloodsig.outcomes.metrics import ALPHA, score
 from bloodsig.randomness import stream
 from bloodsig.study import Discovery
-from bloodsig.validation.biomarkers import out_of_fold_composite, variance_factor
-from bloodsig.validation.cell_models import composition_tables
-from bloodsig.validation.cell_scores import find_markers
-from bloodsig.validation.statistics import correlate
 from calibration import worlds
 
 FRESH = 2000

@@ -3,9 +3,9 @@
 import numpy as np
 from cohorts import make_cohort
 
-from bloodsig.steps import benchmark
-from bloodsig.steps.folders import gather_tables
-from bloodsig.steps.shards import shard_count
+from bloodsig.pipeline.steps import benchmark
+from bloodsig.pipeline.steps.folders import gather_tables
+from bloodsig.pipeline.steps.shards import shard_count
 from bloodsig.study import Benchmark
 
 QUICK = {"sizes": [20], "splits": 2, "permutations": 0, "stability_permutations": 0, "families": []}

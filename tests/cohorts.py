@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from bloodsig.cohort import Cohort, CohortInfo
-from bloodsig.study import CohortSpec, Outcome
+from bloodsig.cohorts.cohort import Cohort, CohortInfo
+from bloodsig.study import CohortSpec, OutcomeSpec
 
 
 def make_cohort(x, y, name="c", features=None, symbols=None, samples=None, design=None, outcome=None, **spec):
@@ -14,7 +14,7 @@ def make_cohort(x, y, name="c", features=None, symbols=None, samples=None, desig
     labels = {"case": ["1"], "control": ["0"]} if set(np.unique(y)) <= {0, 1} else {}
     info = CohortInfo(
         spec=CohortSpec(name=name, expression="x.tsv", samples="s.tsv", **spec),
-        outcome=outcome or Outcome(column="y", **labels),
+        outcome=outcome or OutcomeSpec(column="y", **labels),
         scale="log2",
     )
     return Cohort(

@@ -1,12 +1,12 @@
 """Running the discovery steps on a cohort in memory."""
 
-from bloodsig.steps.cells import cells
-from bloodsig.steps.evaluate import evaluate
-from bloodsig.steps.fit import fit
-from bloodsig.steps.folders import gather_tables
-from bloodsig.steps.plan import plan
-from bloodsig.steps.shards import shard_count
-from bloodsig.steps.summarise import summarise
+from bloodsig.pipeline.steps.cells import cells
+from bloodsig.pipeline.steps.evaluate import evaluate
+from bloodsig.pipeline.steps.fit import fit
+from bloodsig.pipeline.steps.folders import gather_tables
+from bloodsig.pipeline.steps.plan import plan
+from bloodsig.pipeline.steps.shards import shard_count
+from bloodsig.pipeline.steps.summarise import summarise
 from bloodsig.study import Study
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from cohorts import make_cohort
 from signatures import write_fit
 
-from bloodsig.steps.folders import gather_tables
-from bloodsig.study import Outcome, Study
+from bloodsig.pipeline.steps.folders import gather_tables
+from bloodsig.study import OutcomeSpec, Study
 
-MMSE = Outcome(column="MMSE_change")
+MMSE = OutcomeSpec(column="MMSE_change")
 EFFECTS = {"G0": -1.0, "G1": 1.0, "G2": 0.5}  # G0 is harmful, since a higher MMSE change is better
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from bloodsig.runner.local import run_study
-from bloodsig.steps import report
+from bloodsig.pipeline.local import run_study
+from bloodsig.pipeline.steps import report
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1"
 ODD_GENES = [SCRIPT, FORMULA, r"$\frac{a$ & _b$", "遺伝子 جين जीन 🧬", "Long" * 80]

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import logit
 
-from bloodsig.signature import Feature, Signature
-from bloodsig.study import Outcome
+from bloodsig.models.signature import Feature, Signature
+from bloodsig.study import OutcomeSpec
 
-BINARY = Outcome(column="status", case=["PTB"], control=["LTBI"])
+BINARY = OutcomeSpec(column="status", case=["PTB"], control=["LTBI"])
 BANDS = [{"name": "high", "at_most": -2}, {"name": "low", "at_least": 0}, {"name": "moderate"}]
 
 
@@ -16,7 +16,7 @@ def make_signature(coefficients, **fields):
     features = [
         Feature(id=n, symbol=n, entrez="", coefficient=c, **statistics) for n, c in coefficients.items()
     ]
-    outcome = fields.get("outcome", Outcome(column="MMSE_change"))
+    outcome = fields.get("outcome", OutcomeSpec(column="MMSE_change"))
     defaults = {
         **{"bloodsig_version": "0.1.0", "study": "study", "model": "stability", "simulated": False},
         **{

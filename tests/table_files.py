@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from bloodsig.cohort import Cohort
-from bloodsig.steps.folders import gather_tables
-from bloodsig.steps.prepare import prepare
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.pipeline.steps.folders import gather_tables
+from bloodsig.pipeline.steps.prepare import prepare
 from bloodsig.study import CohortJob
 
 STATUS = {"column": "status", "case": "case", "control": "control"}

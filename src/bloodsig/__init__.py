@@ -7,13 +7,13 @@ __version__ = "0.2.0"
 
 # Loaded on first use, so that `bloodsig --help` imports none of the scientific stack.
 _PUBLIC = {
-    "ConsensusSelector": "bloodsig.selection.estimators",
-    "ForwardSelector": "bloodsig.selection.estimators",
-    "FrozenComBat": "bloodsig.combat",
-    "MarkovBlanketSelector": "bloodsig.selection.estimators",
-    "Signature": "bloodsig.signature",
-    "StabilitySelector": "bloodsig.selection.estimators",
-    "read_geo": "bloodsig.ingest.geo",
+    "ConsensusSelector": "bloodsig.models.selectors.estimators",
+    "ForwardSelector": "bloodsig.models.selectors.estimators",
+    "FrozenComBat": "bloodsig.models.combat",
+    "MarkovBlanketSelector": "bloodsig.models.selectors.estimators",
+    "Signature": "bloodsig.models.signature",
+    "StabilitySelector": "bloodsig.models.selectors.estimators",
+    "read_geo": "bloodsig.ingest.geo.series",
 }
 __all__ = [*_PUBLIC]
 

@@ -11,8 +11,9 @@ from typing import Annotated, NoReturn
 import typer
 from typer import Argument, Option
 
-from bloodsig import __version__, step_commands
+from bloodsig import __version__
 from bloodsig.errors import InputError
+from bloodsig.pipeline import step_commands
 
 # A threaded sum depends on the thread count. Parallel work is `--jobs`, which changes no number.
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -32,6 +33,7 @@ class ScaleChoice(StrEnum):
     log2 = "log2"
     linear = "linear"
     counts = "counts"
+    ct = "ct"
 
 
 def _show_version(asked: bool) -> None:
@@ -57,7 +59,7 @@ def run(
     shards: step_commands.ShardCount = None,
 ) -> None:
     """Run a study and write its report."""
-    from bloodsig.runner.local import run_study
+    from bloodsig.pipeline.local import run_study
 
     print(run_study(study, outdir, jobs, shards))
 
@@ -65,8 +67,8 @@ def run(
 @app.command()
 def check(study: StudyFile) -> None:
     """Read every input, say what was understood, estimate the run time."""
-    from bloodsig.steps.check import check
-    from bloodsig.steps.inputs import locate
+    from bloodsig.pipeline.steps.check import check
+    from bloodsig.pipeline.steps.inputs import locate
     from bloodsig.study import load_study
 
     loaded = load_study(study)
@@ -80,7 +82,7 @@ def init(
     out: Annotated[Path, Option(help="The study file to write.")] = Path("study.yaml"),
 ) -> None:
     """Draft a study file from your own files."""
-    from bloodsig.steps.init import init
+    from bloodsig.pipeline.steps.init import init
 
     init(expression, samples, out)
     print(f"Wrote {out}. Read it over, then try `bloodsig check` on it.")
@@ -107,7 +109,7 @@ def predict(
     scale: Annotated[ScaleChoice | None, Option(help="The scale of the expression values.")] = None,
 ) -> None:
     """Score new samples with a signature."""
-    from bloodsig.steps.predict import predict
+    from bloodsig.pipeline.steps.predict import predict
 
     predict(signature, expression, out, samples, scale.value if scale else None)
     print(f"Wrote {out}.")
@@ -119,7 +121,7 @@ def serve(
     port: Annotated[int, Option(min=0, max=65535, help="The port on this machine.")] = 8000,
 ) -> None:
     """Open a page on this machine that scores samples with a signature."""
-    from bloodsig.steps.serve import serve
+    from bloodsig.pipeline.steps.serve import serve
 
     serve(signature, port)
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bloodsig.evaluation.elastic_net import fit_elastic_net
-from bloodsig.selection.blanket import consensus
-from bloodsig.selection.resampling import Labels
-from bloodsig.selection.stability import stability
+from bloodsig.models.elastic_net import fit_elastic_net
+from bloodsig.models.selectors.blanket import consensus
+from bloodsig.models.selectors.stability import stability
+from bloodsig.outcomes.resampling import Labels
 
 
 def warm_up() -> None:

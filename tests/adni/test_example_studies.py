@@ -3,10 +3,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from bloodsig.cohort import Cohort
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.pipeline.steps.folders import gather_tables
+from bloodsig.pipeline.steps.prepare import prepare
 from bloodsig.simulate import write_simulation
-from bloodsig.steps.folders import gather_tables
-from bloodsig.steps.prepare import prepare
 from bloodsig.study import load_study
 
 STUDIES = Path(__file__).parents[2] / "assets" / "studies"

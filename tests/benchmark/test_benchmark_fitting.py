@@ -16,14 +16,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from bloodsig.benchmark.arms import FROZEN, run_arms, transductive_combat
-from bloodsig.benchmark.design import make_design
-from bloodsig.benchmark.fold import make_fold
-from bloodsig.benchmark.models import predict
-from bloodsig.benchmark.nulls import null_scores, permuted_labels
-from bloodsig.benchmark.ranking import Ranker
-from bloodsig.benchmark.refitting import refit_scores
-from bloodsig.benchmark.scoring import auroc_draws, score_splits
+from bloodsig.analyses.benchmark.arms import FROZEN, run_arms, transductive_combat
+from bloodsig.analyses.benchmark.design import make_design
+from bloodsig.analyses.benchmark.models import predict
+from bloodsig.analyses.benchmark.nulls import null_scores, permuted_labels
+from bloodsig.analyses.benchmark.ranking import Ranker
+from bloodsig.analyses.benchmark.refitting import refit_scores
+from bloodsig.analyses.benchmark.scoring import auroc_draws, score_splits
+from bloodsig.analyses.benchmark.split_data import make_fold
 from bloodsig.evaluation.bootstrap import draw_weights
 from bloodsig.randomness import stream
 

@@ -6,10 +6,10 @@ from pydantic import ValidationError
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats.multitest import multipletests
 
-from bloodsig.cohort import Cohort
+from bloodsig.cohorts.cohort import Cohort
 from bloodsig.errors import InputError
-from bloodsig.steps import benchmark
-from bloodsig.steps.prepare import prepare
+from bloodsig.pipeline.steps import benchmark
+from bloodsig.pipeline.steps.prepare import prepare
 from bloodsig.study import Benchmark, CohortJob
 
 KEYS = ["source", "target", "feature_mode", "top_n", "arm"]

@@ -9,8 +9,8 @@ from scipy.special import logit
 from statsmodels.stats.multitest import multipletests
 
 from benchmarks import cross_cohort
-from bloodsig.benchmark.design import make_design
-from bloodsig.benchmark.tables import result_tables
+from bloodsig.analyses.benchmark.design import make_design
+from bloodsig.analyses.benchmark.tables import result_tables
 from bloodsig.study import Benchmark
 
 KEYS = cross_cohort.KEYS

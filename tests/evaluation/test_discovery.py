@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from bloodsig import Signature
 from bloodsig.errors import InputError
-from bloodsig.steps.plan import estimate_seconds, foreseen_warnings
+from bloodsig.pipeline.steps.plan import estimate_seconds, foreseen_warnings
 from bloodsig.study import Discovery
 
 QUICK = {"repeats": 1, "permutations": 0, "learning_curve": False}

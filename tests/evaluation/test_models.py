@@ -10,15 +10,15 @@ from sklearn import metrics as sk
 from sklearn.linear_model import ElasticNet, LinearRegression, LogisticRegression, Ridge
 from sklearn.preprocessing import scale
 
-from bloodsig.evaluation import all_features
 from bloodsig.evaluation.bootstrap import draw_weights
-from bloodsig.evaluation.elastic_net import fit_elastic_net
-from bloodsig.evaluation.metrics import weighted_score
-from bloodsig.evaluation.overlap import overlap_index
+from bloodsig.evaluation.panel_stability import overlap_index
 from bloodsig.evaluation.permutation import p_value
 from bloodsig.evaluation.problem import Problem
 from bloodsig.evaluation.scoring import Scorer
-from bloodsig.selection.resampling import Labels
+from bloodsig.models import all_features
+from bloodsig.models.elastic_net import fit_elastic_net
+from bloodsig.outcomes.metrics import weighted_score
+from bloodsig.outcomes.resampling import Labels
 from bloodsig.study import Discovery
 from bloodsig.study.discovery import Penalty
 

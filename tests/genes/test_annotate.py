@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
+from bloodsig.cohorts.genes import Hgnc, annotate
+from bloodsig.cohorts.genes.names import DATE_PRONE
 from bloodsig.errors import InputError
-from bloodsig.genes import Hgnc, annotate
-from bloodsig.genes.names import DATE_PRONE
 from bloodsig.ingest.annotation import read_hgnc
 
 HGNC = Hgnc(

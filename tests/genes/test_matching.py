@@ -7,7 +7,7 @@ from cohorts import make_cohort
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bloodsig.genes import Hgnc, annotate, gene_level, match_features
+from bloodsig.cohorts.genes import Hgnc, annotate, gene_level, match_features
 from bloodsig.ingest.annotation import read_annotation, read_hgnc
 
 # id, symbol, Entrez id, mean

@@ -8,8 +8,8 @@ import pytest
 from geo_files import HGNC, agora_page, agora_path, platform_file, series_matrix, zipped
 
 from bloodsig.ingest.agora import read_gene_list
-from bloodsig.steps.inputs import locate
-from bloodsig.steps.prepare import prepared
+from bloodsig.pipeline.steps.inputs import locate
+from bloodsig.pipeline.steps.prepare import prepared
 from bloodsig.study import load_study
 
 STUDY = Path(__file__).parents[2] / "assets" / "studies" / "addneuromed.yaml"

@@ -5,9 +5,10 @@ from geo_files import WEB_PAGE, series_matrix, zipped
 
 import bloodsig
 from bloodsig.errors import InputError
-from bloodsig.ingest import files, geo_text
-from bloodsig.ingest.geo import read_geo
-from bloodsig.ingest.series_matrix import SIMULATED_SUMMARY
+from bloodsig.ingest.geo import text as geo_text
+from bloodsig.ingest.geo.series import read_geo
+from bloodsig.ingest.geo.series_matrix import SIMULATED_SUMMARY
+from bloodsig.ingest.tables import files
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from serving import serving
 from signatures import BANDS, BINARY, make_signature
 
-from bloodsig.steps.predict import predict
+from bloodsig.pipeline.steps.predict import predict
 
 SCRIPT = "<script>alert(1)</script>"
 

@@ -12,11 +12,11 @@ import pytest
 from browser import chromium, page  # noqa: F401
 from reports import FORMULA, ODD_GENES, SCRIPT, STUDIES, run
 
-from bloodsig.benchmark.arms import arm_names
+from bloodsig.analyses.benchmark.arms import arm_names
+from bloodsig.pipeline.steps.folders import notes
 from bloodsig.report import write_report
 from bloodsig.report.drawing import SIMULATED
 from bloodsig.report.sections.benchmark_findings import ARMS
-from bloodsig.steps.folders import notes
 
 _CLIPPED = """() => [...document.querySelectorAll('figure svg text')].filter(text => {
     const inner = text.getBoundingClientRect(), outer = text.closest('svg').getBoundingClientRect();

@@ -5,18 +5,18 @@ from pathlib import Path
 import pytest
 from pipeline import package_copy, succeed
 
-from bloodsig.runner.fingerprint import files_behind
+from bloodsig.pipeline.fingerprint import files_behind
 
 
 @pytest.mark.parametrize("step", ["evaluate", "report"])
 def test_every_module_that_python_loads_for_a_step_is_counted(step):
     script = (
-        f"import sys, bloodsig.steps.{step}\n"
+        f"import sys, bloodsig.pipeline.steps.{step}\n"
         "for name, module in sys.modules.items(): name.startswith('bloodsig') and print(module.__file__)"
     )
     loaded = set(map(Path, succeed(sys.executable, "-c", script).splitlines()))
     assert len(loaded) > 10
-    assert loaded <= files_behind(f"bloodsig.steps.{step}")
+    assert loaded <= files_behind(f"bloodsig.pipeline.steps.{step}")
 
 
 def test_an_edit_changes_the_steps_that_use_the_file_and_no_others(tmp_path):

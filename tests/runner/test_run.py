@@ -24,8 +24,8 @@ from pipeline import (
 
 from bloodsig import __version__
 from bloodsig.errors import InputError
-from bloodsig.runner.local import run_study
-from bloodsig.runner.outdir import Outdir
+from bloodsig.pipeline.local import run_study
+from bloodsig.pipeline.outdir import Outdir
 
 AWKWARD = """it's "$HOME" `id`; [a] é"""
 LONG_WORK = {"plan.plan", "evaluate.evaluate", "summarise.summarise"}

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from bloodsig import StabilitySelector
-from bloodsig.selection.completion import complete
-from bloodsig.selection.partial import Given
-from bloodsig.selection.resampling import Labels
+from bloodsig.models.selectors.completion import complete
+from bloodsig.models.selectors.partial import Given
+from bloodsig.outcomes.resampling import Labels
 
 
 def labels(y, subjects=None):

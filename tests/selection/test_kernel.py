@@ -10,9 +10,9 @@ from scipy import stats
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeRegressor
 
-from bloodsig.selection import kernel
-from bloodsig.selection.blanket import Splits, blankets, draw_splits
-from bloodsig.selection.resampling import Labels
+from bloodsig.models.selectors import kernel
+from bloodsig.models.selectors.blanket import Splits, blankets, draw_splits
+from bloodsig.outcomes.resampling import Labels
 
 wilcoxon = stats.wilcoxon
 

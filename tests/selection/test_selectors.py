@@ -12,10 +12,10 @@ from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
 
 from bloodsig import ConsensusSelector, ForwardSelector, MarkovBlanketSelector, StabilitySelector
-from bloodsig.selection.lasso import entrants
-from bloodsig.selection.resampling import Labels, draw_folds, swap_people
-from bloodsig.selection.screen import screen, screen_blocks
-from bloodsig.selection.stability import choose, cut_off
+from bloodsig.models.selectors.lasso import entrants
+from bloodsig.models.selectors.screen import screen, screen_blocks
+from bloodsig.models.selectors.stability import choose, cut_off
+from bloodsig.outcomes.resampling import Labels, draw_folds, swap_people
 from bloodsig.warmup import warm_up
 
 SELECTORS = [
@@ -156,7 +156,7 @@ def test_a_new_process_compiles_nothing():
     warm_up()
     script = (
         "import numba.core.event as event, numpy as np, pandas as pd, bloodsig\n"
-        "from bloodsig.evaluation.elastic_net import Labels, fit_elastic_net\n"
+        "from bloodsig.models.elastic_net import Labels, fit_elastic_net\n"
         "x = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 20)))\n"
         "with event.install_recorder('numba:compile') as compiled:\n"
         "    for kind in (bloodsig.MarkovBlanketSelector, bloodsig.StabilitySelector):\n"

@@ -3,9 +3,9 @@ from signatures import make_signature
 from table_files import STATUS, prepare_files, two_tables
 
 from bloodsig.errors import InputError
-from bloodsig.ingest.matrix import read_expression
-from bloodsig.steps.init import init
-from bloodsig.steps.predict import predict
+from bloodsig.ingest.tables.matrix import read_expression
+from bloodsig.pipeline.steps.init import init
+from bloodsig.pipeline.steps.predict import predict
 
 IDS = {
     "words": [f"S{row:02d}" for row in range(24)],

@@ -2,9 +2,9 @@ import pytest
 from table_files import two_tables, write_two_tables
 
 from bloodsig.errors import InputError
+from bloodsig.pipeline.steps.check import check
+from bloodsig.pipeline.steps.init import init
 from bloodsig.simulate import write_simulation
-from bloodsig.steps.check import check
-from bloodsig.steps.init import init
 from bloodsig.study import load_study
 
 

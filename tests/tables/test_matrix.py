@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bloodsig.errors import InputError
-from bloodsig.ingest import block, matrix
-from bloodsig.ingest.matrix import read_expression
 from bloodsig.ingest.scales import check_scale, detect_scale
+from bloodsig.ingest.tables import matrix, numeric_reader
+from bloodsig.ingest.tables.matrix import read_expression
 
 SAMPLES = ["007", "a-1", "b.2", "12"]
 FEATURES = ["NA", "0010", "3-Mar", "HLA-A", "1e5"]
@@ -170,7 +170,7 @@ def test_a_fault_is_named(tmp_path, content, message):
 
 
 def test_a_word_is_placed_in_a_later_chunk(tmp_path, monkeypatch):
-    monkeypatch.setattr(block, "_CHUNK_CELLS", 6)
+    monkeypatch.setattr(numeric_reader, "_CHUNK_CELLS", 6)
     rows = "".join(f"G{row},1,{'x' if row == 7 else 2}\n" for row in range(9))
     with pytest.raises(InputError, match="'x' in row 'G7', column 'b'"):
         read(tmp_path, "gene,a,b\n" + rows)
@@ -200,23 +200,23 @@ def test_a_block_reads_back_what_pandas_wrote(rows, separator, quoting):
         "\t", "", regex=True
     )
     lines = table.to_csv(sep=separator, quoting=quoting, header=False, index=False).splitlines()
-    text, values = block.read_block(lines, list("wxyz"), [1, 2], separator=separator, name="t")
+    text, values = numeric_reader.read_block(lines, list("wxyz"), [1, 2], separator=separator, name="t")
     assert text.to_numpy().tolist() == table[[0, 3]].to_numpy().tolist()
     np.testing.assert_array_equal(values, table[[1, 2]].astype(np.float32))
 
 
 def test_the_limits_hold_either_way_round():
     for shape in ((96, 500_000), (960, 50_000), (8000, 60_000)):
-        block.check_size(*shape, "x")
-        block.check_size(*shape[::-1], "x")
+        numeric_reader.check_size(*shape, "x")
+        numeric_reader.check_size(*shape[::-1], "x")
     for shape in ((2, 1_000_001), (20_001, 20_001), (60_000, 10_000)):
         with pytest.raises(InputError, match="The limits are"):
-            block.check_size(*shape, "x")
+            numeric_reader.check_size(*shape, "x")
 
 
 @pytest.mark.parametrize("writer", ["csv", "parquet"])
 def test_an_oversized_table_is_refused_before_its_numbers_are_read(tmp_path, monkeypatch, writer):
-    monkeypatch.setattr(block, "MAX_VALUES", 19)
+    monkeypatch.setattr(numeric_reader, "MAX_VALUES", 19)
     monkeypatch.setattr(matrix, "_COUNT_LINES_ABOVE", 0)
     monkeypatch.delattr(matrix, "read_block")
     WRITERS[writer](TRUTH.T, tmp_path / "x")

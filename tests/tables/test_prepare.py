@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from table_files import AGE, STATUS, left_out, prepare_files, prepare_tables, said, two_tables
 
+from bloodsig.cohorts.duplicates import shared_people
 from bloodsig.errors import InputError
-from bloodsig.ingest.duplicates import shared_people
 
 
 def test_tables_join_on_ids_in_the_sample_tables_order(tmp_path):

@@ -6,10 +6,10 @@ from scipy import stats
 from sklearn.decomposition import PCA
 from table_files import AGE, prepare_tables, said, two_tables
 
+from bloodsig.cohorts.duplicates import shared_people
 from bloodsig.ingest.batches import principal_components
-from bloodsig.ingest.duplicates import shared_people
-from bloodsig.steps.folders import gather_tables
-from bloodsig.steps.overlap import overlap
+from bloodsig.pipeline.steps.folders import gather_tables
+from bloodsig.pipeline.steps.overlap import overlap
 
 
 def test_a_clean_cohort_raises_no_warning(tmp_path):

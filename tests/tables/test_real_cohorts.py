@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from table_files import left_out, prepare_files, two_tables
 
-from bloodsig.ingest.duplicates import shared_people, twins
+from bloodsig.cohorts.duplicates import shared_people, twins
 
 TB = {"column": "TBStatus", "case": "PTB", "control": ["LTBI", "Control"]}
 COHORTS = {

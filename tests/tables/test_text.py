@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bloodsig.errors import InputError
-from bloodsig.ingest import files, text
-from bloodsig.ingest.text import find_column, index_by_sample, read_table, to_dates, to_numbers
+from bloodsig.ingest.tables import files, text
+from bloodsig.ingest.tables.text import find_column, index_by_sample, read_table, to_dates, to_numbers
 
 CLEAN = "id,status,age\n007,AD,71.5\n1e3,CTL,\nNA,AD,64\n"
 EXPECTED = {"id": ["007", "1e3", "NA"], "status": ["AD", "CTL", "AD"], "age": ["71.5", "", "64"]}

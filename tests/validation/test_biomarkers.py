@@ -7,12 +7,12 @@ from other_cohorts import EFFECTS, planted, run_step, said
 from scipy import stats
 from signatures import signature_of
 
+from bloodsig.analyses.biomarkers import out_of_fold_composite
+from bloodsig.analyses.markers import read_markers
 from bloodsig.errors import InputError
-from bloodsig.steps.biomarkers import biomarkers
-from bloodsig.steps.folders import write_tables
+from bloodsig.pipeline.steps.biomarkers import biomarkers
+from bloodsig.pipeline.steps.folders import write_tables
 from bloodsig.study import Biomarker
-from bloodsig.validation.biomarkers import out_of_fold_composite
-from bloodsig.validation.markers import read_markers
 
 TRAIN = planted("train")
 SIGNATURE = signature_of(TRAIN, EFFECTS)

@@ -6,14 +6,14 @@ import pytest
 from discovery import discover
 from other_cohorts import run_step, said
 
-from bloodsig.signature import Signature
-from bloodsig.steps.predict import predict
-from bloodsig.steps.prepare import prepared
-from bloodsig.steps.replicate import replicate
-from bloodsig.steps.validate import validate
-from bloodsig.study import CohortJob, CohortSpec, Outcome
+from bloodsig.models.signature import Signature
+from bloodsig.pipeline.steps.predict import predict
+from bloodsig.pipeline.steps.prepare import prepared
+from bloodsig.pipeline.steps.replicate import replicate
+from bloodsig.pipeline.steps.validate import validate
+from bloodsig.study import CohortJob, CohortSpec, OutcomeSpec
 
-TB = Outcome(column="TBStatus", case=["PTB"], control=["LTBI"])
+TB = OutcomeSpec(column="TBStatus", case=["PTB"], control=["LTBI"])
 
 
 def read(shared, name, samples=None, role="validation", outcome=TB, **options):
@@ -62,7 +62,7 @@ def test_it_holds_on_illumina_arrays_whatever_the_labels(shared, london, tmp_pat
 
 
 def test_it_maps_to_probes_and_follows_an_ordered_label(shared, london, tmp_path):
-    stages = Outcome(column="TBStatus", order=["LTBI", "Subclinical", "PTB"])
+    stages = OutcomeSpec(column="TBStatus", order=["LTBI", "Subclinical", "PTB"])
     annotation = shared / "annotation/GPL10558_symbols.tsv.gz"
     cohort = read(shared, "GSE69581", role="replication", outcome=stages, annotation=annotation)
     tables = run_step(tmp_path, replicate, cohort, *london)

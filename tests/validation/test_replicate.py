@@ -6,21 +6,24 @@ from other_cohorts import EFFECTS, planted, run_step, said, with_design, with_in
 from scipy import stats
 from signatures import signature_of
 
-from bloodsig.steps.folders import gather_tables
-from bloodsig.steps.meta import meta
-from bloodsig.steps.replicate import replicate
-from bloodsig.study import Outcome
-from bloodsig.validation.people import per_person
-from bloodsig.validation.statistics import correlate
+from bloodsig.analyses.people import per_person
+from bloodsig.analyses.statistics import correlate
+from bloodsig.pipeline.steps.folders import gather_tables
+from bloodsig.pipeline.steps.meta import meta
+from bloodsig.pipeline.steps.replicate import replicate
+from bloodsig.study import OutcomeSpec
 
 TRAIN = planted("train")
 SIGNATURE = signature_of(TRAIN, EFFECTS)
 # Each label, and how it follows from the MMSE change.
 LABELS = {
-    "ordered": (Outcome(column="status", order=["CTL", "MCI", "AD"]), lambda y: np.digitize(-y, [-0.7, 0.7])),
-    "binary": (Outcome(column="status", case=["AD"], control=["CTL"]), lambda y: y < 0),
-    "worse": (Outcome(column="CDRSB", higher_is="worse"), lambda y: -y),
-    "better": (Outcome(column="MMSE", higher_is="better"), lambda y: y),
+    "ordered": (
+        OutcomeSpec(column="status", order=["CTL", "MCI", "AD"]),
+        lambda y: np.digitize(-y, [-0.7, 0.7]),
+    ),
+    "binary": (OutcomeSpec(column="status", case=["AD"], control=["CTL"]), lambda y: y < 0),
+    "worse": (OutcomeSpec(column="CDRSB", higher_is="worse"), lambda y: -y),
+    "better": (OutcomeSpec(column="MMSE", higher_is="better"), lambda y: y),
 }
 
 

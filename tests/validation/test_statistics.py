@@ -10,13 +10,10 @@ from statsmodels.stats.meta_analysis import combine_effects
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from bloodsig.evaluation.bootstrap import draw_weights, interval
-from bloodsig.evaluation.metrics import score, weighted_score
-from bloodsig.signature import Performance
-from bloodsig.validation.calibration import calibration_bins, calibration_measures
-from bloodsig.validation.expectation import difference_interval
-from bloodsig.validation.meta import random_effects
-from bloodsig.validation.statistics import (
+from bloodsig.analyses.calibration import calibration_bins, calibration_measures
+from bloodsig.analyses.expectation import difference_interval
+from bloodsig.analyses.meta import random_effects
+from bloodsig.analyses.statistics import (
     adjust,
     cohens_d,
     correlate,
@@ -25,6 +22,9 @@ from bloodsig.validation.statistics import (
     power,
     weighted_spearman,
 )
+from bloodsig.evaluation.bootstrap import draw_weights, interval
+from bloodsig.models.signature import Performance
+from bloodsig.outcomes.metrics import score, weighted_score
 
 seeds = st.integers(0, 10_000)
 

@@ -8,9 +8,9 @@ from scipy import stats
 from signatures import signature_of
 from sklearn import metrics
 
-from bloodsig.steps.published import published
-from bloodsig.steps.validate import validate
-from bloodsig.study import Outcome
+from bloodsig.pipeline.steps.published import published
+from bloodsig.pipeline.steps.validate import validate
+from bloodsig.study import OutcomeSpec
 
 TRAIN = planted("train")
 NESTED = [{"estimate": "nested", "metric": "r2", "value": 0.68, "low": 0.58, "high": 0.76, "n": 120}]
@@ -201,7 +201,7 @@ def test_only_the_same_files_batches_are_corrected(run, source, corrected):
 
 
 def test_an_outcome_that_runs_the_other_way_is_not_scored(run):
-    assert "opposite way" in said(run(planted("new", outcome=Outcome(column="CDRSB_change"))), "not_run")
+    assert "opposite way" in said(run(planted("new", outcome=OutcomeSpec(column="CDRSB_change"))), "not_run")
 
 
 def test_a_given_panels_estimate_is_not_called_nested(run):

@@ -8,7 +8,7 @@ import pytest
 from pipeline import PATH, ROOT, attempt, succeed, trace, write_study
 
 from bloodsig import __version__
-from bloodsig.runner.outdir import Outdir
+from bloodsig.pipeline.outdir import Outdir
 
 PARAMETERS = json.loads((ROOT / "nextflow_schema.json").read_text())["properties"]
 

@@ -18,7 +18,7 @@ from pipeline import (
     write_study,
 )
 
-from bloodsig.runner.local import run_study
+from bloodsig.pipeline.local import run_study
 
 ALWAYS = {"FINGERPRINT", "CHECKSUM", "WITHDRAW", "PUBLISH"}
 

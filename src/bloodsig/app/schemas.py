@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from bloodsig.prediction import Assessment
-from bloodsig.signature import Feature, Performance
-from bloodsig.study import Outcome, RiskBand, Scale
+from bloodsig.models.prediction import Assessment
+from bloodsig.models.signature import Feature, Performance
+from bloodsig.study import OutcomeSpec, RiskBand, Scale
 
 NOTICE = "Research use only. Not validated for diagnosis, prognosis or any decision about a person's care."
 
@@ -27,7 +27,7 @@ class About(BaseModel):
 class GeneInfo(About):
     study: str
     model: str
-    outcome: Outcome
+    outcome: OutcomeSpec
     scale: Annotated[Scale, Field(description="Of the training table. The features' statistics are in log2.")]
     features: list[Feature]
     batches: list[str]

@@ -17,7 +17,7 @@ from bloodsig.app.guards import MAX_UPLOAD_BYTES, UPLOAD_PATH, guard
 from bloodsig.app.schemas import NOTICE, Answer, FileAnswer, GeneInfo, Health, Problem, Sample, predictions
 from bloodsig.app.tables import assess_upload
 from bloodsig.errors import InputError, did_you_mean
-from bloodsig.signature import Signature
+from bloodsig.models.signature import Signature
 from bloodsig.study import Scale
 from bloodsig.tsv import write_tsv
 

@@ -11,11 +11,11 @@ import pandas as pd
 
 from bloodsig.errors import InputError
 from bloodsig.ingest.labels import label_key, one_spelling
-from bloodsig.ingest.matrix import read_expression
 from bloodsig.ingest.scales import check_scale
-from bloodsig.ingest.text import find_column, index_by_sample, read_table
-from bloodsig.prediction import Assessment
-from bloodsig.signature import Signature
+from bloodsig.ingest.tables.matrix import read_expression
+from bloodsig.ingest.tables.text import find_column, index_by_sample, read_table
+from bloodsig.models.prediction import Assessment
+from bloodsig.models.signature import Signature
 from bloodsig.study import Scale
 
 

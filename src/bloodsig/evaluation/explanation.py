@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from bloodsig.cohort import Cohort
-from bloodsig.evaluation.elastic_net import LinearModel
+from bloodsig.cohorts.cohort import Cohort
 from bloodsig.evaluation.evidence import Evidence
-from bloodsig.evaluation.overlap import selection_frequency
+from bloodsig.evaluation.panel_stability import selection_frequency
+from bloodsig.models.elastic_net import LinearModel
 
 STAND_IN_CORRELATION = 0.7
 MAX_STAND_INS = 10

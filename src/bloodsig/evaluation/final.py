@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from bloodsig import __version__
-from bloodsig.cohort import Cohort
-from bloodsig.evaluation.elastic_net import LinearModel
+from bloodsig.cohorts.cohort import Cohort
 from bloodsig.evaluation.evidence import Evidence
 from bloodsig.evaluation.problem import Fold
-from bloodsig.signature import BatchCorrection, Feature, Performance, Signature
+from bloodsig.models.elastic_net import LinearModel
+from bloodsig.models.signature import BatchCorrection, Feature, Performance, Signature
 from bloodsig.study import Study
 
 

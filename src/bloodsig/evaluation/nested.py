@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from bloodsig.evaluation.all_features import predict_from_all
-from bloodsig.evaluation.elastic_net import LinearModel, fit_elastic_net
 from bloodsig.evaluation.problem import Fold, Problem, encode
 from bloodsig.evaluation.units import ALL_ROWS, KEYS, QUARTERS
+from bloodsig.models.all_features import predict_from_all
+from bloodsig.models.elastic_net import LinearModel, fit_elastic_net
+from bloodsig.models.selectors.blanket import consensus
+from bloodsig.models.selectors.forward import forward
+from bloodsig.models.selectors.result import Selection
+from bloodsig.models.selectors.stability import stability
+from bloodsig.outcomes.resampling import Labels, draw_folds
 from bloodsig.randomness import stream
-from bloodsig.selection.blanket import consensus
-from bloodsig.selection.forward import forward
-from bloodsig.selection.resampling import Labels, draw_folds
-from bloodsig.selection.result import Selection
-from bloodsig.selection.stability import stability
 
 Key = tuple[int, int, int, int]  # see KEYS
 

@@ -7,8 +7,8 @@ from bloodsig.evaluation.evidence import Evidence
 from bloodsig.evaluation.nested import refit_across
 from bloodsig.evaluation.problem import encode
 from bloodsig.evaluation.scoring import RANKINGS, Scorer
+from bloodsig.outcomes.resampling import draw_folds
 from bloodsig.randomness import stream
-from bloodsig.selection.resampling import draw_folds
 
 
 def paper_tables(evidence: Evidence, scorer: Scorer) -> pd.DataFrame:

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.evaluation.evidence import Evidence
-from bloodsig.evaluation.metrics import primary_metric, score
 from bloodsig.evaluation.problem import Problem
+from bloodsig.outcomes.metrics import primary_metric, score
+from bloodsig.outcomes.resampling import swap_people
 from bloodsig.randomness import stream
-from bloodsig.selection.resampling import swap_people
 
 MIN_MOVABLE = 0.1  # of the outcome's variance
 IMMOVABLE = (

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import pandas as pd
 
-from bloodsig.cohort import Cohort
+from bloodsig.cohorts.cohort import Cohort
 from bloodsig.errors import InputError, examples
+from bloodsig.outcomes.resampling import Labels, draw_folds, swap_people
 from bloodsig.randomness import stream
-from bloodsig.selection.resampling import Labels, draw_folds, swap_people
 from bloodsig.study import Discovery
 
 if TYPE_CHECKING:
-    from bloodsig.combat import FrozenComBat
+    from bloodsig.models.combat import FrozenComBat
 
 MAX_MISSING = 0.2
 MIN_TRAINING_PEOPLE = 8
@@ -120,7 +120,7 @@ class Problem:
             )
         combat = None
         if self.batches is not None:
-            from bloodsig.combat import FrozenComBat  # brings scikit-learn, which is slow to import
+            from bloodsig.models.combat import FrozenComBat  # brings scikit-learn, which is slow to import
 
             names = self.batch_names[self.batches]
             combat = FrozenComBat().fit(train_x, batch=names[~test])

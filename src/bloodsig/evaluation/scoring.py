@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from bloodsig.cohort import Cohort
-from bloodsig.evaluation import metrics
+from bloodsig.cohorts.cohort import Cohort
 from bloodsig.evaluation.bootstrap import draw_weights, interval
 from bloodsig.evaluation.problem import Problem
+from bloodsig.outcomes import metrics
 from bloodsig.randomness import stream
 
 CORRECTED = "lead_corrected"

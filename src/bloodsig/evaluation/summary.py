@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from bloodsig.cohort import Cohort
+from bloodsig.cohorts.cohort import Cohort
 from bloodsig.evaluation import permutation
+from bloodsig.evaluation.comparators import comparable, gap_warning, rival_tables
 from bloodsig.evaluation.evidence import Evidence
-from bloodsig.evaluation.overlap import overlap_index, selection_frequency
+from bloodsig.evaluation.panel_stability import overlap_index, selection_frequency
 from bloodsig.evaluation.paper import paper_tables
-from bloodsig.evaluation.rivals import comparable, gap_warning, rival_tables
 from bloodsig.evaluation.scoring import CORRECTED, Scorer, prediction_table
 from bloodsig.evaluation.units import QUARTERS
 

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bloodsig.evaluation.metrics import ALPHA, CHANCE, NAMES, primary_metric
 from bloodsig.evaluation.permutation import IMMOVABLE, MIN_MOVABLE
 from bloodsig.evaluation.scoring import CORRECTED
+from bloodsig.outcomes.metrics import ALPHA, CHANCE, NAMES, primary_metric
 from bloodsig.study import Discovery
 
 RAISED_NULL = 0.1  # a null this far above chance is the design's doing

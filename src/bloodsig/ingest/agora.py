@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from bloodsig.cohorts.genes.names import is_date, split_genes
 from bloodsig.errors import InputError, examples
-from bloodsig.genes.names import is_date, split_genes
-from bloodsig.ingest.files import DamagedFile, format_of, open_bytes, read_lines, read_whole
-from bloodsig.ingest.geo_text import open_lines
-from bloodsig.ingest.text import plain_name, read_table
-from bloodsig.ingest.transfer import DownloadError, address, download
+from bloodsig.ingest.downloads.http import DownloadError, address, download
+from bloodsig.ingest.geo.text import open_lines
+from bloodsig.ingest.tables.files import DamagedFile, format_of, open_bytes, read_lines, read_whole
+from bloodsig.ingest.tables.text import plain_name, read_table
 
 MAX_GENES = 100_000
 

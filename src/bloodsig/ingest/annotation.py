@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from bloodsig.cohort import GENE_SEPARATOR
+from bloodsig.cohorts.cohort import GENE_SEPARATOR
+from bloodsig.cohorts.genes import Hgnc
+from bloodsig.cohorts.genes.names import entrez_id, is_number, split_genes
 from bloodsig.errors import InputError, examples
-from bloodsig.genes import Hgnc
-from bloodsig.genes.names import entrez_id, is_number, split_genes
-from bloodsig.ingest.block import MAX_FEATURES
-from bloodsig.ingest.files import DamagedFile
-from bloodsig.ingest.geo_text import open_lines, tag, unquote
-from bloodsig.ingest.text import plain_name, read_table
+from bloodsig.ingest.geo.text import open_lines, tag, unquote
+from bloodsig.ingest.tables.files import DamagedFile
+from bloodsig.ingest.tables.numeric_reader import MAX_FEATURES
+from bloodsig.ingest.tables.text import plain_name, read_table
 
 # Column names, as `plain_name` spells them, best first.
 _IDS = ("id", "idref", "probe", "probeid", "probeset", "probesetid", "probename", "feature", "featureid")

@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from bloodsig.cohort import Cohort, CohortInfo, RawCohort
+from bloodsig.cohorts.cohort import Cohort, CohortInfo, RawCohort
+from bloodsig.cohorts.duplicates import join_subjects, twins
+from bloodsig.cohorts.scale import to_log2
 from bloodsig.errors import InputError, examples
-from bloodsig.ingest.duplicates import join_subjects, twins
 from bloodsig.ingest.labels import one_spelling
 from bloodsig.ingest.missing_codes import refuse_missing_codes
-from bloodsig.ingest.roster import Roster
+from bloodsig.ingest.sample_filter import SampleFilter
 from bloodsig.ingest.scales import check_scale, detect_scale
 from bloodsig.ingest.sex import recorded_sex
-from bloodsig.ingest.text import find_column
+from bloodsig.ingest.tables.text import find_column
 from bloodsig.ingest.variables import (
     person_columns,
     refuse_outcome_by_name,
@@ -22,8 +23,7 @@ from bloodsig.ingest.variables import (
     starting_score,
     study_columns,
 )
-from bloodsig.scale import to_log2
-from bloodsig.study import CohortJob, CohortSpec, Outcome, Scale
+from bloodsig.study import CohortJob, CohortSpec, OutcomeSpec, Scale
 
 UNKNOWN = "(unknown)"  # the stratum or batch of a sample that has none
 
@@ -50,16 +50,16 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
     refuse_outcome_by_name(spec, outcome)
     if "sample" not in map(str.casefold, raw.samples):
         raw = replace(raw, samples=raw.samples.assign(sample=raw.samples.index))
-    roster = Roster(raw, spec, outcome)
-    account, kept = roster.account(), roster.kept.rename("sample")
+    chosen = SampleFilter(raw, spec, outcome)
+    account, kept = chosen.account(), chosen.kept.rename("sample")
     if kept.empty:
         raise InputError(f"No sample is left.{_left_out(account)}")
     table = raw.samples.loc[kept]
     samples = study_columns(table, spec, outcome)
-    design = roster.design.set_axis(kept).assign(subject=_subjects(table, spec))
+    design = chosen.design.set_axis(kept).assign(subject=_subjects(table, spec))
     if outcome.kind == "continuous":
         refuse_missing_codes(design["outcome"], outcome.column)
-    notes, warnings = [*raw.notes, _kept_note(account)], list(roster.warnings)
+    notes, warnings = [*raw.notes, _kept_note(account)], list(chosen.warnings)
     if not spec.subject and (people := person_columns(table)):
         notes.append(f"The study gives no `subject`; people are identified by {people[0]}.")
     for key, name in (("stratum", spec.strata), ("batch", spec.batch)):
@@ -82,7 +82,7 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
     info = CohortInfo(spec=spec, outcome=outcome, scale=scale, platform=raw.platform, simulated=simulated)
     cohort = Cohort(info, expression, samples, raw.features.rename_axis("feature"), design)
     if spec.role in ("validation", "replication"):
-        rest = raw.expression.loc[roster.eligible.difference(kept)].astype(np.float32)
+        rest = raw.expression.loc[chosen.eligible.difference(kept)].astype(np.float32)
         if len(rest := rest[rest.max(axis=1) > 0]):
             cohort = replace(cohort, unscored=to_log2(rest, scale))
     return Assembled(
@@ -143,7 +143,9 @@ def _twin_warnings(pairs: pd.DataFrame, design: pd.DataFrame) -> list[str]:
     ]
 
 
-def _check_enough(design: pd.DataFrame, spec: CohortSpec, outcome: Outcome, account: pd.DataFrame) -> None:
+def _check_enough(
+    design: pd.DataFrame, spec: CohortSpec, outcome: OutcomeSpec, account: pd.DataFrame
+) -> None:
     in_all, per_class = _DISCOVERY_NEEDS if spec.role == "discovery" else _OTHER_ROLES_NEED
     if (people := design["subject"].nunique()) < in_all:
         raise InputError(

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from bloodsig.cohort import Cohort
-from bloodsig.study import Outcome
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.study import OutcomeSpec
 
 OVERALL = "Overall"
 _CODES = (0, 1, 2)  # a column of these alone, such as APOE4, is described by its counts
@@ -56,7 +56,7 @@ def baseline(cohort: Cohort, start: pd.Series | None) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_FIGURES, float))
 
 
-def _decline(change: pd.Series, outcome: Outcome) -> dict[str, pd.Series]:
+def _decline(change: pd.Series, outcome: OutcomeSpec) -> dict[str, pd.Series]:
     """Who got worse, where the study says which way that is."""
     if outcome.direction is None:
         return {}

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, stats
 
-from bloodsig.cohort import Cohort
-from bloodsig.ingest.profiles import filled, most_variable, variances
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.profiles import filled, most_variable, variances
 
 COMPONENTS = 5
 

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 import pandas as pd
 import yaml
 
-from bloodsig.cohort import RawCohort
+from bloodsig.cohorts.cohort import RawCohort
 from bloodsig.errors import InputError
 from bloodsig.ingest.labels import label_key, one_spelling
 from bloodsig.ingest.scales import detect_scale
-from bloodsig.ingest.text import plain_name
+from bloodsig.ingest.tables.text import plain_name
 from bloodsig.ingest.variables import (
     OUTCOME_COMPANIONS,
     numeric_share,

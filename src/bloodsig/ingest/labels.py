@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from bloodsig.ingest.numbers import is_missing
+from bloodsig.ingest.tables.numbers import is_missing
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")  # as pandas writes a column of 0 and 1 that has gaps
 

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from bloodsig.cohort import Cohort
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.duplicates import SAME_EXPRESSION
+from bloodsig.cohorts.profiles import filled, unit_rows
 from bloodsig.errors import examples
 from bloodsig.ingest.assemble import Assembled
 from bloodsig.ingest.baseline import baseline
 from bloodsig.ingest.batches import batch_confounding, principal_components
-from bloodsig.ingest.duplicates import SAME_EXPRESSION
-from bloodsig.ingest.numbers import is_missing
-from bloodsig.ingest.profiles import filled, unit_rows
 from bloodsig.ingest.sex import check_sex
+from bloodsig.ingest.tables.numbers import is_missing
 
 _PROFILE_FEATURES = 5000
 _OUTLIER_SDS = 5

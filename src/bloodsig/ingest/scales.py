@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from bloodsig.cohorts.scale import MAX_LOG2
 from bloodsig.errors import InputError, examples
-from bloodsig.scale import MAX_LOG2
 from bloodsig.study import Scale
 
 _USUAL_LOG2_MAX = 30  # a billion reads of one gene

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from bloodsig.cohort import Cohort
-from bloodsig.ingest.profiles import filled
-from bloodsig.ingest.text import plain_name
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.profiles import filled
+from bloodsig.ingest.tables.text import plain_name
 
 Y_GENES = ("RPS4Y1", "DDX3Y", "KDM5D", "JARID1D", "EIF1AY", "UTY", "USP9Y")
 

@@ -7,9 +7,9 @@ import pandas as pd
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.labels import one_spelling
 from bloodsig.ingest.missing_codes import refuse_missing_codes
-from bloodsig.ingest.numbers import is_missing, looks_numeric
-from bloodsig.ingest.text import find_column, plain_name, to_censored, to_numbers
-from bloodsig.study import CohortSpec, Outcome
+from bloodsig.ingest.tables.numbers import is_missing, looks_numeric
+from bloodsig.ingest.tables.text import find_column, plain_name, to_censored, to_numbers
+from bloodsig.study import CohortSpec, OutcomeSpec
 
 OUTCOME_COMPANIONS = ("reason", "months", "fallback", "fallback_months")  # X_reason and so on, beside X
 
@@ -20,7 +20,7 @@ _PERSON = re.compile(
 _SMALLEST_TELLING_GROUP = 4
 
 
-def study_columns(table: pd.DataFrame, spec: CohortSpec, outcome: Outcome) -> pd.DataFrame:
+def study_columns(table: pd.DataFrame, spec: CohortSpec, outcome: OutcomeSpec) -> pd.DataFrame:
     """Each named column under the study's spelling: floats if it holds numbers, otherwise text."""
 
     def cells(name: str) -> pd.Series:
@@ -48,7 +48,7 @@ def study_columns(table: pd.DataFrame, spec: CohortSpec, outcome: Outcome) -> pd
     return typed
 
 
-def starting_score(table: pd.DataFrame, outcome: Outcome) -> pd.Series | None:
+def starting_score(table: pd.DataFrame, outcome: OutcomeSpec) -> pd.Series | None:
     """For an outcome `X_change`, the numbers in the column `X`, if there is one."""
     names = (name for name in table if f"{name}_change".casefold() == outcome.column.strip().casefold())
     return next((_measurements(table[name]) for name in names if numeric_share(table[name]) == 1), None)
@@ -96,7 +96,7 @@ def person_columns(table: pd.DataFrame) -> list[str]:
     return [name for name in table if _PERSON.fullmatch(plain_name(name).removesuffix("ch1"))]
 
 
-def refuse_outcome_by_name(spec: CohortSpec, outcome: Outcome) -> None:
+def refuse_outcome_by_name(spec: CohortSpec, outcome: OutcomeSpec) -> None:
     own = outcome.column.strip().casefold()
     family = {own, *(f"{own}_{suffix}" for suffix in OUTCOME_COMPANIONS)}
     for key, names in (("covariates", spec.covariates), ("cell_counts", spec.cell_counts)):

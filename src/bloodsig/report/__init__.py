@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from bloodsig.models.signature import Signature
 from bloodsig.report.drawing import house_style
 from bloodsig.report.page import write_page
 from bloodsig.report.results import Results
 from bloodsig.report.sections import build_sections
-from bloodsig.signature import Signature
 from bloodsig.study import Study
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from bloodsig.evaluation.metrics import NAMES
+from bloodsig.analyses.external import EXTERNAL, SIX_MONTH, UNADJUSTED
+from bloodsig.analyses.terms import COMPOSITE
 from bloodsig.evaluation.scoring import CORRECTED
-from bloodsig.study import Outcome
+from bloodsig.outcomes.metrics import NAMES
+from bloodsig.study import OutcomeSpec
 from bloodsig.study.discovery import GIVEN_PANEL
-from bloodsig.validation.external import EXTERNAL, SIX_MONTH, UNADJUSTED
-from bloodsig.validation.terms import COMPOSITE
 
 SELECTED_ON_ALL, IN_SAMPLE = OPTIMISTIC = ("selected_on_all", "in_sample")
 
@@ -54,7 +54,7 @@ def metric(code: str) -> str:
     return NAMES.get(code, code)
 
 
-def outcome(described: Outcome) -> str:
+def outcome(described: OutcomeSpec) -> str:
     if described.kind == "binary":
         return f"{described.column} ({' or '.join(described.case)} against {' or '.join(described.control)})"
     return described.column + (f" ({' < '.join(described.order)})" if described.order else "")

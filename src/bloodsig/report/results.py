@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from bloodsig.evaluation.metrics import CHANCE, primary_metric
+from bloodsig.models.signature import Signature
+from bloodsig.outcomes.metrics import CHANCE, primary_metric
 from bloodsig.report import labels
 from bloodsig.report.blocks import Notes
-from bloodsig.signature import Signature
 from bloodsig.study import CohortSpec, Discovery, Study
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bloodsig.evaluation.metrics import ALPHA
+from bloodsig.outcomes.metrics import ALPHA
 from bloodsig.report import labels, plots
 from bloodsig.report.drawing import BLUE, GREY, VERMILION, Mark, describe
 from bloodsig.report.results import Lead, where

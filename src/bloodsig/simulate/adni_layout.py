@@ -6,7 +6,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 
-from bloodsig.ingest.series_matrix import SIMULATED_SUMMARY
+from bloodsig.ingest.geo.series_matrix import SIMULATED_SUMMARY
 from bloodsig.simulate.participants import Participants
 from bloodsig.simulate.transcriptome import make_probes
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bloodsig.ingest.series_matrix import SIMULATED_SUMMARY
+from bloodsig.ingest.geo.series_matrix import SIMULATED_SUMMARY
 from bloodsig.randomness import stream
 from bloodsig.simulate.transcriptome import PLANTED, draw_planted, express, make_probes, measure
 

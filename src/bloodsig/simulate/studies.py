@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from bloodsig.ingest.series_matrix import SIMULATED_SUMMARY
+from bloodsig.ingest.geo.series_matrix import SIMULATED_SUMMARY
 from bloodsig.simulate.geo_layout import SERIES, STATUSES
 
 ADNI_FOLDER, GENE_LIST, STRING_LINKS = "adni", "candidate_genes.txt", "string_links.txt"

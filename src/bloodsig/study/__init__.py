@@ -1,11 +1,12 @@
 """The study file as typed, validated objects."""
 
 from bloodsig.study.benchmark import Benchmark
-from bloodsig.study.cohorts import Adni, Biomarker, CohortJob, CohortSpec, Outcome, Scale
+from bloodsig.study.cohorts import Adni, Biomarker, CohortJob, CohortSpec, Scale
 from bloodsig.study.discovery import Discovery
 from bloodsig.study.loading import load_study
+from bloodsig.study.outcome import OutcomeSpec
 from bloodsig.study.sources import Source
-from bloodsig.study.whole import RiskBand, Study
+from bloodsig.study.study import RiskBand, Study
 
 __all__ = [
     "Adni",
@@ -14,7 +15,7 @@ __all__ = [
     "CohortJob",
     "CohortSpec",
     "Discovery",
-    "Outcome",
+    "OutcomeSpec",
     "RiskBand",
     "Scale",
     "Source",

@@ -1,55 +1,14 @@
-"""The study file's outcome and cohorts."""
+"""The study file's cohorts."""
 
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from bloodsig.study.outcome import OutcomeSpec
 from bloodsig.study.section import Names, Section
 from bloodsig.study.sources import Source, sources
 
-Scale = Literal["log2", "linear", "counts"]
-Direction = Literal["better", "worse"]
-
-# The outcomes that the ADNI reader computes, whose direction is a matter of definition.
-_ADNI_DIRECTIONS: dict[str, Direction] = {
-    "mmse_change": "better",
-    "cdrsb_change": "worse",
-    "adas13_change": "worse",
-}
-
-
-class Outcome(Section):
-    """A number; two sets of labels; or, for replication, labels from least to most severe."""
-
-    column: str
-    case: Names = Field(default_factory=list)
-    control: Names = Field(default_factory=list)
-    order: Names = Field(default_factory=list)
-    higher_is: Direction | None = None
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if bool(self.case) != bool(self.control):
-            raise ValueError("a binary outcome needs both `case` and `control`")
-        if self.case and self.order:
-            raise ValueError("give `case` and `control`, or `order`, not both")
-        if len(self.order) == 1:
-            raise ValueError("`order` needs at least two labels")
-        labels = [label.strip().casefold() for label in self.case + self.control + self.order]
-        if len(set(labels)) < len(labels):
-            raise ValueError("an outcome label is listed twice")
-        return self
-
-    @property
-    def kind(self) -> Literal["continuous", "binary", "ordered"]:
-        return "binary" if self.case else "ordered" if self.order else "continuous"
-
-    @property
-    def direction(self) -> Direction | None:
-        """What a higher outcome means for the person; None where the study does not say."""
-        if self.kind != "continuous":
-            return self.higher_is or "worse"
-        return self.higher_is or _ADNI_DIRECTIONS.get(self.column.casefold())
+Scale = Literal["log2", "linear", "counts", "ct"]
 
 
 class Adni(Section):
@@ -75,8 +34,12 @@ class CohortSpec(Section):
     geo: str | None = None
     adni: Adni | str | None = None
     annotation: str | None = None
+    sheet: dict[Literal["expression", "samples"], str] = Field(default_factory=dict)
+    assay: str | None = None
     scale: Scale | None = None
-    outcome: Outcome | None = None
+    reference_genes: Names = Field(default_factory=list)
+    max_ct: Annotated[float, Field(gt=0)] = 40
+    outcome: OutcomeSpec | None = None
     subject: str | None = None
     strata: str | None = None
     batch: str | None = None
@@ -88,10 +51,8 @@ class CohortSpec(Section):
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
-        if sum(origin is not None for origin in (self.expression, self.geo, self.adni)) != 1:
-            raise ValueError("give exactly one of `expression`, `geo` and `adni`")
-        if self.expression and not self.samples:
-            raise ValueError("`expression` needs `samples`, the table that holds the outcome")
+        if (self.adni is None) == (self.expression is None and self.geo is None):
+            raise ValueError("give exactly one of `expression`, `geo` and `adni`, or `geo` with `expression`")
         return self
 
     @property
@@ -103,7 +64,7 @@ class CohortJob(Section):
     """All that preparing one cohort depends on. The cohort's outcome is the study's, or its own."""
 
     cohort: CohortSpec
-    outcome: Outcome
+    outcome: OutcomeSpec
     hgnc: str | None = None
     simulated: bool = False
 

@@ -7,7 +7,7 @@ import yaml
 from pydantic import ValidationError
 
 from bloodsig.errors import InputError
-from bloodsig.study.whole import Study
+from bloodsig.study.study import Study
 
 MAX_BYTES = 1_000_000
 

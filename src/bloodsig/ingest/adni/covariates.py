@@ -10,7 +10,7 @@ from bloodsig.ingest.adni.calendar import months_between
 from bloodsig.ingest.adni.clinical import Clinical
 from bloodsig.ingest.adni.pairing import at_draw
 from bloodsig.ingest.adni.table import Table
-from bloodsig.ingest.text import bad_cell, to_dates
+from bloodsig.ingest.tables.text import bad_cell, to_dates
 
 DIAGNOSIS_STANDS = 12  # months, where the draw's own visit has no diagnosis
 

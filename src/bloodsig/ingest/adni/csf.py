@@ -6,7 +6,7 @@ from bloodsig.ingest.adni.calendar import months_between
 from bloodsig.ingest.adni.clinical import Clinical
 from bloodsig.ingest.adni.pairing import nearest
 from bloodsig.ingest.adni.table import Table
-from bloodsig.ingest.text import to_censored
+from bloodsig.ingest.tables.text import to_censored
 
 MARKERS = ["ABETA", "TAU", "PTAU"]
 

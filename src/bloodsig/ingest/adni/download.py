@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from bloodsig.errors import InputError
 from bloodsig.ingest.adni.kinds import EXPRESSION, kind_of
-from bloodsig.ingest.files import AnyPath, format_of, open_bytes, read_whole, table_lines
-from bloodsig.ingest.parquet import open_parquet
+from bloodsig.ingest.tables.files import AnyPath, format_of, open_bytes, read_whole, table_lines
+from bloodsig.ingest.tables.parquet import open_parquet
 
 _TABLE_NAME = re.compile(r"[^.~].*\.(csv|tsv|txt|xlsx|xls|parquet)(\.gz)?", re.I)
 _HEAD_LINES = 30

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from bloodsig.cohort import RawCohort
+from bloodsig.cohorts.cohort import RawCohort
 from bloodsig.errors import examples
 from bloodsig.ingest.adni.clinical import SCORES, Clinical
 from bloodsig.ingest.adni.covariates import SOURCES, covariates
@@ -16,7 +16,7 @@ from bloodsig.ingest.adni.expression import read_profile
 from bloodsig.ingest.adni.kinds import KINDS
 from bloodsig.ingest.adni.pairing import ENTRY_VISITS, change
 from bloodsig.ingest.adni.table import DATE, Table, translate
-from bloodsig.ingest.series_matrix import SIMULATED_SUMMARY
+from bloodsig.ingest.geo.series_matrix import SIMULATED_SUMMARY
 
 
 def read_adni(path: Path, horizon: int = 12) -> RawCohort:

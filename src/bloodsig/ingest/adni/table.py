@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from bloodsig.ingest.files import AnyPath
-from bloodsig.ingest.numbers import is_missing
-from bloodsig.ingest.text import bad_cell, find_column, read_table, to_dates, to_numbers
+from bloodsig.ingest.tables.files import AnyPath
+from bloodsig.ingest.tables.numbers import is_missing
+from bloodsig.ingest.tables.text import bad_cell, find_column, read_table, to_dates, to_numbers
 
 DATE = "datetime64[us]"
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bloodsig.evaluation.metrics import CHANCE
+from bloodsig.outcomes.metrics import CHANCE
 from bloodsig.report import numbers, plots
 from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table, Text
 from bloodsig.report.drawing import GREY, PALE, ROW, SERIES, Key, Mark, describe, fit, sheet

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from bloodsig.evaluation.metrics import ALPHA
+from bloodsig.outcomes.metrics import ALPHA
 from bloodsig.report import numbers
 from bloodsig.report.blocks import Block, Table, Verdict
 from bloodsig.report.results import Results, where

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from bloodsig.analyses.terms import COMPOSITE, GENE
 from bloodsig.report import labels, numbers, plots
 from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table
 from bloodsig.report.drawing import GREY, SECONDARY, describe, sheet
 from bloodsig.report.results import Lead, where
 from bloodsig.report.terms import EXPECTED, ranked, signed_intervals, signs
-from bloodsig.validation.terms import COMPOSITE, GENE
 
 _POWER = (
     "Power is the chance of detecting a true correlation as large as the one observed; it restates the "

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from bloodsig.evaluation.metrics import LOWER_IS_BETTER
 from bloodsig.evaluation.scoring import MIN_SUBGROUP
+from bloodsig.outcomes.metrics import LOWER_IS_BETTER
 from bloodsig.report import labels, numbers
 from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table, Text
 from bloodsig.report.drawing import GREY, SERIES, Mark

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from bloodsig.evaluation.bootstrap import DRAWS
-from bloodsig.evaluation.elastic_net import INNER_FOLDS, MIN_RIDGE
 from bloodsig.evaluation.problem import MAX_MISSING
+from bloodsig.models.elastic_net import INNER_FOLDS, MIN_RIDGE
+from bloodsig.models.selectors import blanket, completion, forward, stability
+from bloodsig.models.selectors.screen import MIN_VARIANCE
 from bloodsig.report import labels, numbers
 from bloodsig.report.citations import Citations
 from bloodsig.report.results import Lead
-from bloodsig.selection import blanket, completion, forward, stability
-from bloodsig.selection.screen import MIN_VARIANCE
 
 
 def paragraphs(lead: Lead, cite: Citations) -> list[Iterator[str]]:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from bloodsig.analyses.calibration import calibration_bins
 from bloodsig.evaluation.scoring import CORRECTED
 from bloodsig.report import labels, numbers, prediction_plots
 from bloodsig.report.blocks import Block, Chart, Fold, Section, Table, Text
 from bloodsig.report.drawing import GREY, SERIES, Mark, describe, sheet
 from bloodsig.report.results import Lead, where
 from bloodsig.report.score_table import by_metric
-from bloodsig.validation.calibration import calibration_bins
 
 
 def section(lead: Lead) -> Section:

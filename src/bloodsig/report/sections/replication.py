@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from bloodsig.analyses.terms import COMPOSITE, GENE
 from bloodsig.report import labels, numbers, plots
 from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table, Text
 from bloodsig.report.drawing import INK, SERIES, Mark, describe, sheet
 from bloodsig.report.results import Lead, where
 from bloodsig.report.sections import transfer
 from bloodsig.report.terms import EXPECTED, TERM, ranked, signed_intervals, signs
-from bloodsig.validation.terms import COMPOSITE, GENE
 
 _MAX_BOXES = 8
 _POOLED = Mark(INK, "D")

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from bloodsig.evaluation.metrics import ALPHA
+from bloodsig.analyses.terms import COMPOSITE, GENE
 from bloodsig.evaluation.scoring import CORRECTED
+from bloodsig.outcomes.metrics import ALPHA
 from bloodsig.report import labels, numbers
 from bloodsig.report.blocks import Answers, Block, Genes, Heading, Headline, NotRun, Section, Text, Verdict
 from bloodsig.report.plots import shown
 from bloodsig.report.results import Lead, Results, where
 from bloodsig.report.sections import benchmark_findings
-from bloodsig.validation.terms import COMPOSITE, GENE
 
 _TOP_GENES = 20
 _EVIDENCE = {  # the section behind each of the verdict's questions

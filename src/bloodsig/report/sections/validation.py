@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from bloodsig.analyses.external import EXTERNAL, SIX_MONTH
 from bloodsig.report import labels, numbers, prediction_plots
 from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table, Text
 from bloodsig.report.drawing import SECONDARY, SERIES, sheet
@@ -11,7 +12,6 @@ from bloodsig.report.plots import forest
 from bloodsig.report.results import Lead, where
 from bloodsig.report.score_table import by_metric
 from bloodsig.report.sections import transfer
-from bloodsig.validation.external import EXTERNAL, SIX_MONTH
 
 _CONSTANTS = ("mean", "zero")
 _MAX_STRATA = 7  # in the scatter figure

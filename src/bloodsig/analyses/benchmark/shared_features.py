@@ -1,0 +1,107 @@
+"""Putting cohorts on common features: shared ids, or else genes."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import reduce
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.genes import gene_level
+from bloodsig.cohorts.genes.annotating import stands_for_several
+from bloodsig.cohorts.genes.names import is_number, symbol_key
+from bloodsig.errors import InputError, examples
+from bloodsig.study import Benchmark
+
+Level = Literal["id", "gene"]
+
+
+def meeting_level(settings: Benchmark, cohorts: Sequence[Cohort]) -> Level:
+    """Ids where the cohorts are one kind of measurement. The paper's protocol takes ids across platforms."""
+    if settings.match != "auto":
+        return settings.match
+    shared = _intersection([cohort.features.index for cohort in cohorts])
+    alike = (
+        len({cohort.info.scale for cohort in cohorts}) == 1
+        and (settings.paper or not _platforms_differ(cohorts))
+        and 2 * len(shared) >= min(len(cohort.features) for cohort in cohorts)
+        and not _ids_only_coincide(cohorts, shared)
+    )
+    return "id" if alike else "gene"
+
+
+def shared_features(cohorts: Sequence[Cohort], level: Level) -> pd.Index:
+    """The ids or genes that every cohort has, sorted. No expression value plays a part."""
+    own = [cohort.features.index if level == "id" else pd.Index(_genes(cohort)) for cohort in cohorts]
+    shared = _intersection(own)
+    if level == "gene" and _platforms_differ(cohorts):
+        shared = shared[[not is_number(name) for name in shared]]  # row numbers of unannotated platforms
+    if shared.empty:
+        found = "; ".join(f"{c.name} has {examples(names, 3)}" for c, names in zip(cohorts, own, strict=True))
+        raise InputError(
+            f"The benchmark found no {level} that its cohorts share: {found}. "
+            "Give each cohort whose features are probes an `annotation`, so that they can meet by gene."
+        )
+    return shared
+
+
+def listed_features(cohorts: Sequence[Cohort], level: Level, symbols: Collection[str]) -> set[str]:
+    """The ids or genes that a gene list names, by their current or their former symbol."""
+    wanted = set(map(symbol_key, symbols))
+    listed: set[str] = set()
+    for cohort in cohorts:
+        genes = _genes(cohort)
+        former = cohort.features.get("renamed_from", genes)[genes.index].map(symbol_key)
+        named = genes[genes.isin(wanted) | former.isin(wanted - {""})]
+        listed.update(named.index if level == "id" else named)
+    return listed
+
+
+def on_features(
+    cohort: Cohort, level: Level, features: pd.Index, train: Sequence[str], test: Sequence[str] = ()
+) -> tuple[np.ndarray, np.ndarray]:
+    """Training and test values, samples by `features`. Only training rows choose a gene's probe."""
+    if level == "gene" and not train:
+        return np.empty((0, len(features)), np.float32), _highest_probe(cohort, features, test)
+    training = cohort.expression.loc[list(train)]
+    probes = features
+    if level == "gene":
+        chosen = gene_level(replace(cohort, expression=training)).rename(symbol_key)
+        probes = pd.Index(chosen[~chosen.index.duplicated()].reindex(features))
+    return (
+        training.reindex(columns=probes).to_numpy(np.float32),
+        cohort.expression.loc[list(test)].reindex(columns=probes).to_numpy(np.float32),
+    )
+
+
+def _highest_probe(cohort: Cohort, features: pd.Index, samples: Sequence[str]) -> np.ndarray:
+    """With no training rows to choose a gene's probe, each sample takes its own highest."""
+    genes = _genes(cohort)
+    by_gene = cohort.expression.loc[list(samples), genes.index].T.groupby(genes.to_numpy()).max()
+    return by_gene.loc[features].to_numpy(np.float32).T
+
+
+def _genes(cohort: Cohort) -> pd.Series:
+    """Feature -> gene, for the features that measure exactly one."""
+    symbols = cohort.features["symbol"]
+    return symbols[~stands_for_several(cohort.features) & symbols.ne("")].map(symbol_key)
+
+
+def _intersection(names: list[pd.Index]) -> pd.Index:
+    return reduce(pd.Index.intersection, names).sort_values()
+
+
+def _platforms_differ(cohorts: Sequence[Cohort]) -> bool:
+    return len({cohort.info.platform for cohort in cohorts} - {""}) > 1
+
+
+def _ids_only_coincide(cohorts: Sequence[Cohort], shared: pd.Index) -> bool:
+    """Whether the ids are row numbers, which platforms reuse for different genes."""
+    if 2 * sum(map(is_number, shared)) < len(shared):
+        return False
+    symbols = pd.concat([cohort.features["symbol"][shared] for cohort in cohorts], axis=1)
+    annotated = symbols.where(symbols.ne("") & symbols.ne(shared, axis=0)).dropna()
+    disagree = annotated.ne(annotated.iloc[:, 0], axis=0).any(axis=1)
+    return _platforms_differ(cohorts) or 2 * disagree.sum() > len(annotated)

@@ -1,0 +1,103 @@
+"""Why a signature may fail elsewhere: its features shift, the outcome shifts, or the associations vanish."""
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.analyses.people import per_person
+from bloodsig.analyses.statistics import cohens_d, correlate
+from bloodsig.analyses.transfer import Transfer, label
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.errors import examples
+from bloodsig.models.signature import Signature
+
+SHIFT = 0.5  # Cohen's d
+RETAINED = 0.5  # of a correlation with the outcome
+_FEATURE_COLUMNS = [
+    *("feature", "symbol", "coefficient", "cohens_d", "d_low", "d_high", "shifted"),
+    *("r_discovery", "r_external", "r_low", "r_high", "p_external", "vanished"),
+]
+
+
+def diagnose(
+    signature: Signature, carried: Transfer, samples: pd.Index, cohort: Cohort, discovery: Cohort, seed: int
+) -> dict[str, pd.DataFrame]:
+    """Compare the people behind `samples` with the discovery cohort's."""
+    training = discovery.expression[signature.panel.index].astype(float)
+    if signature.batches and carried.way == "locked":
+        training = signature.correct(training, discovery.design["batch"])
+    old, old_outcome = per_person(training, discovery, seed)
+    new, new_outcome = per_person(carried.values.loc[samples], cohort, seed)
+    rows = []
+    for id_, feature in carried.mapping.loc[new.columns].iterrows():
+        d = cohens_d(new[id_], old[id_])
+        before = correlate(old[id_], old_outcome, ranks=False).value
+        after = correlate(new[id_], new_outcome, ranks=False)
+        vanished = after.value * np.sign(before) < RETAINED * abs(before)
+        rows.append(
+            (id_, feature.symbol, feature.coefficient, *d, _shifted(*d), before, *after[:4], vanished)
+        )
+    features = pd.DataFrame(rows, columns=_FEATURE_COLUMNS)
+    outcome = _compare_outcomes(new_outcome, old_outcome)
+    checks = [_feature_shift(features, carried), _associations(features)] if rows else []
+    checks.append(_outcome_shift(outcome, signature.binary))
+    return {
+        "external_features": features,
+        "external_outcome": outcome.to_frame().T.astype({"shifted": bool}).infer_objects(),
+        "external_diagnosis": pd.DataFrame(checks, columns=["check", "found", "message"]),
+    }
+
+
+def _shifted(d: float, low: float, high: float) -> bool:
+    return bool(abs(d) >= SHIFT and low * high > 0)
+
+
+def _compare_outcomes(new: pd.Series, old: pd.Series) -> pd.Series:
+    d = cohens_d(new, old)
+    return pd.Series(
+        {
+            **{"mean_discovery": old.mean(), "sd_discovery": old.std()},
+            **{"mean_external": new.mean(), "sd_external": new.std()},
+            **dict(zip(("cohens_d", "d_low", "d_high"), d, strict=True)),
+            "shifted": _shifted(*d),
+        }
+    )
+
+
+def _names(features: pd.DataFrame) -> str:
+    return examples(map(label, features["feature"], features["symbol"]))
+
+
+def _feature_shift(features: pd.DataFrame, carried: Transfer) -> tuple[str, bool, str]:
+    shifted = features[features["shifted"]]
+    if carried.way == "standardised":
+        return "feature_shift", False, "Standardising within the cohort removed any shift in the features."
+    if shifted.empty:
+        return "feature_shift", False, f"No feature has clearly shifted by {SHIFT} SD or more."
+    return "feature_shift", True, f"Shifted by {SHIFT} SD or more: {_names(shifted)}."
+
+
+def _outcome_shift(outcome: pd.Series, binary: bool) -> tuple[str, bool, str]:
+    new, old = outcome["mean_external"], outcome["mean_discovery"]
+    message = (
+        f"Cases are {new:.0%} of the people here and {old:.0%} in discovery."
+        if binary
+        else f"The outcome has mean {new:.3g} (SD {outcome['sd_external']:.3g}) here and {old:.3g} "
+        f"(SD {outcome['sd_discovery']:.3g}) in discovery."
+    )
+    return "outcome_shift", bool(outcome["shifted"]), message
+
+
+def _associations(features: pd.DataFrame) -> tuple[str, bool, str]:
+    known = features.dropna(subset=["r_discovery", "r_external"])
+    weight = known["coefficient"].abs() * np.sign(known["r_discovery"])
+    before = weight @ known["r_discovery"]
+    if not before:
+        return "vanished_associations", False, "The features' correlations could not be compared."
+    retained = weight @ known["r_external"] / before
+    message = (
+        f"Weighted by coefficient, the features keep {max(retained, 0):.0%} of their correlation with the "
+        "outcome. Some loss is expected wherever features were chosen for that correlation."
+    )
+    if known["vanished"].any():
+        message += f" Halved or reversed: {_names(known[known['vanished']])}."
+    return "vanished_associations", bool(retained < RETAINED), message

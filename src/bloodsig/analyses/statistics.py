@@ -1,0 +1,97 @@
+"""The small statistics that the checks in other cohorts share."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from bloodsig.outcomes.metrics import ALPHA
+
+Z = float(stats.norm.isf(ALPHA / 2))
+MIN_PEOPLE = 5
+SPEARMAN_VARIANCE = 1.06  # of Fisher's z, relative to Pearson's (Fieller, Hartley and Pearson 1957)
+
+
+class Correlation(NamedTuple):
+    value: float
+    low: float
+    high: float
+    p_value: float
+    n: int
+
+
+def correlate(x: pd.Series, y: pd.Series, *, ranks: bool, inflation: float = 1.0) -> Correlation:
+    """Spearman's or Pearson's correlation over the complete pairs, with Fisher's 95% interval.
+
+    `inflation` multiplies the estimate's variance, for pairs that are not independent.
+    """
+    pairs = pd.concat([x, y], axis=1).dropna().to_numpy(float)
+    n = len(pairs)
+    if n < MIN_PEOPLE or (np.ptp(pairs, axis=0) == 0).any():
+        return Correlation(np.nan, np.nan, np.nan, np.nan, n)
+    r = float(np.corrcoef(stats.rankdata(pairs, axis=0) if ranks else pairs, rowvar=False)[0, 1])
+    t = np.sinh(fisher_z(r)) * math.sqrt((n - 2) / inflation)
+    margin = Z * math.sqrt(inflation * (SPEARMAN_VARIANCE if ranks else 1) / (n - 3))
+    low, high = np.tanh(fisher_z(r) + np.array([-margin, margin]))
+    return Correlation(r, low, high, float(2 * stats.t.sf(abs(t), n - 2)), n)
+
+
+def fisher_z(r: float | np.ndarray) -> np.ndarray:
+    """Finite even for a perfect correlation."""
+    return np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12))
+
+
+def power(r: float, n: int, inflation: float = 1) -> float:
+    """The chance that a two-sided test finds a true correlation of `r` in `n` people, by Fisher's z."""
+    shift = abs(fisher_z(r)) * math.sqrt(max(n - 3, 0) / inflation)
+    return float(stats.norm.cdf(shift - Z) + stats.norm.cdf(-shift - Z))
+
+
+_Z_FOR_80_PERCENT = Z + float(stats.norm.ppf(0.8))
+
+
+def people_needed(r: float, inflation: float = 1) -> float:
+    """For 80% power."""
+    return float(np.ceil(inflation * (_Z_FOR_80_PERCENT / fisher_z(r)) ** 2 + 3)) if r else np.nan
+
+
+def detectable(n: int, inflation: float = 1) -> float:
+    """The smallest correlation that `n` people find with 80% power."""
+    return math.tanh(_Z_FOR_80_PERCENT / math.sqrt((n - 3) / inflation)) if n >= MIN_PEOPLE else np.nan
+
+
+def cohens_d(values: pd.Series, reference: pd.Series) -> tuple[float, float, float]:
+    """The mean of `values` less that of `reference`, in pooled SDs, with its 95% interval."""
+    a, b = values.dropna(), reference.dropna()
+    if min(len(a), len(b)) < 2:
+        return np.nan, np.nan, np.nan
+    n = len(a) + len(b)
+    pooled = math.sqrt(((len(a) - 1) * a.var() + (len(b) - 1) * b.var()) / (n - 2))
+    d = float(a.mean() - b.mean()) / pooled if pooled else np.nan
+    margin = Z * math.sqrt(n / (len(a) * len(b)) + d**2 / (2 * n))
+    return d, d - margin, d + margin
+
+
+def adjust(p_values: pd.Series) -> pd.Series:
+    """Benjamini and Hochberg's adjustment, over the tests that could be run."""
+    tested = p_values.dropna().astype(float)
+    adjusted = stats.false_discovery_control(tested) if len(tested) else []
+    return pd.Series(adjusted, tested.index, dtype=float).reindex(p_values.index)
+
+
+def weighted_ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each sample's mid-rank in each resample (draws by samples), given how often it was drawn."""
+    order = np.argsort(values, kind="stable")
+    _, starts, tie = np.unique(values[order], return_index=True, return_inverse=True)
+    tied = np.add.reduceat(weights[:, order], starts, axis=1)
+    return (tied.cumsum(axis=1) - (tied - 1) / 2)[:, tie[np.argsort(order)]]
+
+
+def weighted_spearman(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Spearman's correlation in each resample; NaN where either side is constant."""
+    middle = (weights.sum(axis=1, keepdims=True) + 1) / 2
+    a, b = weighted_ranks(x, weights) - middle, weighted_ranks(y, weights) - middle
+    spread = np.sqrt((weights * a**2).sum(axis=1) * (weights * b**2).sum(axis=1))
+    return (weights * a * b).sum(axis=1) / np.where(spread > 0, spread, np.nan)

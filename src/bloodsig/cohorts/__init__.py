@@ -1,0 +1,1 @@
+"""Cohorts and sets of cohorts: their people, their genes and their quality."""

@@ -1,0 +1,90 @@
+"""One cohort: its matrix, samples and features, as read and as prepared."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import BaseModel
+
+from bloodsig.study import CohortSpec, OutcomeSpec, Scale
+
+GENE_SEPARATOR = " /// "
+
+
+@dataclass(frozen=True)
+class RawCohort:
+    """What a reader found, on the file's own scale, before a study is applied to it."""
+
+    expression: pd.DataFrame  # samples by features, float32; NaN where missing
+    samples: pd.DataFrame  # indexed by sample; text, with "" where missing
+    features: pd.DataFrame  # indexed by feature; may hold the text columns `symbol` and `entrez`
+    platform: str = ""  # such as GPL6947, where the file says
+    notes: list[str] = field(default_factory=list)  # what the user should know about the reading
+    simulated: bool = False  # the files say that `bloodsig simulate` wrote them
+
+
+class CohortInfo(BaseModel):
+    spec: CohortSpec  # with what the reader implies filled in, such as ADNI's subject column
+    outcome: OutcomeSpec
+    scale: Scale  # of the input; the prepared matrix is always log2
+    platform: str = ""
+    simulated: bool = False
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """The samples that a study keeps, in the sample table's order, ready for analysis.
+
+    `design` has a row for each sample, and the columns
+      outcome   the number; 1 for a case and 0 for a control; or the rank in `order`, from 0
+      subject   the person, or else the sample's own id; duplicated samples share one
+      stratum, batch   text, only where the study names them
+      fallback, months   only for ADNI validation cohorts: whether the follow-up is the 6-month
+                fallback (its outcome is not yet scaled), and the months from baseline to follow-up
+    """
+
+    info: CohortInfo
+    expression: pd.DataFrame  # samples by features, log2, float32; NaN where missing
+    samples: pd.DataFrame  # each column that the study names, spelled as there; float if all numbers
+    features: pd.DataFrame  # `symbol` and `entrez`: text, "" if unknown, joined by GENE_SEPARATOR
+    design: pd.DataFrame
+    # Outside discovery: the log2 rows of samples that pass `where` but are not kept. Standardising counts
+    # them too, so that no prediction depends on which sample has which label.
+    unscored: pd.DataFrame | None = None
+
+    @property
+    def name(self) -> str:
+        return self.info.spec.name
+
+    @property
+    def binary(self) -> bool:
+        return self.info.outcome.kind == "binary"
+
+    def save(self, folder: Path) -> None:
+        (folder / "cohort.json").write_text(self.info.model_dump_json(indent=2), encoding="utf-8")
+        for name in ("samples", "features", "design"):
+            getattr(self, name).to_parquet(folder / f"{name}.parquet", index=True)
+        if self.unscored is not None:
+            self.unscored.T.to_parquet(folder / "unscored.parquet")
+        # A column per sample: Parquet is slow with tens of thousands of columns.
+        rows = np.ascontiguousarray(self.expression.to_numpy(np.float32))
+        table = pa.table(list(rows), names=list(self.expression.index))
+        pq.write_table(table, folder / "expression.parquet", compression="none", use_dictionary=False)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        samples, features, design = (
+            pd.read_parquet(folder / f"{name}.parquet") for name in ("samples", "features", "design")
+        )
+        values = np.empty((len(design), len(features)), np.float32)
+        with pq.ParquetFile(folder / "expression.parquet") as file:
+            for row in range(len(values)):
+                values[row] = file.reader.read_column(row).to_numpy()
+        expression = pd.DataFrame(values, design.index, features.index, copy=False)
+        info = CohortInfo.model_validate_json((folder / "cohort.json").read_bytes())
+        unscored = pd.read_parquet(path).T if (path := folder / "unscored.parquet").exists() else None
+        return cls(info, expression, samples, features, design, unscored)

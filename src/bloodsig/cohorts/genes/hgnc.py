@@ -1,0 +1,52 @@
+"""HGNC's approved genes, looked up by any of their names."""
+
+from collections import defaultdict
+
+import pandas as pd
+
+from bloodsig.cohorts.genes.names import entrez_id, split_genes, symbol_key
+
+
+class Hgnc:
+    """Built from text columns named as in HGNC's complete set. Look-ups give "" for no single gene."""
+
+    COLUMNS = ("symbol", "prev_symbol", "alias_symbol", "entrez_id", "ensembl_gene_id")
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        table = table.reindex(columns=list(self.COLUMNS), fill_value="")
+        symbols = table["symbol"].tolist()
+        self._current, self._previous, self._aliases, self._by_entrez, self._by_ensembl = (
+            _genes_by_name(symbols, table[column].tolist()) for column in self.COLUMNS
+        )
+        self._entrez = dict(zip(symbols, map(entrez_id, table["entrez_id"].tolist()), strict=True))
+
+    def candidates(self, name: str, *, aliases: bool = True) -> list[str]:
+        """The genes with this symbol, Ensembl gene id, previous symbol or alias, tried in that order."""
+        key = symbol_key(name)
+        for table in (self._current, self._by_ensembl, self._previous, self._aliases if aliases else {}):
+            if key in table:
+                return table[key]
+        return []
+
+    def is_current(self, name: str) -> bool:
+        return symbol_key(name) in self._current
+
+    def was_named(self, symbol: str, name: str) -> bool:
+        """Whether `name` is among the previous symbols and aliases of the gene now called `symbol`."""
+        return any(symbol in table.get(symbol_key(name), ()) for table in (self._previous, self._aliases))
+
+    def symbol_of(self, entrez: str) -> str:
+        genes = self._by_entrez.get(entrez, [])
+        return genes[0] if len(genes) == 1 else ""
+
+    def entrez_of(self, symbol: str) -> str:
+        return self._entrez.get(symbol, "")
+
+
+def _genes_by_name(symbols: list[str], cells: list[str]) -> dict[str, list[str]]:
+    genes: dict[str, list[str]] = defaultdict(list)
+    for symbol, cell in zip(symbols, cells, strict=True):
+        for key in map(symbol_key, split_genes(cell)) if cell else ():
+            if symbol not in genes[key]:
+                genes[key].append(symbol)
+    return dict(genes)

@@ -1,0 +1,115 @@
+"""Which of a cohort's features stands for a wanted feature or gene."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import pandas as pd
+
+from bloodsig.cohorts.cohort import GENE_SEPARATOR, Cohort
+from bloodsig.cohorts.genes.annotating import COLUMNS, stands_for_several
+from bloodsig.cohorts.genes.names import is_date, is_number, symbol_key
+
+# No platform has this many rows, so a longer number is an accession, such as an Affymetrix cluster's.
+_ROW_NUMBER_DIGITS = 6
+
+
+class _Feature(NamedTuple):
+    id: str
+    symbol: str
+    entrez: str
+
+
+def gene_level(cohort: Cohort) -> pd.Series:
+    """Symbol -> the feature that stands for it: the gene's own probe with the highest mean."""
+    ranked = _ranked(cohort)
+    single = ranked[~stands_for_several(ranked) & ranked["symbol"].ne("")].drop_duplicates("symbol")
+    symbols = pd.Index(single["symbol"], name="symbol")
+    return pd.Series(single.index, symbols, name="feature").sort_index()
+
+
+def match_features(wanted: pd.DataFrame, cohort: Cohort, *, platform: str = "") -> pd.DataFrame:
+    """For each wanted feature: `feature` ("" if unmapped), `matched_by`, and the `reason` if unmapped.
+
+    The same id wins; otherwise the gene's probe with the highest mean. Ids that are row numbers mean nothing
+    on another platform: they match if the gene is the same too, if `platform` (the wanted features') is the
+    cohort's, or if the row is a name that the user typed (its symbol is its id).
+    """
+    index = _Index(cohort, same_platform=bool(platform) and platform == cohort.info.platform)
+    rows = [index.match(feature) for feature in _features(wanted)]
+    return pd.DataFrame(rows, wanted.index, ["feature", "matched_by", "reason"], dtype="str")
+
+
+def _ranked(cohort: Cohort) -> pd.DataFrame:
+    """The features that have values, highest mean first; ties go by id, so row order plays no part."""
+    means = cohort.expression.mean().dropna().sort_index().sort_values(ascending=False, kind="stable")
+    return cohort.features.loc[means.index]
+
+
+def _features(table: pd.DataFrame) -> list[_Feature]:
+    genes = table.reindex(columns=COLUMNS, fill_value="").fillna("")
+    return list(map(_Feature, table.index.tolist(), genes["symbol"].tolist(), genes["entrez"].tolist()))
+
+
+class _Index:
+    """A cohort's features by id and by gene. Lists of features keep the order of `_ranked`."""
+
+    def __init__(self, cohort: Cohort, same_platform: bool) -> None:
+        ranked = _ranked(cohort)
+        self.same_platform = same_platform
+        self.by_id = {feature.id: feature for feature in _features(ranked)}
+        self.rank = {name: rank for rank, name in enumerate(self.by_id)}
+        self.by_entrez: dict[str, list[_Feature]] = defaultdict(list)
+        self.by_symbol: dict[str, list[_Feature]] = defaultdict(list)
+        self.by_old_name: dict[str, list[_Feature]] = defaultdict(list)
+        self.shared: set[str] = set()  # genes on multi-gene probes
+        old_names = ranked["renamed_from"].tolist() if "renamed_from" in ranked else [""] * len(ranked)
+        for feature, old_name in zip(self.by_id.values(), old_names, strict=True):
+            if GENE_SEPARATOR in feature.symbol + feature.entrez:
+                self.shared.update(map(symbol_key, feature.symbol.split(GENE_SEPARATOR)))
+                continue
+            for table, key in (
+                (self.by_entrez, feature.entrez),
+                (self.by_symbol, symbol_key(feature.symbol)),
+                (self.by_old_name, symbol_key(old_name)),
+            ):
+                if key:
+                    table[key].append(feature)
+
+    def match(self, wanted: _Feature) -> tuple[str, str, str]:
+        twin = self.by_id.get(wanted.id)
+        if twin and self._is_same(wanted, twin):
+            return twin.id, "id", ""
+        if GENE_SEPARATOR in wanted.symbol + wanted.entrez:
+            return "", "", "it measures several genes, and the cohort lacks the same probe"
+        by_entrez = self.by_entrez.get(wanted.entrez, [])
+        named = self._named(wanted)
+        probes = by_entrez + [probe for probe in named if not (probe.entrez and wanted.entrez)]
+        if probes:
+            best = min(probes, key=lambda probe: self.rank[probe.id])
+            return best.id, "entrez" if best in by_entrez else "symbol", ""
+        return "", "", self._reason(wanted, twin, named)
+
+    def _is_same(self, wanted: _Feature, twin: _Feature) -> bool:
+        row_number = is_number(wanted.id) and len(wanted.id) <= _ROW_NUMBER_DIGITS
+        if not (row_number or is_date(wanted.id)) or self.same_platform or wanted.symbol == wanted.id:
+            return True
+        if wanted.entrez and twin.entrez:
+            return wanted.entrez == twin.entrez
+        return bool(wanted.symbol) and symbol_key(wanted.symbol) == symbol_key(twin.symbol)
+
+    def _named(self, wanted: _Feature) -> list[_Feature]:
+        key = symbol_key(wanted.symbol)
+        renamed = self.by_old_name.get(key, [])
+        return self.by_symbol.get(key) or (renamed if len({probe.symbol for probe in renamed}) == 1 else [])
+
+    def _reason(self, wanted: _Feature, twin: _Feature | None, named: list[_Feature]) -> str:
+        if named:
+            return f"the cohort's {wanted.symbol} has Entrez id {named[0].entrez}, not {wanted.entrez}"
+        if not (wanted.symbol or wanted.entrez):
+            if twin:
+                return "it has no gene, and its id may mean something else here; annotate both cohorts"
+            return "it has no gene symbol, and the cohort lacks the same probe"
+        gene = wanted.symbol or f"Entrez id {wanted.entrez}"
+        if wanted.symbol and symbol_key(wanted.symbol) in self.shared:
+            return f"the cohort measures {gene} only together with other genes"
+        return f"the cohort has no feature for {gene}"

@@ -1,0 +1,1 @@
+"""Downloads, and the cache that keeps them."""

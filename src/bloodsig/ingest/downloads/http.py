@@ -1,0 +1,132 @@
+"""One download: shown as it goes, retried, and checked before it takes its place."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import sleep
+from typing import TypeVar
+
+import requests
+from rich.console import Console
+from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TransferSpeedColumn
+
+from bloodsig import __version__
+from bloodsig.errors import InputError
+from bloodsig.ingest.tables.files import DamagedFile
+
+ATTEMPTS = 5
+ATTEMPTS_IF_ABSENT = 3  # NCBI's 403 and 404 can pass, but most are meant
+LONGEST_WAIT = 60  # seconds, whatever the server asks for
+TIMEOUT = 60  # seconds of silence
+MAX_BYTES = 4_000_000_000
+
+# Environment variable -> the address that it replaces, for a mirror.
+ADDRESSES = {
+    "BLOODSIG_GEO_URL": "https://ftp.ncbi.nlm.nih.gov/geo",
+    "BLOODSIG_GEO_QUERY_URL": "https://www.ncbi.nlm.nih.gov/geo/query",
+    "BLOODSIG_HGNC_URL": "https://storage.googleapis.com/public-download-files/hgnc/tsv/tsv",
+    "BLOODSIG_AGORA_URL": "https://agora.adknowledgeportal.org/api/v1",
+}
+
+Checked = TypeVar("Checked")
+
+
+class DownloadError(InputError):
+    """The server did not deliver."""
+
+
+class Absent(DownloadError):
+    """The server kept saying that it has no such file."""
+
+
+class _Refusal(Exception):
+    def __init__(self, response: requests.Response) -> None:
+        self.response = response
+
+
+def address(variable: str, path: str) -> str:
+    return f"{(os.environ.get(variable) or ADDRESSES[variable]).rstrip('/')}/{path}"
+
+
+@contextmanager
+def scratch(cache: Path) -> Iterator[Path]:
+    """A folder on the cache's own file system, so that moving a file out of it is atomic."""
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".partial-", dir=cache) as folder:
+            yield Path(folder)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to the cache {cache}: {error.strerror}. Set BLOODSIG_CACHE to another folder."
+        ) from error
+
+
+def download(url: str, file: Path, check: Callable[[Path], Checked]) -> Checked:
+    """Save `url` as `file` and return what `check` makes of it. A DamagedFile from `check` is retried."""
+    attempt = absences = 0
+    while True:
+        attempt += 1
+        wait = 2 ** (attempt - 1)
+        try:
+            _save(url, file)
+            return check(file)
+        except _Refusal as error:
+            status, asked = error.response.status_code, error.response.headers.get("Retry-After", "")
+            cause = f"the server answered {status} {error.response.reason}."
+            absences += status in (403, 404)
+            if absences == ATTEMPTS_IF_ABSENT:
+                raise Absent(f"Cannot download {url}: {cause}") from error
+            if status < 500 and status not in (403, 404, 408, 429):
+                raise DownloadError(f"Cannot download {url}: {cause}") from error
+            wait = max(wait, min(int(asked), LONGEST_WAIT)) if asked.isdecimal() else wait
+        except requests.RequestException as error:
+            if isinstance(error, ValueError):
+                raise DownloadError(f"Cannot download {url}: {error}") from error
+            cause = _network_cause(error)
+        except DamagedFile as error:
+            cause = str(error)
+        if attempt == ATTEMPTS:
+            raise DownloadError(f"Cannot download {url} after {ATTEMPTS} attempts: {cause}")
+        print(f"{file.name}: {cause} Trying again in {wait} s.", file=sys.stderr)
+        sleep(wait)
+
+
+def _network_cause(error: requests.RequestException) -> str:
+    if isinstance(error, requests.exceptions.SSLError):
+        return "the server's certificate was not accepted. Behind a proxy, set REQUESTS_CA_BUNDLE."
+    if isinstance(error, requests.exceptions.ChunkedEncodingError):
+        return "the connection broke, and the download was truncated."
+    if isinstance(error, requests.ConnectionError | requests.Timeout):
+        return "the server cannot be reached, or stopped answering. Is this machine offline?"
+    return f"{error}"
+
+
+def _save(url: str, file: Path) -> None:
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        print(f"Downloading {file.name}", file=sys.stderr)
+    columns = TextColumn("{task.description}"), BarColumn(), DownloadColumn(), TransferSpeedColumn()
+    headers = {"User-Agent": f"bloodsig/{__version__}"}
+    with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT) as response:
+        if response.status_code != 200:
+            raise _Refusal(response)
+        length = response.headers.get("Content-Length", "")
+        total = int(length) if length.isdecimal() else 0
+        with (
+            Progress(*columns, console=console, disable=not console.is_terminal) as bar,
+            file.open("wb") as out,
+        ):
+            task = bar.add_task(file.name, total=total or None)
+            _refuse_too_large(url, total)
+            for chunk in response.iter_content(1 << 16):
+                _refuse_too_large(url, out.tell() + len(chunk))
+                out.write(chunk)
+                bar.update(task, completed=response.raw.tell() or out.tell())
+
+
+def _refuse_too_large(url: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{url} is over {MAX_BYTES:,} bytes, which is the limit for a download.")

@@ -1,0 +1,50 @@
+"""The lines of GEO's text files, and what arrives in their place when a download goes wrong."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+
+from bloodsig.errors import InputError
+from bloodsig.ingest.tables.files import DamagedFile, open_bytes, read_lines
+
+MAX_TEXT = 8_000_000_000  # characters in a file, once unzipped
+
+
+@contextmanager
+def open_lines(path: Path) -> Iterator[Iterator[str]]:
+    """The lines that hold anything, without their ends. Only a line feed ends a line; gzip is undone."""
+    with open_bytes(path) as file:
+        lines = _filled(read_lines(file, path.name, "backslashreplace", newline="\n"), path.name)
+        first = next(lines, "")
+        _refuse_stand_ins(first, path.name)
+        yield chain([first], lines)
+
+
+def unquote(cell: str) -> str:
+    cell = cell.replace("\r", " ").strip()
+    return cell[1:-1].replace('""', '"').strip() if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+
+
+def tag(line: str) -> str:
+    """A line's first cell, in lower case, such as `!series_matrix_table_begin`."""
+    return unquote(line.partition("\t")[0]).lower()
+
+
+def _filled(lines: Iterator[str], name: str) -> Iterator[str]:
+    size = 0
+    for line in lines:
+        size += len(line)
+        if size > MAX_TEXT:
+            raise InputError(f"{name} holds over {MAX_TEXT:,} characters, which is the limit.")
+        if not line.isspace():
+            yield line.rstrip("\r\n")
+
+
+def _refuse_stand_ins(first: str, name: str) -> None:
+    if not first:
+        raise DamagedFile(f"{name} is empty.")
+    if "\r!" in first:
+        raise InputError(f"{name} was saved with carriage returns alone as line ends. Give GEO's own file.")
+    if first.lstrip().lower().startswith(("<!doctype", "<html", "<head", "<?xml")):
+        raise DamagedFile(f"{name} is a web page (an error or a browser check), not the data.")

@@ -1,0 +1,177 @@
+"""The numbers of a large text table, read a few megabytes at a time.
+
+The numeric cells of many lines become one long column for pyarrow to convert, so the cost per cell
+is the same for a table with 96 columns and for one with 500,000.
+"""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv as pacsv
+from numpy.typing import DTypeLike
+
+from bloodsig.errors import InputError
+from bloodsig.ingest.tables.numbers import MISSING, Style, parse_numbers
+
+MAX_VALUES = 500_000_000
+MAX_FEATURES = 1_000_000
+MAX_SAMPLES = 20_000
+
+_CHUNK_CELLS = 500_000
+
+
+class Block(NamedTuple):
+    text: pd.DataFrame  # the other columns, labelled by their position in the file
+    values: np.ndarray  # lines by numeric columns; NaN where missing
+
+
+def check_size(rows: int, columns: int, name: str) -> None:
+    """Refuse a table past the limits, whichever way round it is."""
+    if rows * columns > MAX_VALUES or max(rows, columns) > MAX_FEATURES or min(rows, columns) > MAX_SAMPLES:
+        raise InputError(
+            f"{name} has at least {rows:,} rows of {columns:,} numbers. The limits are {MAX_SAMPLES:,} "
+            f"samples, {MAX_FEATURES:,} features and {MAX_VALUES:,} values."
+        )
+
+
+def read_block(
+    lines: Iterable[str],
+    header: Sequence[str],
+    numeric: Sequence[int],
+    *,
+    separator: str,
+    name: str,
+    style: Style = "point",
+    dtype: DTypeLike = np.float32,
+) -> Block:
+    """Read the lines below a header. `numeric` lists the positions of the numeric columns, in order.
+
+    Errors name the file by `name`, a column by `header` and a row by its first cell. Empty rows are skipped.
+    """
+    numeric = list(numeric)
+    others = sorted(set(range(len(header))) - set(numeric))
+    columns = [header[at] for at in numeric]
+    text: list[list[str]] = []
+    pending: list[str] = []
+    data = bytearray()
+
+    def convert() -> None:
+        check_size(len(text), len(numeric), name)
+        rows = [cells[0] if cells else "" for cells in text[len(text) - len(pending) :]]
+        data.extend(_convert(pending, separator, style, np.dtype(dtype), name, rows, columns).data)
+        pending.clear()
+
+    for cells, numbers in _cut(iter(lines), len(header), numeric, others, separator, name):
+        text.append(cells)
+        pending.append(numbers)
+        if len(pending) * len(numeric) >= _CHUNK_CELLS:
+            convert()
+    if pending:
+        convert()
+    values = np.frombuffer(data, dtype).reshape(len(text), len(numeric))
+    return Block(pd.DataFrame(text, columns=others, dtype=str), values)
+
+
+def _cut(
+    lines: Iterator[str], width: int, numeric: list[int], others: list[int], separator: str, name: str
+) -> Iterator[tuple[list[str], str]]:
+    """Each row's text cells, and its numeric cells still joined by the separator or by line feeds."""
+    before, after = numeric[0], width - 1 - numeric[-1]
+    in_one_run = before + after == len(others)
+    for line in lines:
+        line = line.rstrip("\r\n")
+        peeled = _peel(line, before, after, separator) if in_one_run else None
+        if peeled and any(peeled[0]) and peeled[1].count(separator) == len(numeric) - 1:
+            yield peeled
+            continue
+        reader = csv.reader(chain([line + "\n"], lines), delimiter=separator, skipinitialspace=True)
+        row = [" ".join(cell.split()) for cell in next(reader)]
+        if not any(row) or (row[0].startswith("#") and len(row) <= numeric[-1]):
+            continue
+        if len(row) <= numeric[-1] or any(row[width:]):
+            raise InputError(
+                f"{name}: row {row[0][:40]!r} has {len(row):,} cells, but the header has {width:,}. "
+                "The file may be cut short, or a cell may hold the separator."
+            )
+        row += [""] * (width - len(row))
+        yield [row[at] for at in others], "\n".join(['"' + row[at].replace('"', "'") + '"' for at in numeric])
+
+
+def _peel(line: str, before: int, after: int, separator: str) -> tuple[list[str], str] | None:
+    """Take the text cells off both ends without splitting the middle. None if that is not simple."""
+    start, end = 0, len(line)
+    left, right = [], []
+    for _ in range(before):
+        cut = line.find(separator, start)
+        while cut >= 0 and line.count('"', start, cut) % 2:
+            cut = line.find(separator, cut + 1)
+        if cut < 0:
+            return None
+        left.append(line[start:cut])
+        start = cut + 1
+    for _ in range(after):
+        cut = line.rfind(separator, start, end)
+        while cut >= 0 and line.count('"', cut, end) % 2:
+            cut = line.rfind(separator, start, cut)
+        if cut < 0:
+            return None
+        right.append(line[cut + 1 : end])
+        end = cut
+    if line.find('"', start, end) >= 0:
+        return None
+    return [_unquoted(cell.strip()) for cell in left + right[::-1]], line[start:end]
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"').strip() if cell[:1] == cell[-1:] == '"' else cell
+
+
+def _convert(
+    parts: list[str],
+    separator: str,
+    style: Style,
+    dtype: np.dtype,
+    name: str,
+    rows: list[str],
+    columns: list[str],
+) -> np.ndarray:
+    one_per_line = bytes.maketrans(separator.encode(), b"\n")
+    data = b"".join(
+        (part + "\n").encode() if part[:1] == '"' else (part + "\n").encode().translate(one_per_line)
+        for part in parts
+    )
+    try:
+        values = _column(data, pa.from_numpy_dtype(dtype), "," if style == "comma" else ".").to_numpy()
+        bad = np.isinf(values)
+    except pa.ArrowInvalid:  # thousands separators, a rare spelling of "missing", or a word
+        parsed, bad = parse_numbers(_column(data, pa.string()).to_pandas(), style)
+        bad |= np.abs(parsed) > np.finfo(dtype).max
+        values = np.where(bad, np.nan, parsed).astype(dtype)
+    if bad.any():
+        at = int(bad.argmax())
+        row, column = divmod(at, len(columns))
+        raise not_a_number(name, _column(data, pa.string())[at].as_py(), rows[row], columns[column])
+    return values
+
+
+def _column(data: bytes, kind: pa.DataType, decimal_point: str = ".") -> pa.ChunkedArray:
+    return pacsv.read_csv(
+        pa.BufferReader(data),
+        pacsv.ReadOptions(column_names=["cell"]),
+        pacsv.ParseOptions(delimiter="\x1f", ignore_empty_lines=False),
+        pacsv.ConvertOptions(
+            column_types={"cell": kind},
+            null_values=[*MISSING, "NULL"],
+            decimal_point=decimal_point,
+        ),
+    ).column(0)
+
+
+def not_a_number(name: str, cell: str, row: str, column: str) -> InputError:
+    hint = " If it is the logarithm of 0, give the values before logging." if "-inf" in cell.lower() else ""
+    return InputError(f"{name}: {cell!r} in row {row!r}, column {column!r} is not a finite number.{hint}")

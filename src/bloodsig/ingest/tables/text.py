@@ -1,0 +1,220 @@
+"""Small tables, read as text, and their columns as numbers or dates."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from itertools import chain
+from typing import IO
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.errors import InputError, did_you_mean, examples
+from bloodsig.ingest.tables.files import MAX_TEXT_CELLS, AnyPath, as_typed, format_of, open_bytes, read_whole
+from bloodsig.ingest.tables.layout import find_layout
+from bloodsig.ingest.tables.numbers import find_style, is_missing, parse_numbers
+from bloodsig.ingest.tables.parquet import data_columns, open_parquet
+
+_CENSORED = r"^\s*([<>])=?\s*"
+_NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d{2})(?:[ T,].*)?")
+_WHOLE_DATE = re.compile(r"\d{8}|\d\D+\d+\D+\d|^(?=.*[A-Za-z]{3}).*\d\D+\d")
+_SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
+
+
+def read_table(path: AnyPath, errors: str = "strict") -> pd.DataFrame:
+    """Every cell as text without its outer spaces. `errors` is what to do with bytes that are not UTF-8."""
+    with open_bytes(path) as file:
+        if format_of(file) == "parquet":
+            (header, rows), separator = _parquet_rows(file, path.name), ""
+        else:
+            whole = file if format_of(file) == "workbook" else io.BufferedReader(read_whole(file, path.name))
+            separator, header, _, lines = find_layout(whole, path.name, errors)
+            rows = _text_rows(lines, separator, len(header), path.name)
+    table = pd.DataFrame(rows, columns=range(len(header)), dtype=str)
+    used = [at for at, name in enumerate(header) if name or (table[at] != "").any()]
+    table = table[used].set_axis(numbered(header[at] or f"column {at + 1}" for at in used), axis=1)
+    table.attrs = {"name": path.name, "separator": separator}
+    return table
+
+
+def numbered(names: Iterable[str]) -> list[str]:
+    """The names, with "(2)" after the second of a kind, and so on."""
+    seen: Counter[str] = Counter()
+    unique = []
+    for name in names:
+        seen[name] += 1
+        unique.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return unique
+
+
+def unique_ids(ids: list[str], kind: str, name: str) -> pd.Index:
+    """The ids of a file's samples or features, none of them blank or repeated."""
+    index = pd.Index(ids, name=kind, dtype=str)
+    if "" in index:
+        at = ids.index("")
+        raise InputError(f"{name} has a {kind} with no id" + (f", after {ids[at - 1]!r}." if at else "."))
+    if not index.is_unique:
+        twice = index[index.duplicated()].unique()
+        raise InputError(f"{name} has duplicate {kind} ids: {examples(twice)}. Each {kind} needs its own.")
+    return index
+
+
+def plain_name(name: str) -> str:
+    """A column's name in lower case and without punctuation, to compare with the usual names."""
+    return re.sub(r"[^a-z0-9]", "", name.lower())
+
+
+def _check_cells(cells: int, name: str) -> None:
+    if cells > MAX_TEXT_CELLS:
+        raise InputError(f"{name} has over {MAX_TEXT_CELLS:,} cells, the limit for a table of text.")
+
+
+def _text_rows(lines: Iterable[str], separator: str, width: int, name: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    # An open quotation mark swallows the rows below it, and at last this empty one.
+    for cells in csv.reader(
+        chain(lines, [separator * width + "\n"]), delimiter=separator, skipinitialspace=True
+    ):
+        row = [cell.strip() for cell in cells]
+        if any(row[width:]):
+            raise InputError(f"{name}: row {row[0]!r} has {len(row)} cells, but the header has {width}.")
+        if any("\n" in cell and cell.count(separator) >= max(width - 1, 2) for cell in cells):
+            raise InputError(f"{name}: row {row[0][:40]!r} has a quotation mark that is never closed.")
+        if any(row):
+            rows.append(row[:width] + [""] * (width - len(row)))
+            _check_cells(len(rows) * width, name)
+    return rows
+
+
+def _parquet_rows(file: IO[bytes], name: str) -> tuple[list[str], list[list[str]]]:
+    with open_parquet(file, name) as parquet:
+        _check_cells(parquet.metadata.num_rows * parquet.metadata.num_columns, name)
+        order, header = data_columns(parquet)
+        table = parquet.read()
+    columns = [[as_typed(cell).strip() for cell in table.column(at).to_pylist()] for at in order]
+    return header, [list(row) for row in zip(*columns, strict=True) if any(row)]
+
+
+def find_column(table: pd.DataFrame, name: str) -> str:
+    """The column's name as the table spells it."""
+    source = table.attrs.get("name", "The sample table")
+    found = [name] if name in table else [c for c in table if c.casefold() == name.strip().casefold()]
+    if not found:
+        hint = did_you_mean(name, table.columns) or f" Its columns are {examples(table.columns, 20)}."
+        raise InputError(f"{source} has no column {name!r}.{hint}")
+    twins = [column for column in (*found, f"{found[0]} (2)") if column in table]
+    if any(not table[twin].equals(table[found[0]]) for twin in twins):
+        raise InputError(f"{source} has more than one column named {name!r}, and they differ.")
+    return found[0]
+
+
+def to_numbers(column: pd.Series) -> pd.Series:
+    """Floats, NaN where the value is missing."""
+    if pd.api.types.is_numeric_dtype(column):
+        return column.astype(float)
+    cells = column.dropna().str.strip().unique()
+    style = find_style(cells, _place(column), column.attrs.get("separator", ""))
+    values, words = parse_numbers(column, style)
+    if words.any():
+        raise bad_cell(column, words, "a number")
+    return pd.Series(values, column.index, name=column.name)
+
+
+def to_censored(column: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Each cell's sign ("<", ">" or "") and number, from text such as 812.5 or >1700."""
+    signs = column.str.extract(_CENSORED, expand=False).fillna("")
+    bare = column.str.replace(_CENSORED, "", regex=True)
+    bare.attrs = column.attrs
+    return signs, to_numbers(bare)
+
+
+def to_dates(column: pd.Series) -> pd.Series:
+    """Days, NaT where the value is missing. The whole column decides between day/month and month/day."""
+    text = column.astype(str).str.strip().mask(is_missing(column))
+    spellings = list(text.dropna().unique())
+    day_first = _day_first(spellings, _place(column))
+    days = {spelling: _to_day(spelling, day_first) for spelling in spellings}
+    dates = pd.Series([days.get(cell) for cell in text], column.index, "datetime64[us]", name=column.name)
+    if (unread := dates.isna() & text.notna()).any():
+        raise bad_cell(column, unread.to_numpy(), "a date")
+    return dates
+
+
+def _day_first(spellings: list[str], place: str) -> bool:
+    dates = [
+        match for match in map(_NUMERIC_DATE.fullmatch, spellings) if match and int(match[1]) != int(match[3])
+    ]
+    day_first = next((date[0] for date in dates if int(date[1]) > 12), None)
+    month_first = next((date[0] for date in dates if int(date[3]) > 12), None)
+    if day_first and month_first:
+        raise InputError(f"{place} mixes {day_first!r} with {month_first!r}. Write dates as YYYY-MM-DD.")
+    if not (day_first or month_first) and any(date[2] != "." for date in dates):
+        raise InputError(
+            f"{place} holds {dates[0][0]!r}, which could be day/month or month/day. "
+            "Write dates as YYYY-MM-DD."
+        )
+    return not month_first
+
+
+def _to_day(spelling: str, day_first: bool) -> pd.Timestamp | None:
+    if re.fullmatch(r"[2-5]\d{4}", spelling):
+        return _SPREADSHEET_EPOCH + pd.Timedelta(days=int(spelling))
+    if match := _NUMERIC_DATE.fullmatch(spelling):
+        day, month = (match[1], match[3]) if day_first else (match[3], match[1])
+        form = "%d %m %Y" if len(match[4]) == 4 else "%d %m %y"
+        date = pd.to_datetime(f"{day} {month} {match[4]}", format=form, errors="coerce")
+    elif _WHOLE_DATE.search(spelling):  # with less, the parser would make up the rest
+        date = pd.to_datetime(spelling, format="mixed", errors="coerce")
+    else:
+        return None
+    return None if pd.isna(date) else date.tz_localize(None).normalize()
+
+
+def _place(column: pd.Series) -> str:
+    name = column.attrs.get("name")
+    return f"Column {column.name!r}" + (f" of {name}" if name else "")
+
+
+def bad_cell(column: pd.Series, bad: np.ndarray, wanted: str) -> InputError:
+    """The error for the first bad cell, placed by its row's id, or else its number below the header."""
+    at = int(bad.argmax())
+    label = column.index[at]
+    row = f"data row {label + 1}" if isinstance(label, int | np.integer) else f"row {label!r}"
+    return InputError(f"{_place(column)} holds {column.iloc[at]!r} in {row}, which is not {wanted}.")
+
+
+def index_by_sample(table: pd.DataFrame, samples: Collection[str]) -> pd.DataFrame:
+    """The table indexed by the column that holds the most of these ids. That column stays in it."""
+    name, known = table.attrs["name"], list(samples)
+    if table.empty:
+        raise InputError(f"{name} has no rows below its header.")
+    folded = {label.casefold(): label for label in known}
+    if len(folded) == len(known):  # letter case tells no two samples apart
+        spelled = table.map(lambda cell: folded.get(cell.casefold(), cell))
+    else:
+        spelled = table
+    matches = {column: spelled[column][spelled[column].isin(known)].nunique() for column in table}
+    best = [column for column in table if matches[column] == max(matches.values())]
+    for column in best:
+        heading = re.sub(r" \(\d+\)$", "", column)  # as it was before `numbered`
+        if (lost := folded.get(heading.casefold())) and lost not in spelled[column].tolist():
+            raise InputError(
+                f"{name} seems to have no header row: its first row holds the sample id {heading!r}. "
+                "Add a first row that names each column, above a row for each sample."
+            )
+    if not matches[best[0]]:
+        raise InputError(
+            f"No column of {name} holds the expression table's sample ids. They are {examples(known)}; "
+            f"its first column holds {examples(table.iloc[:, 0])}."
+        )
+    best = [column for column in best if not column.startswith("column ")] or best  # R's row numbers
+    ids = spelled[best[0]]
+    for other in best[1:]:
+        if table[other].is_unique and ids.is_unique and not spelled[other].equals(ids):
+            raise InputError(f"Columns {best[0]!r} and {other!r} of {name} both look like the sample ids.")
+    if (twice := ids[ids.duplicated() & (ids != "")]).size:
+        raise InputError(f"{name} has duplicate sample ids in {best[0]!r}: {examples(twice.unique())}.")
+    labels = [label or f"(data row {at + 1}, no id)" for at, label in enumerate(ids)]
+    return table.set_axis(pd.Index(labels, name="sample", dtype=str))

@@ -1,0 +1,1 @@
+"""Selectors, comparators and the signature."""

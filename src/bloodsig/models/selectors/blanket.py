@@ -1,0 +1,103 @@
+"""Markov blankets, and the consensus of several."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from bloodsig.models.selectors import kernel
+from bloodsig.models.selectors.result import Selection
+from bloodsig.models.selectors.screen import screen
+from bloodsig.outcomes.resampling import Labels, draw_many_folds
+
+Engine = Literal["compiled", "pyimpetus"]
+THRESHOLDS = (0.10, 0.05)
+TEST_SHARE = 0.2
+SEEDS, FOLDS = 2, 5
+
+
+class Splits(NamedTuple):
+    """The train-test splits and shuffles that every test of one blanket shares; see the kernel."""
+
+    rows: np.ndarray
+    sizes: np.ndarray
+    shuffles: np.ndarray
+
+
+def draw_splits(subjects: np.ndarray, simulations: int, rng: np.random.Generator) -> Splits:
+    people, person = np.unique(subjects, return_inverse=True)
+    turn = rng.random((simulations, len(people))).argsort(axis=1)[:, person]
+    sizes = (turn < np.ceil(TEST_SHARE * len(people))).sum(axis=1)
+    shuffles = np.zeros_like(turn)
+    for shuffle, size in zip(shuffles, sizes, strict=True):
+        shuffle[:size] = rng.permutation(size)
+    return Splits(
+        np.ascontiguousarray(turn.argsort(axis=1, kind="stable")), sizes, np.ascontiguousarray(shuffles)
+    )
+
+
+def blankets(
+    x: np.ndarray,
+    labels: Labels,
+    thresholds: Sequence[float],
+    simulations: int,
+    rng: np.random.Generator,
+    engine: Engine = "compiled",
+) -> list[np.ndarray]:
+    """One blanket for each threshold, as columns of `x`. Of equally weak columns, the first goes first."""
+    if labels.constant or labels.people < 2 or not x.shape[1]:
+        return [np.empty(0, np.int64) for _ in thresholds]
+    y = labels.y if labels.binary else (labels.y - labels.y.mean()) / labels.y.std()
+    splits = draw_splits(labels.subjects, simulations, rng)
+    if engine == "pyimpetus":
+        from bloodsig.models.selectors.pyimpetus import find_blankets  # slow to import
+
+        return find_blankets(x, y, labels.binary, splits, thresholds, rng)
+    values = np.ascontiguousarray(x.T, np.float32)
+    order = values.argsort(axis=1)
+    p_values = kernel.grow(values, order, y, labels.binary, *splits, max(thresholds))
+    weakest_first = np.argsort(-p_values, kind="stable")
+    found = []
+    for threshold in thresholds:
+        grown = weakest_first[p_values[weakest_first] < threshold]
+        kept = kernel.shrink(values[grown], order[grown], y, labels.binary, *splits, threshold, rng)
+        found.append(np.sort(grown[kept]))
+    return found
+
+
+def consensus(
+    x: np.ndarray,
+    labels: Labels,
+    rng: np.random.Generator,
+    *,
+    rule: Literal["folds", "all_rows"] = "folds",
+    keep: int | None = 2000,
+    simulations: int = 5,
+    engine: Engine = "compiled",
+) -> Selection:
+    """The features that both thresholds agree on, and the Jaccard index of the two thresholds' unions.
+
+    "folds" screens and searches each training part of two 5-fold splits, and intersects the two unions.
+    "all_rows" searches all rows twice, unscreened, and intersects the blankets that are not empty.
+    """
+    if rule == "folds":
+        draws = draw_many_folds(labels, FOLDS, SEEDS, rng)
+        subsets = np.array([folds != fold for folds in draws for fold in np.unique(folds)])
+    else:
+        subsets, keep = np.ones((SEEDS, len(x)), bool), None
+    screened, found = screen(x, labels.y, subsets, keep), []
+    needed = np.unique(np.concatenate(screened))
+    by_feature = np.ascontiguousarray(x.take(needed, axis=1).T)  # one pass over the wide matrix
+    for rows, columns in zip(subsets, screened, strict=True):
+        part = by_feature[np.searchsorted(needed, columns)].compress(rows, axis=1).T
+        found.append(
+            [columns[b] for b in blankets(part, labels.take(rows), THRESHOLDS, simulations, rng, engine)]
+        )
+    loose, strict = (np.unique(np.concatenate(at_threshold)) for at_threshold in zip(*found, strict=True))
+    panel = np.intersect1d(loose, strict)
+    jaccard = len(panel) / max(1, len(np.union1d(loose, strict)))
+    if rule == "all_rows":
+        filled = [blanket for pair in found for blanket in pair if len(blanket)]
+        panel = reduce(np.intersect1d, filled) if filled else panel
+    return Selection(panel, {"jaccard": jaccard})

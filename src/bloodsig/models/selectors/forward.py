@@ -1,0 +1,27 @@
+"""Forward selection on partial correlations, stopped by the extended BIC (Chen and Chen 2008)."""
+
+import numpy as np
+
+from bloodsig.models.selectors.partial import Given
+from bloodsig.models.selectors.result import Selection
+from bloodsig.models.selectors.screen import screen
+from bloodsig.outcomes.resampling import Labels
+
+MAX_FEATURES = 30
+
+
+def forward(x: np.ndarray, labels: Labels, *, keep: int | None = 2000) -> Selection:
+    """Add the feature that most reduces the squared error, for as long as the criterion falls.
+
+    The criterion counts people, not samples, and every feature of `x`, not only those that pass the screen.
+    """
+    (columns,) = screen(x, labels.y, np.ones((1, len(x)), bool), keep)
+    screened, people = x[:, columns], labels.people
+    chosen: list[int] = []
+    while len(chosen) < min(MAX_FEATURES, people // 4, len(columns)):
+        (gains,) = Given(screened, chosen).squared_correlations([labels.y])
+        price = np.log(people) + 2 * np.log(max(1, (x.shape[1] - len(chosen)) / (len(chosen) + 1)))
+        if 1 - gains.max() >= np.exp(-price / people):
+            break
+        chosen.append(int(gains.argmax()))
+    return Selection(np.sort(columns[chosen]))

@@ -1,0 +1,107 @@
+"""Stability selection, with a cut-off set by permuted decoys (after Stabl; Hedou et al. 2024)."""
+
+from itertools import chain
+
+import numpy as np
+from numba import njit
+
+from bloodsig.models.selectors.completion import complete
+from bloodsig.models.selectors.lasso import entrants
+from bloodsig.models.selectors.result import Selection
+from bloodsig.models.selectors.screen import MIN_VARIANCE, screen_blocks, spans
+from bloodsig.outcomes.resampling import Labels, draw_many_folds, swap_people
+
+SUBSAMPLES = 60
+PATH_LENGTH = 50
+MIN_SHARE_OF_TOP = 0.25
+MAX_PANEL = 30
+_DECOY_ORDERS = 256
+
+
+def parts(people: int) -> int:
+    """A subsample leaves out one of this many parts of the people.
+
+    Large subsamples find weaker genes. In a small cohort they all repeat the same accidents, so it is halved.
+    """
+    return int(np.clip(people // 30, 2, 5))
+
+
+def ridge(people: int) -> float:
+    """Lets correlated features enter the path together, which matters most in a small cohort."""
+    return (40 / people) ** 2
+
+
+def frequencies(
+    x: np.ndarray, labels: Labels, rng: np.random.Generator, subsamples: int, keep: int | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """How often each feature, and each feature's decoy, enters the elastic-net path on a subsample."""
+    p, people = x.shape[1], labels.people
+    if labels.constant or people < 2:
+        return np.zeros(p), np.zeros(p)
+    count = parts(people)
+    splits = draw_many_folds(labels, count, -(-subsamples // count), rng)
+    subsets = np.array([split != part for split in splits for part in range(count)])[:subsamples]
+    x = np.ascontiguousarray(x, np.float32)
+    orders = np.ascontiguousarray(swap_people(labels.subjects, rng, _DECOY_ORDERS).T)
+    if keep is None:
+        screened = [np.arange(2 * p)] * subsamples
+    else:
+        blocks = chain(
+            (x[:, span] for span in spans(p)), (_decoys(x, orders, np.r_[span]) for span in spans(p))
+        )
+        screened = screen_blocks(blocks, labels.y, subsets, min(keep, 2 * p))
+    needed = np.flatnonzero(np.bincount(np.concatenate(screened), minlength=2 * p))
+    real, decoys = needed[needed < p], needed[needed >= p] - p
+    by_feature = np.empty((len(needed), len(x)), np.float32)
+    by_feature[: len(real)], by_feature[len(real) :] = x.take(real, axis=1).T, _decoys(x, orders, decoys).T
+    place, counts = np.zeros(2 * p, np.int64), np.zeros(2 * p)
+    place[needed] = np.arange(len(needed))
+    size = int(np.clip(min(people / 2, np.sqrt(1.6 * p)), 1, PATH_LENGTH))
+    for subset, columns in zip(subsets, screened, strict=True):
+        if len(columns):
+            rows = np.flatnonzero(subset)
+            counts[columns] += entrants(by_feature, place[columns], rows, labels.y, size, ridge(people))
+    return counts[:p] / subsamples, counts[p:] / subsamples
+
+
+@njit(cache=True, nogil=True)
+def _decoys(x: np.ndarray, orders: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """These columns with their rows permuted. The columns take turns at the permutations in `orders`."""
+    decoys = np.empty((len(x), len(columns)), np.float32)
+    for i in range(len(x)):
+        for j, column in enumerate(columns):
+            decoys[i, j] = x[orders[i, column % _DECOY_ORDERS], column]
+    return decoys
+
+
+def cut_off(real: np.ndarray, decoys: np.ndarray) -> float:
+    """The frequency that minimises (1 + decoys kept) / features kept, or NaN if no feature ever entered.
+
+    The lowest frequency considered is relative, because in a small cohort even true genes seldom repeat.
+    """
+    levels = np.unique(real[(real > 0) & (real >= MIN_SHARE_OF_TOP * real.max())])[::-1]
+    levels = levels[: max(1, sum((real >= level).sum() <= MAX_PANEL for level in levels))]
+    false_share = [(1 + (decoys >= level).sum()) / (real >= level).sum() for level in levels]
+    return float(levels[np.argmin(false_share)]) if len(levels) else np.nan  # of equals, the strictest
+
+
+def choose(
+    x: np.ndarray, labels: Labels, real: np.ndarray, decoys: np.ndarray, keep: int | None
+) -> Selection:
+    """The features that reach the cut-off, and those that complete them.
+
+    A true gene can be uncorrelated with the outcome in one cohort, by chance or because another masks it.
+    Subsamples of that cohort then all rank it low, however many are drawn.
+    """
+    level = cut_off(real, decoys)
+    if np.isnan(level):
+        return Selection(np.empty(0, np.int64))
+    panel = complete(x, labels, np.flatnonzero(real >= level), MAX_PANEL, MIN_VARIANCE if keep else 0)
+    false_share = (1 + int((decoys >= level).sum())) / len(panel)
+    return Selection(panel, {"cutoff": level, "false_discovery": min(1.0, false_share)})
+
+
+def stability(
+    x: np.ndarray, labels: Labels, rng: np.random.Generator, *, keep: int | None = 2000
+) -> Selection:
+    return choose(x, labels, *frequencies(x, labels, rng, SUBSAMPLES, keep), keep)

@@ -1,0 +1,72 @@
+"""A hash of the code behind a step, so that a changed source file redoes only the steps that import it."""
+
+import ast
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+
+from bloodsig import __version__
+from bloodsig.pipeline.steps.inputs import checksum
+from bloodsig.pipeline.steps.versions import versions
+
+_PACKAGE = Path(__file__).parents[1]
+_checksum = cache(checksum)
+
+
+def fingerprints() -> dict[str, str]:
+    steps = {
+        path.stem: _fingerprint(f"bloodsig.pipeline.steps.{path.stem}")
+        for path in _PACKAGE.glob("pipeline/steps/[!_]*.py")
+    }
+    return {"version": __version__, "simulate": _fingerprint("bloodsig.simulate"), **steps}
+
+
+def _fingerprint(module: str) -> str:
+    files = {path.relative_to(_PACKAGE).as_posix(): _checksum(path) for path in files_behind(module)}
+    return hashlib.sha256(json.dumps([versions(), files], sort_keys=True).encode()).hexdigest()
+
+
+def files_behind(module: str) -> set[Path]:
+    """The source files that `module` imports, at any depth and even lazily, and the data beside them."""
+    found: set[Path] = set()
+    waiting = _sources(module)
+    while waiting:
+        found |= waiting
+        waiting = {imported for path in waiting for imported in _imports(path)} - found
+    return found.union(*map(_data, {path.parent for path in found}))
+
+
+@cache
+def _sources(module: str) -> set[Path]:
+    """What importing this dotted name runs: each enclosing package's __init__.py, and the module."""
+    top, *parts = module.split(".")
+    if top != "bloodsig":
+        return set()
+    places = [_PACKAGE.joinpath(*parts[:depth]) for depth in range(len(parts) + 1)]
+    candidates = [place / "__init__.py" for place in places] + [p.with_suffix(".py") for p in places[1:]]
+    return {path for path in candidates if path.is_file()}
+
+
+@cache
+def _imports(path: Path) -> set[Path]:
+    names = []
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            package = path.relative_to(_PACKAGE.parent).parts[: -node.level] if node.level else ()
+            names += [".".join(filter(None, (*package, node.module, alias.name))) for alias in node.names]
+    return {source for name in names for source in _sources(name)}
+
+
+@cache
+def _data(folder: Path) -> set[Path]:
+    """A package's templates and tables, without those of the packages within it."""
+    found = set()
+    for path in folder.glob("[!.]*"):
+        if path.is_file() and path.suffix != ".py":
+            found.add(path)
+        elif path.is_dir() and path.name != "__pycache__" and not (path / "__init__.py").exists():
+            found |= _data(path)
+    return found

@@ -1,0 +1,116 @@
+"""The study as a whole, and the rules that span its sections."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from bloodsig.errors import did_you_mean
+from bloodsig.study.benchmark import Benchmark
+from bloodsig.study.cohorts import CohortJob, CohortSpec
+from bloodsig.study.discovery import Discovery
+from bloodsig.study.outcome import OutcomeSpec
+from bloodsig.study.section import Section
+from bloodsig.study.sources import Source, sources
+
+_FalseAsTyped = BeforeValidator(lambda value: False if value in ("false", "False", "no") else value)
+
+
+class RiskBand(Section):
+    """A name for a range of predictions. The first band that holds a prediction names it."""
+
+    name: str
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def holds(self, value: float) -> bool:
+        return (self.at_least is None or value >= self.at_least) and (
+            self.at_most is None or value <= self.at_most
+        )
+
+
+class Study(Section):
+    format_version: int = 1
+    name: Annotated[str, Field(min_length=1)]
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 42
+    simulated: bool = False
+    outcome: OutcomeSpec
+    cohorts: Annotated[list[CohortSpec], Field(min_length=1)]
+    discovery: Annotated[Discovery | Literal[False], _FalseAsTyped] = Discovery()
+    benchmark: Benchmark | None = None
+    hgnc: str | None = None
+    string_links: str | None = None
+    risk_bands: list[RiskBand] = Field(default_factory=list)
+
+    @property
+    def discovery_cohort(self) -> CohortSpec | None:
+        """None in a study that asks for the benchmark alone."""
+        return next((c for c in self.cohorts if c.role == "discovery" and self.discovery), None)
+
+    def outcome_of(self, cohort: CohortSpec) -> OutcomeSpec:
+        return cohort.outcome or self.outcome
+
+    def job(self, cohort: CohortSpec) -> CohortJob:
+        return CohortJob(
+            cohort=cohort, outcome=self.outcome_of(cohort), hgnc=self.hgnc, simulated=self.simulated
+        )
+
+    def sources(self) -> list[Source]:
+        found = [source for cohort in self.cohorts for source in self.job(cohort).sources()]
+        found += self.benchmark.sources() if self.benchmark else []
+        return list(dict.fromkeys(found + sources((self.string_links, "file"))))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_format(cls, data: Any) -> Any:
+        if isinstance(data, dict) and str(data.get("format_version", 1)) != "1":
+            raise ValueError(
+                f"`format_version: {data['format_version']}` needs a newer bloodsig; this one reads 1"
+            )
+        return data
+
+    @model_validator(mode="after")
+    def _cohorts_have_roles(self) -> Self:
+        names = [cohort.name for cohort in self.cohorts]
+        if len(set(names)) < len(names):
+            raise ValueError(f"two cohorts are named {max(names, key=names.count)!r}")
+        discovery = self.discovery_cohort
+        if discovery is None:
+            if self.benchmark is None:
+                raise ValueError("nothing to run: give one cohort `role: discovery`, or add a `benchmark`")
+            return self
+        if sum(cohort.role == "discovery" for cohort in self.cohorts) > 1:
+            raise ValueError("exactly one cohort has `role: discovery`; give each other cohort its `role`")
+        outcome = self.outcome_of(discovery)
+        if outcome.kind == "ordered":
+            raise ValueError("discovery needs a number, or `case` and `control`; `order` is for replication")
+        for cohort in self.cohorts:
+            kind = self.outcome_of(cohort).kind
+            if cohort.role == "validation" and kind != outcome.kind:
+                raise ValueError(
+                    f"cohort {cohort.name!r} has a {kind} outcome but the signature's is {outcome.kind}; "
+                    "use `role: replication` to test it against another label"
+                )
+            if cohort.role == "replication" and self.outcome_of(cohort).direction is None:
+                raise ValueError(f"the outcome of cohort {cohort.name!r} needs `order` or `higher_is`")
+            if (cohort.role == "replication" or cohort.biomarkers) and outcome.direction is None:
+                raise ValueError(
+                    "replication and biomarkers need to know which way is worse: "
+                    "add `higher_is: better` or `higher_is: worse` to the outcome"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _benchmark_has_cohorts(self) -> Self:
+        cohorts = {cohort.name: cohort for cohort in self.cohorts}
+        listed = self.benchmark.cohorts if self.benchmark else []
+        for cohort in self.cohorts:
+            if cohort.name not in listed and (cohort.role == "benchmark" or self.discovery_cohort is None):
+                raise ValueError(f"cohort {cohort.name!r} would not be used: no benchmark lists it")
+        for name in listed:
+            if name not in cohorts:
+                raise ValueError(f"the benchmark names no cohort {name!r}.{did_you_mean(name, cohorts)}")
+            if listed.count(name) > 1:
+                raise ValueError(f"the benchmark lists cohort {name!r} twice")
+            if self.outcome_of(cohorts[name]).kind != "binary":
+                raise ValueError(f"the benchmark needs `case` and `control` labels for cohort {name!r}")
+        return self

@@ -1,0 +1,67 @@
+"""Gaps in the covariates or the cell counts must not hand the panel a win."""
+
+import numpy as np
+import pytest
+from cohorts import make_cohort
+from discovery import discover
+from scipy.stats import spearmanr
+from sklearn.metrics import r2_score
+
+from bloodsig.pipeline.steps.plan import foreseen_warnings
+from bloodsig.study import Discovery
+
+QUICK = {"selectors": "forward", "repeats": 1, "permutations": 0, "learning_curve": False}
+QUESTIONS = {"covariates": "Better than the covariates?", "cells": "Independent of cell mix?"}
+
+
+def cohort_caused_by_one_column(gaps, binary=False):
+    """Three genes track the cause, which is both the covariate and the cell count."""
+    rng = np.random.default_rng(0)
+    cause = rng.normal(5, 1, 120)
+    x = rng.normal(8, 0.7, (120, 30)) + np.outer(cause, np.arange(30) < 3)
+    y = cause + rng.normal(0, 0.4, 120)
+    samples = {"cause": np.where(np.arange(120) < gaps, np.nan, cause)}
+    return make_cohort(
+        x, y > 5 if binary else y, samples=samples, covariates=["cause"], cell_counts=["cause"]
+    )
+
+
+@pytest.fixture(scope="module")
+def half_missing(tmp_path_factory):
+    cohort = cohort_caused_by_one_column(60)
+    return cohort, discover(cohort, tmp_path_factory.mktemp("gaps"), **QUICK)[1]
+
+
+@pytest.mark.parametrize("rival", QUESTIONS)
+def test_the_sole_cause_wins_among_the_samples_that_have_it(half_missing, rival):
+    cohort, tables = half_missing
+    known = tables["predictions"].query("estimate == 'nested'").join(cohort.samples, on="sample").dropna()
+    r2 = {model: r2_score(rows["observed"], rows["predicted"]) for model, rows in known.groupby("model")}
+    score = tables["performance"].query(f"model == '{rival}' and metric == 'r2'")
+    gain = tables["comparisons"].query(f"model == 'forward' and baseline == '{rival}' and metric == 'r2'")
+    answer = tables["verdict"].set_index("question").loc[QUESTIONS[rival]]
+
+    assert score["value"].item() == pytest.approx(r2[rival])
+    assert gain["difference"].item() == pytest.approx(r2["forward"] - r2[rival])
+    assert score["n"].item() == gain["n"].item() == (tables["predictions"]["model"] == rival).sum() == 60
+    assert answer["answer"] == "no"
+    assert "60 of 120 samples" in answer["detail"]
+
+
+def test_the_panel_keeps_every_sample_and_correlations_take_only_measured_counts(half_missing):
+    cohort, tables = half_missing
+    expected = spearmanr(cohort.samples["cause"], cohort.design["outcome"], nan_policy="omit")
+    found = tables["cell_correlations"].query("variable == 'outcome'")
+    assert found[["spearman", "p_value"]].to_numpy()[0] == pytest.approx(tuple(expected), rel=1e-6, abs=0)
+    assert set(tables["performance"].query("model == 'forward'")["n"]) == {120}
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_too_few_complete_samples_give_no_comparison_and_check_foresees_it(tmp_path, binary):
+    cohort = cohort_caused_by_one_column(110, binary)
+    _, tables = discover(cohort, tmp_path, **QUICK)
+    foreseen = foreseen_warnings(Discovery(), cohort)
+    assert set(tables["verdict"].set_index("question")["answer"][list(QUESTIONS.values())]) == {"not tested"}
+    assert not set(tables["performance"]["model"]) & set(QUESTIONS)
+    assert len(foreseen) == 2
+    assert set(foreseen) <= set(tables["notes"]["message"])
