@@ -1,5 +1,7 @@
 """One cohort: its matrix, samples and features, as read and as prepared."""
 
+import hashlib
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -26,6 +28,18 @@ class RawCohort:
     notes: list[str] = field(default_factory=list)  # what the user should know about the reading
     simulated: bool = False  # the files say that `bloodsig simulate` wrote them
 
+    def content_hash(self) -> str:
+        """The same for the same ids and values, whatever the file's name, format or order."""
+        samples, features = self.expression.index, self.expression.columns
+        rows, columns = samples.argsort(), features.argsort()
+        digest = hashlib.sha256(json.dumps([samples[rows].tolist(), features[columns].tolist()]).encode())
+        values = self.expression.to_numpy()
+        for row in rows:
+            sample = values[row, columns].astype("<f4") + 0  # which turns -0 into 0
+            sample[np.isnan(sample)] = np.nan
+            digest.update(sample.tobytes())
+        return digest.hexdigest()
+
 
 class CohortInfo(BaseModel):
     spec: CohortSpec  # with what the reader implies filled in, such as ADNI's subject column
@@ -33,6 +47,8 @@ class CohortInfo(BaseModel):
     scale: Scale  # of the input; the prepared matrix is always log2
     platform: str = ""
     simulated: bool = False
+    source: str = ""  # the hash of the whole matrix as read; "" for a cohort that was not read
+    reference_genes: list[str] = []  # the feature ids that Ct values were measured against
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from scipy.sparse.csgraph import connected_components
 
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.genes import gene_level
+from bloodsig.cohorts.labels import label_key
 from bloodsig.cohorts.profiles import filled, most_variable, unit_rows, variances
-from bloodsig.ingest.labels import label_key
 
 SAME_EXPRESSION = "near-identical expression"
 

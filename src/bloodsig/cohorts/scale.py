@@ -1,19 +1,45 @@
-"""The three input scales, and the log2 scale that all analysis works on."""
+"""The input scales, and the log2 scale that all analysis works on."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from bloodsig.errors import InputError, examples
 from bloodsig.study import Scale
 
 MAX_LOG2 = 64  # no instrument reports 2 ** 64
+GENES_FOR_A_MEAN_CT = 50  # the mean of fewer follows the disease as much as the amount of RNA
 
 
-def to_log2(expression: pd.DataFrame, scale: Scale) -> pd.DataFrame:
-    """Convert a samples-by-features table. Each sample is converted on its own, so nothing is learned."""
+def to_log2(expression: pd.DataFrame, scale: Scale, reference_genes: Sequence[str] = ()) -> pd.DataFrame:
+    """Convert a samples-by-features table. Each sample is converted on its own, so nothing is learned.
+
+    A Ct value is subtracted from the mean Ct of `reference_genes` (feature ids), or with none named, of the
+    sample's measured genes. A sample that lacks a reference gene has no values.
+    """
     if scale == "log2":
         return expression
+    if scale == "ct":
+        values = expression.to_numpy()
+        delta = _reference_ct(expression, reference_genes)[:, None] - values
+        delta = delta.astype(np.result_type(values.dtype, np.float32))
+        return pd.DataFrame(delta, expression.index, expression.columns, copy=False)
     values = np.maximum(expression.to_numpy(), 0)
     if scale == "counts":
         values *= 1e6 / np.nansum(values, axis=1, keepdims=True, dtype=np.float64)
     values += 1
     return pd.DataFrame(np.log2(values, out=values), expression.index, expression.columns, copy=False)
+
+
+def _reference_ct(ct: pd.DataFrame, reference_genes: Sequence[str]) -> np.ndarray:
+    if absent := [gene for gene in reference_genes if gene not in ct.columns]:
+        raise InputError(f"The table has no Ct values for the reference genes {examples(absent)}.")
+    if len(reference_genes):
+        return ct[list(reference_genes)].to_numpy(np.float64).mean(axis=1)
+    if ct.shape[1] < GENES_FOR_A_MEAN_CT:
+        raise InputError(
+            f"Ct values need a reference, and the mean of {ct.shape[1]} genes is a poor one (it takes "
+            f"{GENES_FOR_A_MEAN_CT}). Name the housekeeping genes, as in `reference_genes: [B2M, GUSB]`."
+        )
+    return ct.astype(np.float64).mean(axis=1).to_numpy()

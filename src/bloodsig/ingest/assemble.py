@@ -11,6 +11,7 @@ from bloodsig.cohorts.scale import to_log2
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.labels import one_spelling
 from bloodsig.ingest.missing_codes import refuse_missing_codes
+from bloodsig.ingest.reference_genes import reference_ids
 from bloodsig.ingest.sample_filter import SampleFilter
 from bloodsig.ingest.scales import check_scale, detect_scale
 from bloodsig.ingest.sex import recorded_sex
@@ -69,22 +70,32 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
                 warnings.append(f"Samples with no {name} form a {key} of their own: {count:,}.")
     design.attrs = {}
 
-    expression, scale = _log2_rows(raw.expression, kept, spec.scale)
+    references = reference_ids(spec.reference_genes, raw.features)
+    expression, scale = _log2_rows(raw.expression, kept, spec.scale, references)
     if not spec.scale:
         notes.append(f"The study gives no `scale`; the values were recognised as {scale}.")
     pairs = twins(expression)
     warnings += _twin_warnings(pairs, design)
     design["subject"] = join_subjects(design["subject"], pairs)
+    design["group"] = design["subject"]
     _check_enough(design, spec, outcome, account)
     if spec.role == "discovery":
         refuse_outcome_by_value(samples[spec.covariates], design["outcome"])
     simulated = raw.simulated or job.simulated
-    info = CohortInfo(spec=spec, outcome=outcome, scale=scale, platform=raw.platform, simulated=simulated)
+    info = CohortInfo(
+        spec=spec,
+        outcome=outcome,
+        scale=scale,
+        platform=raw.platform,
+        simulated=simulated,
+        source=raw.content_hash(),
+        reference_genes=references,
+    )
     cohort = Cohort(info, expression, samples, raw.features.rename_axis("feature"), design)
     if spec.role in ("validation", "replication"):
         rest = raw.expression.loc[chosen.eligible.difference(kept)].astype(np.float32)
         if len(rest := rest[rest.max(axis=1) > 0]):
-            cohort = replace(cohort, unscored=to_log2(rest, scale))
+            cohort = replace(cohort, unscored=to_log2(rest, scale, references))
     return Assembled(
         cohort, account, pairs, recorded_sex(table), starting_score(table, outcome), notes, warnings
     )
@@ -114,7 +125,9 @@ def _subjects(table: pd.DataFrame, spec: CohortSpec) -> pd.Series:
     return own_ids
 
 
-def _log2_rows(table: pd.DataFrame, kept: pd.Index, scale: Scale | None) -> tuple[pd.DataFrame, Scale]:
+def _log2_rows(
+    table: pd.DataFrame, kept: pd.Index, scale: Scale | None, references: list[str]
+) -> tuple[pd.DataFrame, Scale]:
     """One new matrix of the kept samples, each contiguous, so that no sum depends on the file's layout."""
     source, positions = table.to_numpy(), table.index.get_indexer(kept)
     values = np.empty((len(kept), table.shape[1]), np.float32)
@@ -125,7 +138,7 @@ def _log2_rows(table: pd.DataFrame, kept: pd.Index, scale: Scale | None) -> tupl
     scale = scale or detect_scale(expression)
     check_scale(expression, scale)
     for rows in blocks:
-        values[rows] = to_log2(expression.iloc[rows], scale).to_numpy()
+        values[rows] = to_log2(expression.iloc[rows], scale, references).to_numpy()
     return pd.DataFrame(values, kept, expression.columns, copy=False), scale
 
 

@@ -1,19 +1,13 @@
 """Labels are matched whole, without regard to letter case or outer spaces."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
 
 import pandas as pd
 
+from bloodsig.cohorts.labels import label_key
 from bloodsig.ingest.tables.numbers import is_missing
 
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")  # as pandas writes a column of 0 and 1 that has gaps
-
-
-def label_key(label: str) -> str:
-    key = " ".join(unicodedata.normalize("NFKC", label).split()).casefold()
-    return match[1] if (match := _WHOLE_NUMBER.fullmatch(key)) else key
+__all__ = ["count_labels", "has_label", "label_key", "one_spelling"]
 
 
 def has_label(column: pd.Series, labels: Iterable[str]) -> pd.Series:

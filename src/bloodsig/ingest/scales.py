@@ -40,7 +40,7 @@ def detect_scale(expression: pd.DataFrame) -> Scale:
 
 def check_scale(expression: pd.DataFrame, scale: Scale) -> None:
     low, high = _range(expression)
-    if scale == "log2":
+    if scale in ("log2", "ct"):
         if max(high, -low) > MAX_LOG2:
             extreme = high if high > MAX_LOG2 else low
             feature = expression.columns[(expression.to_numpy() == extreme).any(axis=0).argmax()]

@@ -39,6 +39,8 @@ class CohortSpec(Section):
     scale: Scale | None = None
     reference_genes: Names = Field(default_factory=list)
     max_ct: Annotated[float, Field(gt=0)] = 40
+    missing: dict[str, Names] | Names | None = None
+    categorical: Names = Field(default_factory=list)
     outcome: OutcomeSpec | None = None
     subject: str | None = None
     strata: str | None = None
@@ -55,6 +57,12 @@ class CohortSpec(Section):
             raise ValueError("give exactly one of `expression`, `geo` and `adni`, or `geo` with `expression`")
         return self
 
+    @model_validator(mode="after")
+    def _references_are_for_ct(self) -> Self:
+        if self.reference_genes and self.scale != "ct":
+            raise ValueError("`reference_genes` is for qPCR: add `scale: ct`, or remove it")
+        return self
+
     @property
     def adni_options(self) -> Adni | None:
         return Adni(path=self.adni) if isinstance(self.adni, str) else self.adni
@@ -65,6 +73,7 @@ class CohortJob(Section):
 
     cohort: CohortSpec
     outcome: OutcomeSpec
+    adjust_for: Names = Field(default_factory=list)
     hgnc: str | None = None
     simulated: bool = False
 

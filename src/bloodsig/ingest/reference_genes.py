@@ -1,0 +1,24 @@
+"""The housekeeping genes that Ct values are measured against."""
+
+import pandas as pd
+
+from bloodsig.errors import InputError, did_you_mean, examples
+
+
+def reference_ids(names: list[str], features: pd.DataFrame) -> list[str]:
+    """The feature that each name stands for: by its id, or else by its gene symbol."""
+    ids, symbols = features.index, features.get("symbol", pd.Series("", features.index, dtype=str))
+    found = []
+    for name in names:
+        key = name.strip().casefold()
+        ways = (ids == name, ids.str.casefold() == key, symbols.str.casefold() == key)
+        matches = next((ids[way] for way in ways if way.any()), None)
+        if matches is None:
+            hint = did_you_mean(name, [*ids, *symbols])
+            raise InputError(f"`reference_genes`: the expression table has no gene {name!r}.{hint}")
+        if len(matches) > 1:
+            raise InputError(
+                f"`reference_genes`: {name!r} could be {examples(matches)}. Give one of those ids."
+            )
+        found.append(matches[0])
+    return list(dict.fromkeys(found))
