@@ -42,6 +42,7 @@ def ran(tmp_path_factory):
 def show(page, out):
     page.goto((out / "report.html").as_uri())
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    page.evaluate("Promise.all([...document.fonts].map(font => font.load())).then(() => {})")
     return page.inner_text("body")
 
 

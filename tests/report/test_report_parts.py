@@ -10,7 +10,8 @@ from sklearn.metrics import roc_curve
 
 from bloodsig.report import labels, numbers, plots
 from bloodsig.report.blocks import MAX_ROWS, Table
-from bloodsig.report.drawing import describe, fit, house_style, sheet, text_width, to_svg
+from bloodsig.report.drawing import describe, fit, house_style, sheet, to_svg
+from bloodsig.report.fonts import text_width
 from bloodsig.report.prediction_plots import roc_points
 from bloodsig.report.results import Results
 from bloodsig.report.score_table import by_metric

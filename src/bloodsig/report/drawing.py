@@ -6,7 +6,6 @@ Layout is in inches and worked out here: matplotlib's own layout engines draw ev
 import io
 import math
 import re
-import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,6 +19,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from bloodsig.report.fonts import FAMILY, FONT_SIZE, SHOWN_IN, text_width
+
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
 INK, GREY, PALE = "#1c2430", "#6b7683", "#c9cfd6"
@@ -28,12 +29,11 @@ SIMULATED = "SIMULATED DATA"
 
 WIDTH = 7.2
 ROW = 0.21
-FONT_SIZE = 8.5
 _TOP = 0.2  # holds the mark of a simulated study
 _STYLE = {
     "text.parse_math": False,
-    "svg.fonttype": "none",  # text stays text, so the reader's own fonts draw every script
-    "font.family": "DejaVu Sans",
+    "svg.fonttype": "none",  # text stays text, so it can be edited, and be in any script
+    "font.family": FAMILY,
     "font.size": FONT_SIZE,
     "text.color": INK,
     "axes.labelcolor": INK,
@@ -70,24 +70,16 @@ Key = Sequence[tuple[str, Mark]]
 @contextmanager
 def house_style() -> Iterator[None]:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        # matplotlib's font only measures the text, so a glyph that it lacks is still shown.
+        # The reader's own fonts draw a character that this one lacks.
         warnings.filterwarnings("ignore", r"Glyph \d+ |Matplotlib currently does not support")
         yield
 
 
-def text_width(text: str) -> float:
-    def ems(char: str) -> float:
-        wide = unicodedata.east_asian_width(char) in "WF" or char in "MW"
-        return 1 if wide else 0.72 if char.isupper() else 0.3 if char in " ijlt.,()" else 0.55
-
-    return sum(map(ems, text)) * FONT_SIZE / 72
-
-
-def fit(text: object, inches: float = 1.7) -> str:
+def fit(text: object, inches: float = 1.7, bold: bool = False) -> str:
     """One printable line of at most this width. Names often differ at the end, so the middle goes."""
     whole = "".join(char if char.isprintable() else " " for char in str(text))
     shown, kept = whole, min(len(whole) // 2, 100)
-    while kept > 1 and text_width(shown) > inches:
+    while kept > 1 and text_width(shown, bold) > inches:
         kept -= 1
         shown = f"{whole[:kept]}…{whole[-kept:]}"
     return shown
@@ -141,7 +133,7 @@ def describe(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
     """Name a panel and its axes, in as much room as there is."""
     wide, high = ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
     if title:
-        ax.text(0, 1 + 0.08 / high, fit(title, wide), weight="bold", transform=ax.transAxes)
+        ax.text(0, 1 + 0.08 / high, fit(title, wide, bold=True), weight="bold", transform=ax.transAxes)
     ax.set_xlabel(fit(x, wide + 0.3))
     ax.set_ylabel(fit(y, high + 0.4))
 
@@ -160,8 +152,14 @@ def to_svg(figure: Figure, name: str, simulated: bool) -> str:
     return re.sub(r"<[^>]*>\s*", _compact, svg[svg.index("<svg") :])
 
 
+def with_font(svg: str, font_faces: str) -> str:
+    """The figure as a file of its own."""
+    return svg.replace(">", f"><style>{font_faces}</style>", 1)
+
+
 def _compact(found: re.Match[str]) -> str:
-    """Within tags, so never in anyone's text: drop spare digits and ids, and ask for a common font."""
+    """Within tags, so never in anyone's text: drop spare digits and ids, and ask for the embedded font."""
     tag = found[0] if found[0].startswith("<text") else " ".join(found[0].split())
-    tag = re.sub(r'^<g id="[^"]*"', "<g", tag).replace("'DejaVu Sans'", "Helvetica,Arial,sans-serif")
+    tag = re.sub(r'^<g id="[^"]*"', "<g", tag).replace(f"'{FAMILY}'", SHOWN_IN)
+    tag = tag.replace("<svg ", '<svg text-rendering="geometricPrecision" ')
     return re.sub(r"(?<=\.\d\d)\d+", "", tag) if tag.startswith(("<use", "<path")) else tag

@@ -8,7 +8,8 @@ from markupsafe import Markup, escape
 
 from bloodsig import __version__
 from bloodsig.report.blocks import Chart, Notes, Section, walk
-from bloodsig.report.drawing import WIDTH, to_svg
+from bloodsig.report.drawing import WIDTH, to_svg, with_font
+from bloodsig.report.fonts import font_faces
 from bloodsig.report.results import Results
 
 
@@ -20,10 +21,11 @@ def write_page(results: Results, sections: list[Section], out: Path) -> None:
 
     charts = [block for block in blocks if isinstance(block, Chart)]
     (out / "figures").mkdir(exist_ok=True)
-    drawn = {}
+    svgs = {chart.name: to_svg(chart.figure, chart.name, results.simulated) for chart in charts}
+    fonts, drawn = font_faces("".join(svgs.values())), {}
     for number, chart in enumerate(charts, 1):
-        svg = to_svg(chart.figure, chart.name, results.simulated)
-        (out / "figures" / f"{chart.name}.svg").write_bytes(svg.encode())
+        svg = svgs[chart.name]
+        (out / "figures" / f"{chart.name}.svg").write_bytes(with_font(svg, fonts).encode())
         drawn[chart.name] = {
             "number": number,
             "svg": Markup(svg),
@@ -39,7 +41,7 @@ def write_page(results: Results, sections: list[Section], out: Path) -> None:
     )
     environment.filters |= {"prose": _prose, "kind": lambda block: type(block).__name__}
     page = environment.get_template("report.html").render(
-        results=results, sections=sections, drawn=drawn, version=__version__
+        results=results, sections=sections, drawn=drawn, fonts=Markup(fonts), version=__version__
     )
     (out / "report.html").write_bytes(page.encode())
 

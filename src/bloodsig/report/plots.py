@@ -26,8 +26,8 @@ from bloodsig.report.drawing import (
     describe,
     fit,
     sheet,
-    text_width,
 )
+from bloodsig.report.fonts import text_width
 
 MAX_GENES = 25  # in one figure; the tables hold the rest
 _MANY_POINTS = 1500  # beyond this a layer becomes an image, which keeps the file small

@@ -158,7 +158,14 @@ def _flow(lead: Lead) -> Chart:
         )
         for y, text in enumerate(texts):
             room = 0.78 * WIDTH / len(steps)
-            ax.text(x + 0.425, y, fit(text, room), ha="center", va="center", weight="normal" if y else "bold")
+            ax.text(
+                x + 0.425,
+                y,
+                fit(text, room, bold=not y),
+                ha="center",
+                va="center",
+                weight="normal" if y else "bold",
+            )
     ax.plot([x - 0.075 for x in range(1, len(steps))], [(lines - 1) / 2] * (len(steps) - 1), ">", color=GREY)
     caption = "The final signature is chosen and fitted on all samples, so its score comes from the folds."
     return Chart("study_design", figure, "The design of this study", caption, ["performance", "selectors"])
