@@ -16,7 +16,7 @@ workflow {
         def held = lock(outdir)
 
         BLOODSIG(study_file, downloadCache(params.cache), shards, outdir)
-        BLOODSIG.out.subscribe { verdict ->
+        BLOODSIG.out.verdict.subscribe { verdict ->
             held.release()
             log.info(verdict.trim())
         }

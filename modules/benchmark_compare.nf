@@ -1,14 +1,14 @@
 // The benchmark's arms, compared.
 process BENCHMARK_COMPARE {
     input:
-    tuple val(code), path('plan'), path(shards)
+    tuple val(meta), path('task.json'), path('inputs/?/*'), path('plan/?/*'), path('shards/?/*')
 
     output:
-    path 'benchmark_compare', emit: folder
+    tuple val(meta), path('benchmark_compare'), emit: tables
 
     script:
     """
-    bloodsig-step benchmark-compare ${shards} --plan plan --out benchmark_compare
+    bloodsig-step benchmark-compare task.json --out benchmark_compare
     """
 
     stub:

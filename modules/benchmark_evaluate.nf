@@ -1,22 +1,21 @@
 // One shard of the benchmark.
 process BENCHMARK_EVALUATE {
-    tag "${shard}"
+    tag "${meta.shard}"
     label 'shard'
 
     input:
-    tuple val(code), path('plan'), path(cohorts), val(shard)
+    tuple val(meta), path('task.json'), path('inputs/?/*'), path('plan/?/*'), path('cohorts/?/*')
 
     output:
-    path "shard.${shard}", emit: folder
+    tuple val(meta), path("${meta.id}.${meta.shard}"), emit: shard
 
     script:
     """
-    bloodsig-step benchmark-evaluate ${cohorts} --plan plan --shard ${shard} --jobs ${task.cpus} \\
-        --out shard.${shard}
+    bloodsig-step benchmark-evaluate task.json --shard ${meta.shard} --jobs ${task.cpus} --out ${meta.id}.${meta.shard}
     """
 
     stub:
     """
-    mkdir shard.${shard}
+    mkdir ${meta.id}.${meta.shard}
     """
 }

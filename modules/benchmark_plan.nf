@@ -3,19 +3,18 @@ process BENCHMARK_PLAN {
     label 'large'
 
     input:
-    tuple val(code), path('settings.json'), val(seed), val(shards), path(cohorts), path('inputs/?/*')
+    tuple val(meta), path('task.json'), path('inputs/?/*'), path('cohorts/?/*')
 
     output:
-    path 'benchmark_plan', emit: folder
+    tuple val(meta), path('benchmark_plan'), emit: plan
 
     script:
     """
-    bloodsig-step benchmark-plan ${cohorts} --settings settings.json --seed ${seed} \\
-        --inputs inputs ${shards ? '--shards ' + shards : ''} --out benchmark_plan
+    bloodsig-step benchmark-plan task.json --out benchmark_plan
     """
 
     stub:
     """
-    mkdir benchmark_plan && echo ${shards ?: 2} > benchmark_plan/shards.txt
+    mkdir benchmark_plan && echo '[[0], [1]]' > benchmark_plan/shards.json
     """
 }

@@ -1,21 +1,21 @@
 // One shard of the folds and permutations.
 process EVALUATE {
-    tag "${shard}"
+    tag "${meta.shard}"
     label 'shard'
 
     input:
-    tuple val(code), path('plan'), path('cohort'), val(shard)
+    tuple val(meta), path('task.json'), path('inputs/?/*'), path('plan/?/*')
 
     output:
-    path "shard.${shard}", emit: folder
+    tuple val(meta), path("${meta.id}.${meta.shard}"), emit: shard
 
     script:
     """
-    bloodsig-step evaluate --plan plan --cohort cohort --shard ${shard} --jobs ${task.cpus} --out shard.${shard}
+    bloodsig-step evaluate task.json --shard ${meta.shard} --jobs ${task.cpus} --out ${meta.id}.${meta.shard}
     """
 
     stub:
     """
-    mkdir shard.${shard}
+    mkdir ${meta.id}.${meta.shard}
     """
 }

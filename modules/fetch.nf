@@ -1,19 +1,20 @@
 // One download, kept in the cache. Prints its place there.
 process FETCH {
-    tag "${source}"
+    tag "${meta.number}"
     label 'head'
     cache false
     maxForks 1
 
     input:
-    tuple path('study.json'), val(source), path('cache')
+    tuple val(meta), path('study.json')
+    path 'cache'
 
     output:
-    tuple val(source), stdout, emit: place
+    tuple val(meta), stdout, emit: place
 
     script:
     """
-    bloodsig-step fetch --study study.json --source ${source} --cache cache
+    bloodsig-step fetch study.json --source ${meta.number} --cache cache
     """
 
     stub:

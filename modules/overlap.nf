@@ -3,14 +3,14 @@ process OVERLAP {
     label 'large'
 
     input:
-    tuple val(code), val(names), path(cohorts)
+    tuple val(meta), path('task.json'), path('inputs/?/*'), path('cohorts/?/*')
 
     output:
-    path 'overlap', emit: folder
+    tuple val(meta), path('overlap'), emit: tables
 
     script:
     """
-    bloodsig-step overlap ${names.join(' ')} --out overlap
+    bloodsig-step overlap task.json --out overlap
     """
 
     stub:

@@ -1,19 +1,20 @@
 // The folds and all work units, divided among shards.
 process PLAN {
+    label 'large'
+
     input:
-    tuple val(code), path('settings.json'), val(seed), val(shards), path('cohort')
+    tuple val(meta), path('task.json'), path('inputs/?/*'), path('discovery/?/*')
 
     output:
-    path 'plan', emit: folder
+    tuple val(meta), path('plan'), emit: plan
 
     script:
     """
-    bloodsig-step plan --settings settings.json --seed ${seed} \\
-        --cohort cohort ${shards ? '--shards ' + shards : ''} --out plan
+    bloodsig-step plan task.json --out plan
     """
 
     stub:
     """
-    mkdir plan && echo ${shards ?: 2} > plan/shards.txt
+    mkdir plan && echo '[[0], [1]]' > plan/shards.json
     """
 }

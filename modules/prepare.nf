@@ -1,21 +1,21 @@
 // One cohort, read and checked.
 process PREPARE {
-    tag "${id}"
+    tag "${meta.id}"
     label 'large'
 
     input:
-    tuple val(code), val(id), path('job.json'), path('inputs/?/*'), val(checksums)
+    tuple val(meta), path('task.json'), path('inputs/?/*')
 
     output:
-    path "prepare.${id}", emit: folder
+    tuple val(meta), path("${meta.id}"), emit: cohort
 
     script:
     """
-    bloodsig-step prepare --job job.json --inputs inputs --out prepare.${id}
+    bloodsig-step prepare task.json --out ${meta.id}
     """
 
     stub:
     """
-    mkdir prepare.${id}
+    mkdir ${meta.id}
     """
 }

@@ -4,14 +4,15 @@ process PUBLISH {
     cache false
 
     input:
-    tuple path('report'), path('outdir')
+    tuple val(meta), path('results')
+    path 'outdir'
 
     output:
     stdout emit: verdict
 
     script:
     """
-    bloodsig-step publish report outdir
+    bloodsig-step publish results outdir
     """
 
     stub:

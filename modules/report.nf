@@ -1,18 +1,18 @@
 // The tables, the signatures, the provenance and the report.
 process REPORT {
     input:
-    tuple val(code), path('study.json'), path('recorded/inputs.json'), path(results), path('inputs/?/*')
+    tuple val(meta), path('task.json'), path('inputs/?/*'), path('results/?/*')
 
     output:
-    path 'report', emit: folder
+    tuple val(meta), path('report/results'), emit: results
 
     script:
     """
-    bloodsig-step report recorded ${results} --study study.json --inputs inputs --out report
+    bloodsig-step report task.json --out report
     """
 
     stub:
     """
-    mkdir report
+    mkdir -p report/results
     """
 }

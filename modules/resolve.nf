@@ -1,12 +1,14 @@
-// The study's outline, and each step's settings. A stub run does this for real.
+// The study, validated, and the list of what it reads. A stub run does this for real.
 process RESOLVE {
     label 'head'
+    cache false
 
     input:
-    tuple val(code), path('study.yaml')
+    path 'study.yaml'
 
     output:
-    path 'resolved', emit: folder
+    path 'resolved/study.json', emit: study
+    path 'resolved/sources.json', emit: sources
 
     script:
     """

@@ -4,7 +4,8 @@ process WITHDRAW {
     cache false
 
     input:
-    path('outdir')
+    val ready
+    path 'outdir'
 
     output:
     val true, emit: done

@@ -1,19 +1,18 @@
-include { byName ; shardFolders ; shardsOf } from './folders'
+include { inShards ; tasksOf ; withEarlier } from './tasks'
 include { BENCHMARK_COMPARE } from '../modules/benchmark_compare'
 include { BENCHMARK_EVALUATE } from '../modules/benchmark_evaluate'
 
+// Train in one cohort and test in another, in several ways.
 workflow BENCHMARK {
     take:
-    study // the study's map with the benchmark's `plan`; empty if it asks for no benchmark
+    tasks
+    cohorts // tuple(meta, prepared cohort)
+    plan // tuple(meta, plan); empty in a study with no benchmark
 
     main:
-    BENCHMARK_EVALUATE(
-        study.flatMap { s -> shardsOf(s.plan).collect { shard -> tuple(s.code.benchmark, s.plan, s.benchmark.cohorts, shard) } }
-    )
-    BENCHMARK_COMPARE(
-        study.combine(byName(BENCHMARK_EVALUATE.out)).map { s, done -> tuple(s.code.benchmark, s.plan, shardFolders(s.plan, done)) }
-    )
+    BENCHMARK_EVALUATE(withEarlier(inShards(tasksOf(tasks, 'benchmark_evaluate'), plan), [plan: plan, cohorts: cohorts]))
+    BENCHMARK_COMPARE(withEarlier(tasksOf(tasks, 'benchmark_compare'), [plan: plan, shards: BENCHMARK_EVALUATE.out.shard]))
 
     emit:
-    BENCHMARK_COMPARE.out.folder
+    tables = BENCHMARK_COMPARE.out.tables
 }

@@ -1,14 +1,16 @@
 include { BENCHMARK } from './benchmark'
-include { COHORTS } from './cohorts'
 include { DISCOVERY } from './discovery'
-include { byName ; namesOf } from './folders'
+include { STUDY } from './study'
+include { tasksOf ; withEarlier } from './tasks'
 include { BENCHMARK_PLAN } from '../modules/benchmark_plan'
 include { OVERLAP } from '../modules/overlap'
 include { PLAN } from '../modules/plan'
+include { PREPARE } from '../modules/prepare'
 include { PUBLISH } from '../modules/publish'
 include { REPORT } from '../modules/report'
 include { WITHDRAW } from '../modules/withdraw'
 
+// tasks.nf says what the channels hold.
 workflow BLOODSIG {
     take:
     study_file // or false, for the simulated study
@@ -17,34 +19,24 @@ workflow BLOODSIG {
     outdir
 
     main:
-    COHORTS(study_file, cache)
-    study = COHORTS.out.study
+    tasks = STUDY(study_file, cache, shards).tasks
 
-    discovery = study.filter { s -> s.discovery }
-    benchmark = study.filter { s -> s.benchmark }
+    // Bad input stops the run here, and leaves earlier results as they were.
+    cohorts = PREPARE(tasksOf(tasks, 'prepare')).cohort
+    OVERLAP(withEarlier(tasksOf(tasks, 'overlap'), [cohorts: cohorts]))
+    PLAN(withEarlier(tasksOf(tasks, 'plan'), [discovery: cohorts]))
+    BENCHMARK_PLAN(withEarlier(tasksOf(tasks, 'benchmark_plan'), [cohorts: cohorts]))
+    WITHDRAW(OVERLAP.out.tables.mix(PLAN.out.plan, BENCHMARK_PLAN.out.plan).count().filter { count -> count > 0 }, outdir)
 
-    OVERLAP(study.map { s -> tuple(s.code.overlap, namesOf(s.cohorts.values()), s.cohorts.values().toList()) })
-    PLAN(discovery.map { s -> tuple(s.code.plan, s.discovery.settings, s.seed, shards, s.discovery.cohort) })
-    BENCHMARK_PLAN(
-        benchmark.map { s ->
-            tuple(s.code.benchmark, s.benchmark.settings, s.seed, shards, s.benchmark.cohorts, s.benchmark.inputs)
-        }
-    )
-    early = OVERLAP.out.mix(PLAN.out, BENCHMARK_PLAN.out)
+    // The long work.
+    later = tasks.combine(WITHDRAW.out.done).map { meta, task, inputs, _done -> tuple(meta, task, inputs) }
+    DISCOVERY(later, cohorts, PLAN.out.plan)
+    BENCHMARK(later, cohorts, BENCHMARK_PLAN.out.plan)
 
-    // The long work waits until every cohort has been read and every plan made.
-    WITHDRAW(early.count().map { _count -> outdir })
-    DISCOVERY(discovery.combine(PLAN.out).combine(WITHDRAW.out).map { s, plan, _done -> s + [plan: plan] })
-    BENCHMARK(benchmark.combine(BENCHMARK_PLAN.out).combine(WITHDRAW.out).map { s, plan, _done -> s + [plan: plan] })
-
-    results = byName(early.mix(COHORTS.out.prepared, DISCOVERY.out, BENCHMARK.out))
-    REPORT(
-        study.combine(results).map { s, done ->
-            tuple(s.code.report, s.study, s.checksums, s.report.results.collect { name -> done[name] }, s.report.inputs)
-        }
-    )
-    PUBLISH(REPORT.out.map { report -> tuple(report, outdir) })
+    tables = cohorts.mix(OVERLAP.out.tables, DISCOVERY.out.tables, BENCHMARK_PLAN.out.plan, BENCHMARK.out.tables)
+    REPORT(withEarlier(tasksOf(later, 'report'), [results: tables]))
+    PUBLISH(REPORT.out.results, outdir)
 
     emit:
-    PUBLISH.out.verdict
+    verdict = PUBLISH.out.verdict
 }

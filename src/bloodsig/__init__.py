@@ -11,9 +11,13 @@ _PUBLIC = {
     "ForwardSelector": "bloodsig.models.selectors.estimators",
     "FrozenComBat": "bloodsig.models.combat",
     "MarkovBlanketSelector": "bloodsig.models.selectors.estimators",
+    "RankedSelector": "bloodsig.models.selectors.estimators",
+    "Results": "bloodsig.pipeline.results",
     "Signature": "bloodsig.models.signature",
     "StabilitySelector": "bloodsig.models.selectors.estimators",
+    "discover": "bloodsig.api",
     "read_geo": "bloodsig.ingest.geo.series",
+    "run": "bloodsig.api",
 }
 __all__ = [*_PUBLIC]
 

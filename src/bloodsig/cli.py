@@ -55,24 +55,24 @@ def _bloodsig(
 def run(
     study: StudyFile,
     outdir: Annotated[Path, Option(help="The results folder. Giving it again resumes.")] = Path("results"),
+    workdir: Annotated[
+        Path | None, Option(help="Keeps each step's output, with participant data. Default: OUTDIR-work.")
+    ] = None,
     jobs: Annotated[int | None, Option(min=1, help="Processes to use. Default: all usable cores.")] = None,
     shards: step_commands.ShardCount = None,
 ) -> None:
     """Run a study and write its report."""
     from bloodsig.pipeline.local import run_study
 
-    print(run_study(study, outdir, jobs, shards))
+    print(run_study(study, outdir, jobs, shards, workdir, progress=True).closing_words)
 
 
 @app.command()
 def check(study: StudyFile) -> None:
     """Read every input, say what was understood, estimate the run time."""
-    from bloodsig.pipeline.steps.check import check
-    from bloodsig.pipeline.steps.inputs import locate
-    from bloodsig.study import load_study
+    from bloodsig.pipeline.check import check_file
 
-    loaded = load_study(study)
-    print(check(loaded, locate(loaded.sources(), study.parent)))
+    print(check_file(study))
 
 
 @app.command()

@@ -7,18 +7,16 @@ from functools import cache
 from pathlib import Path
 
 from bloodsig import __version__
-from bloodsig.pipeline.steps.inputs import checksum
-from bloodsig.pipeline.steps.versions import versions
+from bloodsig.pipeline.inputs import checksum
+from bloodsig.pipeline.step_table import STEPS
+from bloodsig.pipeline.versions import versions
 
 _PACKAGE = Path(__file__).parents[1]
 _checksum = cache(checksum)
 
 
 def fingerprints() -> dict[str, str]:
-    steps = {
-        path.stem: _fingerprint(f"bloodsig.pipeline.steps.{path.stem}")
-        for path in _PACKAGE.glob("pipeline/steps/[!_]*.py")
-    }
+    steps = {step.name: _fingerprint(step.module) for step in STEPS.values()}
     return {"version": __version__, "simulate": _fingerprint("bloodsig.simulate"), **steps}
 
 

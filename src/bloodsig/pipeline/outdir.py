@@ -5,43 +5,21 @@ A ledger lists the files that bloodsig put there, with their checksums. No other
 
 import json
 import shutil
-import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 from bloodsig.errors import InputError, examples
-from bloodsig.pipeline.steps.inputs import STATE, checksum, files_in
+from bloodsig.pipeline.inputs import checksum, files_in
+from bloodsig.pipeline.locked_folder import LockedFolder
 
 # What makes a folder look finished. These are the last to arrive and the first to go.
 _HEADLINE = ("signature.json", "provenance.json", "report.html")
 
 
-class Outdir:
+class Outdir(LockedFolder):
     def __init__(self, path: Path) -> None:
-        self.path = path.resolve()
-        self.state = self.path / STATE
+        super().__init__(path, "results folder", "--outdir")
         self._ledger, self._previous = self.state / "published.json", self.state / "previous"
-        try:
-            self.state.mkdir(parents=True, exist_ok=True)
-        except (FileExistsError, NotADirectoryError, PermissionError) as error:
-            raise InputError(f"Cannot use {path} as the results folder: {error.strerror}.") from error
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other runs out. SQLite's file lock is portable, dies with its process, and is of the kind
-        that the Nextflow workflow takes on the same file."""
-        try:
-            lock = sqlite3.connect(self.state / "lock", timeout=0)
-            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                raise InputError(
-                    f"Another run is using {self.path}. Wait, or give another --outdir."
-                ) from None
-            raise OSError(f"Cannot lock {self.path}: {error}.") from error
-        with closing(lock):
-            yield
 
     def check(self, names: Iterable[str] = _HEADLINE) -> None:
         """Refuse if someone else's file is in the way, or one of ours has been edited."""
@@ -56,6 +34,7 @@ class Outdir:
     def withdraw(self) -> None:
         """Set earlier results aside, so that they cannot pass for those of a run that was cut short."""
         self.check()
+        shutil.rmtree(self.state / "work", ignore_errors=True)  # version 0.2 hid participant data there
         for name in reversed(_in_order(self._published())):
             if (self.path / name).exists():
                 _move(self.path / name, self._previous / name)

@@ -1,68 +1,82 @@
-"""One call of one step, which writes its folder whole or not at all."""
+"""One call of one step's function."""
 
-import os
-import signal
-import tempfile
-import threading
-import time
-from dataclasses import dataclass, field
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, get_args, get_origin, get_type_hints
 
 from threadpoolctl import threadpool_limits
 
-from bloodsig.pipeline.steps.inputs import checksum
-
-_SEAL = "checksum"
-UNFINISHED = "unfinished-"
+from bloodsig.pipeline.inputs import staged, unchanged
+from bloodsig.pipeline.shards import Shards
+from bloodsig.pipeline.step_table import STEPS
 
 
 @dataclass(frozen=True)
 class Task:
-    step: str  # such as "benchmark.plan": a module in steps/, and its function
-    arguments: tuple[Any, ...]  # those before `out`
-    options: dict[str, Any] = field(default_factory=dict)
+    step: str
+    id: str
+    settings: dict[str, Any]  # as JSON
+    inputs: dict[str, str] = field(default_factory=dict)  # the checksum of each source that it reads
+    needs: dict[str, list[str]] = field(default_factory=dict)  # for each argument, the ids of earlier tasks
 
-    @property
-    def module(self) -> str:
-        return self.step.partition(".")[0]
+    def divided(self, shards: Shards) -> list[Self]:
+        return [replace(self, settings=self.settings | {"units": own}) for own in shards.units]
 
+    def save(self, path: Path) -> None:
+        path.write_text(json.dumps(asdict(self), indent=2), encoding="utf-8")
 
-def call(step: str, *arguments: Any, **options: Any) -> None:
-    module, name = step.split(".")
-    function = getattr(import_module(f"bloodsig.pipeline.steps.{module}"), name)
-    with threadpool_limits(1):
-        function(*arguments, **options)
-
-
-def perform(task: Task, out: Path, **options: Any) -> tuple[Path, str]:
-    """Run the task into `out`, whose parent must not exist. Returns `out` and its checksum."""
-    with tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=out.parents[1]) as scratch:
-        draft = Path(scratch, out.parent.name, out.name)
-        draft.mkdir(parents=True)
-        call(task.step, *task.arguments, draft, **task.options, **options)
-        seal = checksum(draft)
-        draft.with_name(_SEAL).write_text(seal)
-        draft.parent.rename(out.parent)
-    return out, seal
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls(**json.loads(path.read_bytes()))
 
 
-def finished(out: Path) -> str | None:
-    """The checksum of a task's output, if it is still as the task left it."""
-    seal = out.with_name(_SEAL)
-    if seal.is_file() and out.is_dir() and seal.read_bytes() == (found := checksum(out)).encode():
-        return found
-    return None
+def compute(
+    task: Task,
+    located: Mapping[str, Path],
+    earlier: Mapping[str, Sequence[Any]],
+    read: Callable[[Any, Any], Any],
+    jobs: int = 1,
+) -> tuple[Any, ...]:
+    """What the step's function returns. Its annotations say what to make of each setting and earlier output.
+
+    `earlier` gives each argument its outputs, and `read(type, output)` takes the part of that type from one.
+    """
+    step = STEPS[task.step]
+    function = getattr(import_module(step.module), step.function.partition(".")[2])
+    types = get_type_hints(function)
+    arguments = {name: _parsed(types[name], value) for name, value in task.settings.items()}
+    for name, outputs in earlier.items():
+        if get_origin(types[name]) is list:
+            arguments[name] = [read(get_args(types[name])[0], output) for output in outputs]
+        else:
+            arguments[name] = read(types[name], outputs[0])
+    arguments |= {name: value for name, value in (("located", located), ("jobs", jobs)) if name in types}
+    with unchanged(task.inputs, located), threadpool_limits(1):
+        returned = function(**arguments)
+    return returned if isinstance(returned, tuple) else (returned,)
 
 
-def follow(parent: int) -> None:
-    """Set up a worker: it leaves Ctrl-C to its parent, and does not outlive it."""
+def compute_into(
+    out: Path, task: Task, located: Mapping[str, Path], earlier: Mapping[str, Sequence[Path]], jobs: int = 1
+) -> None:
+    """Run a task on the folders of earlier tasks, and save what it returns in the folder `out`."""
+    for part in compute(task, located, earlier, lambda kind, folder: kind.load(folder), jobs):
+        part.save(out)
 
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+def compute_staged(out: Path, task_file: Path, folder: Path, shard: int, jobs: int) -> None:
+    """Run a task on what Nextflow staged in `folder`."""
+    task = Task.load(task_file)
+    earlier = {name: staged(folder / name) for name in task.needs}
+    if STEPS[task.step].shards_from:
+        task = task.divided(Shards.load(*earlier["plan"]))[shard]
+    compute_into(out, task, dict(zip(task.inputs, staged(folder / "inputs"), strict=True)), earlier, jobs)
+
+
+def _parsed(kind: Any, value: Any) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind).validate_python(value)

@@ -1,1 +1,2 @@
-"""The pipeline's steps: files in, files out."""
+"""The function behind each step. Its arguments are named in `step_table`, and each thing that it returns
+has `save(folder)` and `load(folder)`."""

@@ -1,106 +1,98 @@
 """The cross-cohort benchmark: plan it, evaluate its shards, and compare the arms."""
 
-import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from itertools import combinations
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed
 
 from bloodsig.analyses.benchmark import manifest
 from bloodsig.analyses.benchmark.design import Design, make_design
 from bloodsig.analyses.benchmark.tables import result_tables
 from bloodsig.analyses.benchmark.units import list_units, run_unit, unit_seconds
 from bloodsig.cohorts.cohort import Cohort
-from bloodsig.cohorts.duplicates import shared_people
+from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.errors import InputError
+from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.ingest.agora import read_gene_list
-from bloodsig.pipeline.steps.folders import gather_tables, notes, write_tables
-from bloodsig.pipeline.steps.shards import SHARD_SECONDS, assign_shards
+from bloodsig.pipeline.shards import Shards
 from bloodsig.study import Benchmark
 
-_DESIGN = "design.json"
-_SHARD_OF_UNIT = "units.json"
-_ACCOUNT = "account"  # tables that the plan makes and `compare` publishes
+
+@dataclass(frozen=True)
+class BenchmarkPlan:
+    design: Design
+
+    @property
+    def unit_seconds(self) -> list[float]:
+        return [unit_seconds(self.design, unit) for unit in list_units(self.design)]
+
+    def save(self, folder: Path) -> None:
+        (folder / "design.json").write_text(self.design.model_dump_json(), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(Design.model_validate_json((folder / "design.json").read_bytes()))
+
+
+@dataclass(frozen=True)
+class BenchmarkShard:
+    rows: dict[int, pd.DataFrame]  # by the number of the work unit
+
+    def save(self, folder: Path) -> None:
+        for number, table in self.rows.items():
+            table.to_parquet(folder / f"{number}.parquet", index=False)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls({int(path.stem): pd.read_parquet(path) for path in folder.glob("*.parquet")})
 
 
 def plan(
     settings: Benchmark,
     seed: int,
-    cohorts: list[Path],
     located: Mapping[str, Path],
-    out: Path,
-    shards: int | None = None,
-    shard_seconds: float = SHARD_SECONDS,
-) -> None:
-    loaded = _load(settings, cohorts)
+    cohorts: list[Cohort],
+    shards: int | None = 1,
+    shard_seconds: float = 0,
+) -> tuple[BenchmarkPlan, Shards, ResultTables]:
     genes = read_gene_list(located[settings.genes]) if settings.genes else None
-    design = _design(settings, seed, loaded, genes.symbols if genes else [])
-    seconds = [unit_seconds(design, unit) for unit in list_units(design)]
-    (out / _DESIGN).write_text(design.model_dump_json(), encoding="utf-8")
-    (out / _SHARD_OF_UNIT).write_text(json.dumps(assign_shards(seconds, shards, shard_seconds, out)))
-    (out / _ACCOUNT).mkdir()
-    described = {
-        "benchmark_manifest": manifest.manifest(design, loaded),
-        "benchmark_comparisons": manifest.comparisons(design, genes.origin if genes else ""),
-    }
-    write_tables(out / _ACCOUNT, described)
+    made = BenchmarkPlan(make_design(settings, seed, CohortSet(cohorts), genes.symbols if genes else []))
+    described = ResultTables()
+    described.add(
+        {
+            "benchmark_manifest": manifest.manifest(made.design, cohorts),
+            "benchmark_comparisons": manifest.comparisons(made.design, genes.origin if genes else ""),
+        }
+    )
+    return made, Shards.balanced(made.unit_seconds, shards, shard_seconds), described
 
 
-def evaluate(plan: Path, cohorts: list[Path], shard: int, out: Path, jobs: int = 1) -> None:
-    assigned = json.loads((plan / _SHARD_OF_UNIT).read_text())
-    own = [number for number, where in enumerate(assigned) if where == shard]
-    workers = max(1, min(effective_n_jobs(jobs), len(own)))
-    Parallel(workers)(delayed(_run)(plan, cohorts, own[k::workers], out) for k in range(workers))
+def evaluate(units: list[int], plan: BenchmarkPlan, cohorts: list[Cohort], jobs: int = 1) -> BenchmarkShard:
+    workers = max(1, min(jobs, len(units)))
+    parts = Parallel(workers)(delayed(_run)(plan.design, cohorts, units[k::workers]) for k in range(workers))
+    return BenchmarkShard({number: rows for part in parts for number, rows in part.items()})
 
 
-def compare(plan: Path, shards: list[Path], out: Path) -> None:
-    design = _read_design(plan)
-    files = {path.name: path for shard in shards for path in shard.iterdir()}
+def compare(plan: BenchmarkPlan, shards: list[BenchmarkShard]) -> ResultTables:
+    design, rows = plan.design, {number: own for shard in shards for number, own in shard.rows.items()}
     parts = defaultdict(list)
     for number, unit in enumerate(list_units(design)):
-        if _file_name(number) not in files:
+        if number not in rows:
             raise InputError(f"The benchmark is incomplete: no shard holds work unit {number}.")
-        parts[unit.kind].append(pd.read_parquet(files[_file_name(number)]))
+        parts[unit.kind].append(rows[number])
     tables = result_tables(design, {kind: pd.concat(own, ignore_index=True) for kind, own in parts.items()})
-    remarks = [*manifest.design_remarks(design), *manifest.result_remarks(design, tables)]
-    write_tables(out, tables | gather_tables([plan / _ACCOUNT]) | {"notes": _notes(remarks)})
+    found = [ResultTables()]
+    found[0].add(tables)
+    for cohort, level, message in [*manifest.design_remarks(design), *manifest.result_remarks(design, tables)]:
+        found.append(ResultTables("benchmark", cohort))
+        found[-1].say(level, message)
+    return ResultTables.join(found)
 
 
-def estimate_seconds(settings: Benchmark, cohorts: list[Cohort]) -> float:
-    """CPU seconds, if the gene list names enough genes. Raises InputError for a design that cannot run."""
-    genes = cohorts[0].features["symbol"].tolist() if settings.genes else []
-    design = _design(settings, 0, cohorts, genes)
-    return sum(unit_seconds(design, unit) for unit in list_units(design))
-
-
-def _design(settings: Benchmark, seed: int, cohorts: list[Cohort], genes: Collection[str]) -> Design:
-    shared = {(a.name, b.name): shared_people(a, b) for a, b in combinations(cohorts, 2)}
-    return make_design(settings, seed, cohorts, shared, genes)
-
-
-def _load(settings: Benchmark, folders: list[Path]) -> list[Cohort]:
-    by_name = {cohort.name: cohort for cohort in map(Cohort.load, folders)}
-    return [by_name[name] for name in settings.cohorts]
-
-
-def _read_design(plan: Path) -> Design:
-    return Design.model_validate_json((plan / _DESIGN).read_bytes())
-
-
-def _run(plan: Path, cohorts: list[Path], numbers: list[int], out: Path) -> None:
-    design = _read_design(plan)
-    units, by_name = list_units(design), {cohort.name: cohort for cohort in _load(design.settings, cohorts)}
-    for number in numbers:
-        run_unit(design, units[number], by_name).to_parquet(out / _file_name(number), index=False)
-
-
-def _file_name(unit: int) -> str:
-    return f"unit-{unit}.parquet"
-
-
-def _notes(remarks: Iterable[manifest.Remark]) -> pd.DataFrame:
-    rows = [notes("benchmark", cohort, level, [message]) for cohort, level, message in remarks]
-    return pd.concat(rows, ignore_index=True)
+def _run(design: Design, cohorts: list[Cohort], numbers: list[int]) -> dict[int, pd.DataFrame]:
+    units, by_name = list_units(design), {cohort.name: cohort for cohort in cohorts}
+    return {number: run_unit(design, units[number], by_name) for number in numbers}

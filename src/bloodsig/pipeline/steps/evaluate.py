@@ -1,24 +1,8 @@
-"""Run one shard of a discovery study's work units."""
+"""Run one shard of a discovery study's folds and permutations."""
 
-from pathlib import Path
-
-import pandas as pd
-from joblib import Parallel, delayed
-
-from bloodsig.cohorts.cohort import Cohort
-from bloodsig.evaluation.nested import run_units
-from bloodsig.evaluation.units import KEYS
-from bloodsig.pipeline.steps.plan import load_plan
+from bloodsig.evaluation.nested import UnitOutput, run_units
+from bloodsig.evaluation.plan import Plan
 
 
-def evaluate(plan: Path, cohort: Path, shard: int, out: Path, jobs: int = 1) -> None:
-    problem, folds = load_plan(plan, Cohort.load(cohort))
-    units = pd.read_parquet(plan / "units.parquet")
-    keys = list(units.loc[units["shard"] == shard, KEYS].itertuples(index=False, name=None))
-    # Threads share the matrix, and the kernels release the GIL.
-    parts = Parallel(jobs, prefer="threads")(
-        delayed(run_units)(problem, folds, keys[job::jobs]) for job in range(min(jobs, len(keys)))
-    )
-    found = [part.tables() for part in parts]
-    for name in found[0]:
-        pd.concat(tables[name] for tables in found).to_parquet(out / f"{name}.parquet", index=False)
+def evaluate(units: list[int], plan: Plan, jobs: int = 1) -> UnitOutput:
+    return run_units(plan, units, jobs)

@@ -1,48 +1,51 @@
-"""The user's results: tables, signatures, provenance and the report."""
+"""Gather every step's tables and signatures, and write the user's files."""
 
 import json
-import shutil
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
+from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.ingest.string_links import panel_links
-from bloodsig.models.signature import Signature
-from bloodsig.pipeline.steps.folders import gather_tables
-from bloodsig.pipeline.steps.inputs import INPUTS
-from bloodsig.pipeline.steps.versions import versions
-from bloodsig.report import write_report
+from bloodsig.pipeline.results import Results, write_files
+from bloodsig.pipeline.versions import versions
 from bloodsig.study import Study
-from bloodsig.tsv import write_tsv
 
 
-def report(study: Study, results: list[Path], located: Mapping[str, Path], out: Path) -> None:
-    """`results` also holds the folder in which the inputs' checksums were recorded, before they were read."""
-    tables = gather_tables(results)
+@dataclass(frozen=True)
+class Report:
+    """In a folder, the user's files are under results/, beside the tables at full precision."""
+
+    results: Results
+
+    def save(self, folder: Path) -> None:
+        exact = ResultTables()
+        exact.tables.update(self.results.tables)
+        exact.signatures.update(self.results.signature_files)
+        (folder / "exact").mkdir()
+        exact.save(folder / "exact")
+        write_files(self.results, folder / "results")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        exact = ResultTables.load(folder / "exact")
+        provenance = json.loads((folder / "results" / "provenance.json").read_bytes())
+        study = Study.model_validate(provenance["study"])
+        return cls(Results(study, exact.published, exact.signatures, provenance))
+
+
+def report(
+    study: Study, checksums: dict[str, str], located: Mapping[str, Path], results: list[ResultTables]
+) -> Report:
+    found = ResultTables.join(results)
+    tables = found.published
     if study.string_links and "panel" in tables:
         tables["panel_links"] = panel_links(located[study.string_links], tables["panel"])
-    (out / "tables").mkdir()
-    for name, table in tables.items():
-        write_tsv(table, out / "tables" / f"{name}.tsv")
-
-    signature = None
-    for lead in _found(results, "signature.json"):
-        shutil.copyfile(lead, out / lead.name)
-        shutil.copytree(lead.parent / "signatures", out / "signatures")
-        signature = Signature.load(lead)
-
     provenance = {
         "versions": versions(),
         "seed": study.seed,
         "study": study.model_dump(mode="json"),
-        "inputs": [
-            {"name": name, "sha256": checksum}
-            for recorded in _found(results, INPUTS)
-            for name, checksum in json.loads(recorded.read_bytes()).items()
-        ],
+        "inputs": [{"name": name, "sha256": checksum} for name, checksum in checksums.items()],
     }
-    (out / "provenance.json").write_text(json.dumps(provenance, indent=2) + "\n", encoding="utf-8")
-    write_report(study, tables, signature, provenance, out)
-
-
-def _found(folders: list[Path], name: str) -> list[Path]:
-    return [folder / name for folder in folders if (folder / name).is_file()]
+    return Report(Results(study, dict(sorted(tables.items())), found.signatures, provenance))

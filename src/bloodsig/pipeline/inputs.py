@@ -1,19 +1,18 @@
 """Finding a study's inputs, and recording their checksums."""
 
 import hashlib
-import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bloodsig.errors import InputError, did_you_mean
+from bloodsig.errors import InputError, did_you_mean, examples
 
 if TYPE_CHECKING:
     from bloodsig.study import Source, Study
 
-INPUTS = "inputs.json"
-STATE = ".bloodsig"  # the runners' own folder, within a results folder
+STATE = ".bloodsig"  # the runners' own folder, within a results folder or a work folder
 
 
 def locate(sources: Sequence["Source"], folder: Path) -> dict[str, Path]:
@@ -35,27 +34,45 @@ def _existing(folder: Path, name: str) -> Path:
     return path
 
 
-def staged(sources: Sequence["Source"], folder: Path) -> dict[str, Path]:
-    """Each source's path, where Nextflow put the first in `folder`/1, the second in `folder`/2 and so on."""
-    return {name: next((folder / str(number)).iterdir()) for number, (_, name) in enumerate(sources, 1)}
+def staged(folder: Path) -> list[Path]:
+    """What Nextflow staged, in order: the first in `folder`/1, the second in `folder`/2 and so on."""
+    return [next(own.iterdir()) for own in sorted(folder.glob("*"), key=lambda own: int(own.name))]
 
 
 def vet(study: "Study", located: Mapping[str, Path]) -> None:
-    """Refuse now what only the last step would read."""
+    """Validate, before the long work, the files that only a late step reads."""
     if study.string_links:
         from bloodsig.ingest.string_links import check_links
 
         check_links(located[study.string_links])
+    if study.compare:
+        from bloodsig.analyses.published import read_published
+
+        read_published(study, located)
 
 
-def record(located: Mapping[str, Path], out: Path) -> dict[str, str]:
-    """Write the checksums that decide what a rerun redoes, and that the provenance quotes."""
+def checksums(located: Mapping[str, Path]) -> dict[str, str]:
+    """The checksums that decide what a rerun redoes, and that the provenance quotes."""
     try:
-        checksums = {name: checksum(path) for name, path in located.items()}
+        return {name: checksum(path) for name, path in located.items()}
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
-    (out / INPUTS).write_text(json.dumps(checksums), encoding="utf-8")
-    return checksums
+
+
+@contextmanager
+def unchanged(recorded: Mapping[str, str], located: Mapping[str, Path]) -> Iterator[None]:
+    """Stop, unless the sources that are read within this block are those whose checksums were recorded."""
+    paths = {name: located[name] for name in recorded}
+    before = {name: _stamps(path) for name, path in paths.items()}  # these show an edit that was undone
+    yield
+    now = checksums(paths)
+    if edited := [n for n, path in paths.items() if now[n] != recorded[n] or _stamps(path) != before[n]]:
+        raise InputError(f"{examples(edited)} changed during the run. Run it again, to read the new version.")
+
+
+def _stamps(path: Path) -> dict[Path, int]:
+    files = [path / name for name in files_in(path)] if path.is_dir() else [path]
+    return {file: file.stat().st_mtime_ns for file in files if file.exists()}
 
 
 def checksum(path: Path) -> str:
@@ -68,7 +85,7 @@ def checksum(path: Path) -> str:
 
 
 def files_in(folder: Path) -> Iterator[str]:
-    """The files at any depth, by relative path. Hidden ones and results folders are no part of it."""
+    """The files at any depth, by relative path. Hidden ones, results and work folders are no part of it."""
     for path in folder.iterdir():
         if path.name.startswith("."):
             continue

@@ -1,0 +1,20 @@
+// The cohorts' results, pooled.
+process POOL {
+    label 'large'
+
+    input:
+    tuple val(meta), path('task.json'), path('inputs/?/*'), path('cohorts/?/*'), path('assessed/?/*')
+
+    output:
+    tuple val(meta), path('pool'), emit: tables
+
+    script:
+    """
+    bloodsig-step pool task.json --out pool
+    """
+
+    stub:
+    """
+    mkdir pool
+    """
+}

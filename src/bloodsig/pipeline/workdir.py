@@ -1,0 +1,104 @@
+"""The work folder: each task's output, named by all that went into it, so that a rerun finds what is done."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import signal
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from joblib import Parallel, delayed, parallel_config
+
+from bloodsig.pipeline.fingerprint import fingerprints
+from bloodsig.pipeline.inputs import checksum
+from bloodsig.pipeline.locked_folder import LockedFolder
+from bloodsig.pipeline.tasks import Task, compute_into
+
+_OUT, _SEAL, _UNFINISHED = "out", "checksum", "unfinished-"
+_KEY_DIGITS = 24
+_OURS = re.compile(rf"\w+-[0-9a-f]{{{_KEY_DIGITS}}}|{_UNFINISHED}\w{{8}}")
+
+
+class Workdir(LockedFolder):
+    def __init__(self, path: Path, located: Mapping[str, Path], jobs: int) -> None:
+        super().__init__(path, "work folder", "--workdir")
+        self._located, self._jobs = located, jobs
+        self._code = fingerprints()  # now, so that an edit during the run cannot pass for the code that ran
+        self._seals: dict[Path, str] = {}  # the checksum of each folder that this run has used
+        self.outputs: dict[str, list[Path]] = {}  # by task id: one folder, or one for each shard
+
+    def run(self, tasks: Sequence[Task], on_progress: Callable[[int, int], None]) -> None:
+        """Run those tasks of one step that are not yet done, side by side.
+
+        `on_progress` is told how many are done, and how many of those were reused.
+        """
+        folders = [self._folder_of(task) for task in tasks]
+        to_do = {folder: task for folder, task in zip(folders, tasks, strict=True) if not self._reuse(folder)}
+        reused = len(tasks) - len(to_do)
+        on_progress(reused, reused)
+        share = max(1, self._jobs // max(1, len(to_do)))  # the cores that too few tasks would leave idle
+        with parallel_config("loky", inner_max_num_threads=1, initializer=_follow, initargs=(os.getpid(),)):
+            parallel = Parallel(self._jobs if to_do else 1, return_as="generator_unordered", batch_size=1)
+            finished = parallel(
+                delayed(_perform)(folder, task, self._located, self._earlier(task), share)
+                for folder, task in to_do.items()
+            )
+            for count, (folder, seal) in enumerate(finished, reused + 1):
+                self._seals[folder] = seal
+                on_progress(count, reused)
+        for task, folder in zip(tasks, folders, strict=True):
+            self.outputs.setdefault(task.id, []).append(folder)
+
+    def prune(self) -> None:
+        """Delete what earlier runs left and this one has not used."""
+        for path in self.path.iterdir():
+            if _OURS.fullmatch(path.name) and path / _OUT not in self._seals:
+                shutil.rmtree(path)
+
+    def _earlier(self, task: Task) -> dict[str, list[Path]]:
+        return {name: [f for one in ids for f in self.outputs[one]] for name, ids in task.needs.items()}
+
+    def _folder_of(self, task: Task) -> Path:
+        earlier = {name: [self._seals[f] for f in folders] for name, folders in self._earlier(task).items()}
+        recipe = json.dumps([self._code[task.step], task.settings, task.inputs, earlier])
+        return self.path / f"{task.step}-{hashlib.sha256(recipe.encode()).hexdigest()[:_KEY_DIGITS]}" / _OUT
+
+    def _reuse(self, folder: Path) -> bool:
+        """Whether a task's output is there, and still as the task left it."""
+        seal = folder.with_name(_SEAL)
+        if seal.is_file() and folder.is_dir() and seal.read_bytes() == (found := checksum(folder)).encode():
+            self._seals[folder] = found
+        elif folder.parent.exists():
+            shutil.rmtree(folder.parent)
+        return folder in self._seals
+
+
+def _perform(
+    out: Path, task: Task, located: Mapping[str, Path], earlier: Mapping[str, Sequence[Path]], jobs: int
+) -> tuple[Path, str]:
+    """Write the task's folder whole, or not at all. Returns it, and its checksum."""
+    with tempfile.TemporaryDirectory(prefix=_UNFINISHED, dir=out.parents[1]) as scratch:
+        draft = Path(scratch, out.parent.name, out.name)
+        draft.mkdir(parents=True)
+        compute_into(draft, task, located, earlier, jobs)
+        seal = checksum(draft)
+        draft.with_name(_SEAL).write_text(seal)
+        draft.parent.rename(out.parent)
+    return out, seal
+
+
+def _follow(parent: int) -> None:
+    """Set up a worker: it leaves Ctrl-C to its parent, and does not outlive it."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
