@@ -6,7 +6,7 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from bloodsig.ingest.downloads import http as transfer
+from bloodsig.ingest.downloads import http
 
 HGNC = (
     "hgnc_id\tsymbol\tstatus\talias_symbol\tprev_symbol\tentrez_id\tensembl_gene_id\n"
@@ -92,12 +92,12 @@ def serving(monkeypatch, cache):
     """Points every download at a new server. `replies[path]` are given in turn, and the last one for ever."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.replies, server.asked, server.waits, server.cache = {}, [], [], cache
-        for variable in transfer.ADDRESSES:
+        for variable in http.ADDRESSES:
             name = variable.removeprefix("BLOODSIG_").removesuffix("_URL").lower()
             monkeypatch.setenv(variable, f"http://127.0.0.1:{server.server_port}/{name}")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("BLOODSIG_CACHE", str(cache))
-        monkeypatch.setattr(transfer, "sleep", server.waits.append)
+        monkeypatch.setattr(http, "sleep", server.waits.append)
         thread = threading.Thread(target=server.serve_forever, args=(0.005,))
         thread.start()
         try:

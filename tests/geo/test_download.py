@@ -6,7 +6,7 @@ from geo_files import HANG_UP, HGNC, LFS_POINTER, WEB_PAGE, answer, platform_fil
 
 from bloodsig.errors import InputError
 from bloodsig.ingest.annotation import read_annotation, read_hgnc
-from bloodsig.ingest.downloads import http as transfer
+from bloodsig.ingest.downloads import http
 from bloodsig.ingest.downloads.cache import fetch
 from bloodsig.ingest.geo.series import read_geo
 from bloodsig.study.sources import Source
@@ -101,7 +101,7 @@ def test_what_no_retry_can_mend_fails_at_once(geo, reply, cause):
 
 
 def test_the_limit_holds_when_the_server_gives_no_length(geo, monkeypatch):
-    monkeypatch.setattr(transfer, "MAX_BYTES", 50)
+    monkeypatch.setattr(http, "MAX_BYTES", 50)
     geo.replies[MATRIX] = [answer(GOOD, Content_Length=None)]
     with pytest.raises(InputError, match="over 50 bytes"):
         fetch(SERIES)
@@ -133,7 +133,7 @@ def test_a_platform_with_no_curated_annotation_uses_its_record(geo, status):
 
 
 def test_an_outage_does_not_switch_to_the_other_annotation(geo):
-    geo.replies[CURATED] = [answer(status=503)] * transfer.ATTEMPTS + [zipped(PLATFORM)]
+    geo.replies[CURATED] = [answer(status=503)] * http.ATTEMPTS + [zipped(PLATFORM)]
     with pytest.raises(InputError, match=r"(?s)503.*series itself is at"):
         fetch(SERIES)
     assert list(read_geo("GSE12345").features["symbol"]) == ["SDPR", "APOE"]

@@ -5,10 +5,8 @@ from geo_files import WEB_PAGE, series_matrix, zipped
 
 import bloodsig
 from bloodsig.errors import InputError
-from bloodsig.ingest.geo import text as geo_text
 from bloodsig.ingest.geo.series import read_geo
 from bloodsig.ingest.geo.series_matrix import SIMULATED_SUMMARY
-from bloodsig.ingest.tables import files
 
 
 @pytest.mark.parametrize(
@@ -160,10 +158,10 @@ def test_bad_files_name_their_fault(save, content, cause):
         read_geo(save(content))
 
 
-@pytest.mark.parametrize(("module", "limit"), [(files, "MAX_LINE"), (geo_text, "MAX_TEXT")])
-def test_text_limits(save, monkeypatch, module, limit):
-    monkeypatch.setattr(module, limit, 30)
-    with pytest.raises(InputError, match="over 30 characters"):
+@pytest.mark.parametrize("limit", ["tables.lines.MAX_LINE", "geo.text.MAX_TEXT"])
+def test_text_limits(save, monkeypatch, limit):
+    monkeypatch.setattr(f"bloodsig.ingest.{limit}", 8)
+    with pytest.raises(InputError, match="over 8 characters"):
         read_geo(save(series_matrix()))
 
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bloodsig.errors import InputError
-from bloodsig.ingest.tables import files, text
+from bloodsig.ingest.tables import files, lines, text
 from bloodsig.ingest.tables.text import find_column, index_by_sample, read_table, to_dates, to_numbers
 
 CLEAN = "id,status,age\n007,AD,71.5\n1e3,CTL,\nNA,AD,64\n"
@@ -70,8 +70,10 @@ def test_workbooks_parquet_and_zip_members_give_text_as_typed(tmp_path):
         ("", "is empty"),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "Git LFS pointer"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "truncated"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
-        (CLEAN.replace("AD", "é").encode("cp1252"), "not UTF-8"),
+        (CLEAN.encode() + b"\x81", "not text in UTF-8"),
+        (b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n", "is a PDF"),
+        (b"\x89PNG\r\n", "picture"),
+        (b"\1\0\2\0", "binary data"),
         (CLEAN.replace("64", "64,5"), "row 'NA' has 4 cells"),
         (CLEAN.replace("007,", '007,"'), "quotation mark"),
         (CLEAN.replace("CTL", '"CTL').rstrip(), "quotation mark"),
@@ -95,7 +97,7 @@ def test_a_missing_file_is_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(files, "MAX_WHOLE_BYTES"), (files, "MAX_LINE"), (text, "MAX_TEXT_CELLS")]
+    ("module", "limit"), [(files, "MAX_WHOLE_BYTES"), (lines, "MAX_LINE"), (text, "MAX_TEXT_CELLS")]
 )
 def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 8)

@@ -11,8 +11,9 @@ from urllib.parse import urlencode
 from bloodsig.cohorts.genes.names import is_date, split_genes
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.downloads.http import DownloadError, address, download
-from bloodsig.ingest.geo.text import open_lines
-from bloodsig.ingest.tables.files import DamagedFile, format_of, open_bytes, read_lines, read_whole
+from bloodsig.ingest.geo.text import first_line
+from bloodsig.ingest.tables.files import DamagedFile, format_of, open_table, read_whole
+from bloodsig.ingest.tables.lines import read_lines
 from bloodsig.ingest.tables.text import plain_name, read_table
 
 MAX_GENES = 100_000
@@ -32,9 +33,7 @@ class GeneList(NamedTuple):
 def read_gene_list(path: Path) -> GeneList:
     """A cached download, Agora's JSON or CSV export, a table with a column of symbols, or a bare list."""
     origin = path.name
-    with open_lines(path) as lines:
-        is_json = next(lines).lstrip().startswith("{")
-    if is_json:
+    if first_line(path).lstrip().startswith("{"):
         page = _read_page(path)
         if page.has_next:
             raise InputError(f"{path.name} is one page of Agora's list. Write `genes: agora` for all of it.")
@@ -98,7 +97,7 @@ def _download_pages(file: Path) -> list[dict[str, str]]:
 
 
 def _read_page(path: Path) -> _Page:
-    with open_bytes(path) as file:
+    with open_table(path) as file:
         data = read_whole(file, path.name)
     try:
         record: Any = json.load(data)
@@ -116,14 +115,14 @@ def _read_page(path: Path) -> _Page:
 
 
 def _read_names(path: Path) -> list[str]:
-    with open_bytes(path) as file:
+    with open_table(path) as file:
         is_text = format_of(file) == "text"
-        lines = list(read_lines(read_whole(file, path.name), path.name, "replace")) if is_text else []
+        lines = list(read_lines(read_whole(file, path.name), path.name)) if is_text else []
     rows = [row for line in lines if (row := _cells(line))]
     headed = any(plain_name(cell) in _COLUMNS for row in islice(rows, _TITLE_LINES) for cell in row)
     if is_text and not (headed and any(len(row) > 1 for row in rows[1:])):
         return _bare_list(rows, path.name)
-    table = read_table(path, errors="replace")
+    table = read_table(path)
     if not is_text and table.shape[1] == 1:
         return _bare_list([[cell] for cell in (table.columns[0], *table.iloc[:, 0])], path.name)
     by_name = {plain_name(column): column for column in table.columns}

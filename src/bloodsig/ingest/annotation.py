@@ -12,7 +12,7 @@ from bloodsig.cohorts.cohort import GENE_SEPARATOR
 from bloodsig.cohorts.genes import Hgnc
 from bloodsig.cohorts.genes.names import entrez_id, is_number, split_genes
 from bloodsig.errors import InputError, examples
-from bloodsig.ingest.geo.text import open_lines, tag, unquote
+from bloodsig.ingest.geo.text import first_line, open_lines, tag, unquote
 from bloodsig.ingest.tables.files import DamagedFile
 from bloodsig.ingest.tables.numeric_reader import MAX_FEATURES
 from bloodsig.ingest.tables.text import plain_name, read_table
@@ -47,11 +47,9 @@ _GEO_START = re.compile(r'"?(\^[a-z]+|![a-z]+_|#id =)', re.I)
 
 def read_annotation(path: Path) -> pd.DataFrame:
     """A table indexed by feature, with `symbol` and `entrez`: text, several joined by GENE_SEPARATOR."""
-    with open_lines(path) as lines:
-        first = next(lines)
-        if _GEO_START.match(first):
-            return _read_platform(chain([first], lines), path.name)
-    table = read_table(path, errors="backslashreplace")
+    if _GEO_START.match(first_line(path)):
+        return read_platform(path)
+    table = read_table(path)
     columns = _Columns(list(table.columns))
     if not columns.name_genes:
         raise InputError(
@@ -69,7 +67,7 @@ def read_platform(path: Path) -> pd.DataFrame:
 
 def read_hgnc(path: Path) -> Hgnc:
     """HGNC's complete set, or a custom download from its site. Withdrawn entries are left out."""
-    table = read_table(path, errors="backslashreplace")
+    table = read_table(path)
     named = table.rename(columns=lambda column: _HGNC_NAMES.get(plain_name(column), ""))
     named = named.loc[:, ~named.columns.duplicated()]
     if "symbol" not in named or not {"prev_symbol", "alias_symbol"} & set(named):

@@ -1,8 +1,10 @@
 """Reading a cohort from wherever the study says that it is."""
 
+import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,11 +13,27 @@ from bloodsig.cohorts.cohort import RawCohort
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.adni import read_adni
 from bloodsig.ingest.geo.series import read_geo
+from bloodsig.ingest.geo.text import is_geo_file
 from bloodsig.ingest.labels import one_spelling
+from bloodsig.ingest.tables.files import files_in_zip, format_of, is_workbook, open_bytes, open_table
 from bloodsig.ingest.tables.matrix import read_expression
 from bloodsig.ingest.tables.numbers import parse_numbers
 from bloodsig.ingest.tables.text import index_by_sample, plain_name, read_table
 from bloodsig.study import CohortSpec
+
+
+def kind_of_file(path: Path) -> Literal["adni", "geo", "container", "table"]:
+    """What a file or folder holds, by its content. A zip of one table is a table."""
+    if path.is_dir():
+        return "geo" if any(path.glob("[!.]*series_matrix*")) else "adni"
+    if zipfile.is_zipfile(path):
+        with open_bytes(path), zipfile.ZipFile(path) as archive:
+            if not is_workbook(archive) and len(files_in_zip(archive)) > 1:
+                return "adni"
+    with open_table(path) as file:
+        if format_of(file) in ("r", "h5ad"):
+            return "container"
+    return "geo" if is_geo_file(path) else "table"
 
 
 def read_cohort(spec: CohortSpec, located: Mapping[str, Path]) -> RawCohort:

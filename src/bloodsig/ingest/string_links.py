@@ -10,7 +10,7 @@ import pandas as pd
 
 from bloodsig.cohorts.genes.names import split_genes
 from bloodsig.errors import InputError, examples
-from bloodsig.ingest.tables.files import open_bytes
+from bloodsig.ingest.tables.files import open_table
 from bloodsig.ingest.tables.layout import Layout, find_layout
 from bloodsig.ingest.tables.text import plain_name
 
@@ -39,7 +39,7 @@ def panel_links(path: Path, panel: pd.DataFrame) -> pd.DataFrame:
 
 def check_links(path: Path) -> None:
     """Read only the file's top, so that one of the wrong kind is refused before any long work."""
-    with open_bytes(path) as file:
+    with open_table(path) as file:
         _columns(find_layout(file, path.name), path.name)
 
 
@@ -68,7 +68,7 @@ def _read(path: Path, genes: Collection[str]) -> tuple[set[str], dict[frozenset[
 
 
 def _links(path: Path) -> Iterator[tuple[str, str, str]]:
-    with open_bytes(path) as file:
+    with open_table(path) as file:
         layout = find_layout(file, path.name)
         first, second, score = columns = _columns(layout, path.name)
         last = max(columns)

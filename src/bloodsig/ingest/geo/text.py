@@ -1,24 +1,48 @@
 """The lines of GEO's text files, and what arrives in their place when a download goes wrong."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from bloodsig.errors import InputError
-from bloodsig.ingest.tables.files import DamagedFile, open_bytes, read_lines
+from bloodsig.ingest.tables.files import DamagedFile, format_of, open_table
+from bloodsig.ingest.tables.lines import read_lines
 
 MAX_TEXT = 8_000_000_000  # characters in a file, once unzipped
+
+_RECORD = re.compile(r'[\s"]*(!Series_|!Sample_|\^DATABASE)', re.I)
+_TOP_LINES = 20
 
 
 @contextmanager
 def open_lines(path: Path) -> Iterator[Iterator[str]]:
-    """The lines that hold anything, without their ends. Only a line feed ends a line; gzip is undone."""
-    with open_bytes(path) as file:
+    """The lines that hold anything, without their ends. Only a line feed ends a line."""
+    with open_table(path) as file:
+        if format_of(file) != "text":
+            raise InputError(f"{path.name} is not one of GEO's text files. Give the file as GEO offers it.")
+        # Submitters' text can mix encodings within one file, so a stray byte is kept as an escape.
         lines = _filled(read_lines(file, path.name, "backslashreplace", newline="\n"), path.name)
         first = next(lines, "")
         _refuse_stand_ins(first, path.name)
         yield chain([first], lines)
+
+
+def is_geo_file(path: Path) -> bool:
+    """Whether this is a series matrix or another of GEO's records, perhaps below a few lines of notes."""
+    with open_table(path) as file:
+        top = islice(read_lines(file, path.name, "replace"), _TOP_LINES) if format_of(file) == "text" else ()
+        return any(map(_RECORD.match, top))
+
+
+def first_line(path: Path) -> str:
+    """The first line that holds anything; "" for a file that is not text, such as a workbook."""
+    with open_table(path) as file:
+        if format_of(file) != "text":
+            return ""
+    with open_lines(path) as lines:
+        return next(lines)
 
 
 def unquote(cell: str) -> str:

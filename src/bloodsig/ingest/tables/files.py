@@ -1,31 +1,51 @@
-"""Opening a table's file, whatever it is packed in, with errors that say what is wrong with it."""
+"""Opening a file, whatever it is packed in, with errors that say what is wrong with it."""
 
+import bz2
 import csv
 import gzip
 import io
+import lzma
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import datetime, time
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
 from bloodsig.errors import InputError
+from bloodsig.ingest.tables.lines import read_lines
+from bloodsig.ingest.tables.workbooks import sheet_lines
 
 AnyPath = Path | zipfile.Path
-Format = Literal["text", "workbook", "parquet"]
+Format = Literal["text", "workbook", "parquet", "r", "h5ad"]
 
-MAX_LINE = 32_000_000  # characters
 MAX_WHOLE_BYTES = 256_000_000  # unpacked, for a file that is held in memory whole
-MAX_TEXT_CELLS = 20_000_000  # in such a table, or in a workbook's sheet
 
-_ZIP = b"PK\x03\x04"
-_FORMATS: dict[bytes, Format] = {_ZIP: "workbook", b"\xd0\xcf\x11\xe0": "workbook", b"PAR1": "parquet"}
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,7})"[^<>/]*>')
+ZIP = b"PK\x03\x04"
+
+# Each kind of file is known by its first bytes.
+_COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY&SY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+_FORMATS: dict[bytes, Format] = {
+    ZIP + rb"|\xd0\xcf\x11\xe0": "workbook",
+    rb"PAR1": "parquet",
+    rb"RD[XAB][23]\r?\n|[XB]\n[\0\x02\x03]\0\0|A\r?\n[23]\r?\n\d{6}\r?\n": "r",
+    rb"\x89HDF": "h5ad",
+}
+_NOT_TABLES = {
+    rb"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
+    rb"%PDF": "a PDF, not a table. Give the spreadsheet or text file that it was made from",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*": "a picture, not a table",
+    rb"(?s).{257}ustar": "a tar archive. Unpack it, and give one table that holds all the samples",
+    rb"Rar!\x1a|7z\xbc\xaf|\x28\xb5\x2f\xfd": "packed with rar, 7-Zip or zstd. Unpack it first",
+    rb"BAM\x01|CRAM[\x02\x03]": "a file of aligned reads. Count them by gene first, as featureCounts does",
+    rb"\[CEL\]|@\0\0\0\x04\0\0\0|;\x01\0\0\0\x01|IDAT\x03\0": "one array's raw data, not a table",
+    rb"\$FL[23]@|<stata_dta>|\0{12}\xc2\xea\x81": "an SPSS, Stata or SAS file. Export it as CSV",
+}
 
 
 class DamagedFile(InputError):
@@ -34,96 +54,98 @@ class DamagedFile(InputError):
 
 @contextmanager
 def open_bytes(path: AnyPath) -> Iterator[IO[bytes]]:
-    """The file's bytes, gunzipped if need be. A fault met while reading them becomes an InputError."""
+    """The file's bytes, out of gzip, bzip2 or xz. A fault met while reading them becomes an InputError."""
+    damaged = f"{path.name} is truncated or damaged. Download or copy it again."
     try:
         with ExitStack() as stack:
-            file: Any = stack.enter_context(path.open("rb"))
-            if file.peek(2)[:2] == b"\x1f\x8b":
-                file = stack.enter_context(gzip.GzipFile(fileobj=file))
-            if file.peek(64).startswith(b"version https://git-lfs"):
-                raise InputError(f"{path.name} is a Git LFS pointer, not the data. Run `git lfs pull`.")
-            yield file
-    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
-        raise DamagedFile(f"{path.name} is truncated or damaged. Download or copy it again.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8' or as xlsx.") from error
+            yield _decompressed(stack.enter_context(path.open("rb")), path.name, stack)
+    except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise DamagedFile(damaged) from error
+    except UnicodeError as error:
+        raise InputError(
+            f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as 'CSV UTF-8' or as xlsx."
+        ) from error
     except csv.Error as error:
         raise InputError(f"{path.name} has a quotation mark that is never closed ({error}).") from error
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+        if error.errno is None:  # as gzip and bzip2 report bad data
+            raise DamagedFile(damaged) from error
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def format_of(file: Any) -> Format:
-    return _FORMATS.get(file.peek(4)[:4], "text")
+@contextmanager
+def open_table(path: AnyPath) -> Iterator[IO[bytes]]:
+    """As `open_bytes`, but a zip gives the one file that it holds."""
+    with open_bytes(path) as file, ExitStack() as stack:
+        if first_bytes(file).startswith(ZIP):
+            archive = stack.enter_context(zipfile.ZipFile(file := seekable(file, path.name)))
+            if is_workbook(archive):
+                file.seek(0)
+            else:
+                file = _decompressed(stack.enter_context(_only_file(archive, path.name)), path.name, stack)
+        yield file
 
 
-def read_whole(file: IO[bytes], name: str) -> io.BytesIO:
-    data = file.read(MAX_WHOLE_BYTES + 1)
-    if len(data) > MAX_WHOLE_BYTES:
-        raise InputError(f"{name} unpacks to over {MAX_WHOLE_BYTES:,} bytes, the limit for such a table.")
-    return io.BytesIO(data)
+def _decompressed(file: Any, name: str, stack: ExitStack) -> IO[bytes]:
+    for start, unpack in _COMPRESSIONS.items():
+        if re.match(start, first_bytes(file)):
+            file = stack.enter_context(unpack(file))
+            break
+    for start, what in _NOT_TABLES.items():
+        if re.match(start, first_bytes(file)):
+            raise InputError(f"{name} is {what}.")
+    return file
 
 
-def table_lines(file: IO[bytes], name: str, errors: str = "strict") -> Iterator[str]:
-    """The lines of a text file, or a workbook's rows as tab-separated lines."""
-    return _workbook_lines(file, name) if format_of(file) == "workbook" else read_lines(file, name, errors)
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    return not {"[Content_Types].xml", "xl/workbook.xml", "mimetype"}.isdisjoint(archive.namelist())
 
 
-def read_lines(
-    file: IO[bytes], name: str, errors: str = "strict", newline: str | None = None
-) -> Iterator[str]:
-    """The lines of UTF-8 text, with or without a byte-order mark. `newline` is as for `open`."""
-    with io.TextIOWrapper(file, "utf-8-sig", errors, newline) as text:
-        while line := text.readline(MAX_LINE):
-            if len(line) == MAX_LINE:
-                raise InputError(f"{name} has a line of over {MAX_LINE:,} characters, the limit.")
-            yield line
+def files_in_zip(archive: zipfile.ZipFile) -> list[str]:
+    """Without folders, and the hidden files that macOS adds."""
+    return [name for name in archive.namelist() if not re.search(r"(^|/)(\.[^./]|__MACOSX)|/$", name)]
 
 
-def _workbook_lines(file: IO[bytes], name: str) -> Iterator[str]:
-    """The first visible sheet that holds anything."""
-    data = read_whole(file, name)
-    if data.getbuffer()[:4] == _ZIP:
-        with zipfile.ZipFile(data) as archive:
-            _check_workbook(archive, name)
-        data.seek(0)
+def _only_file(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    files = files_in_zip(archive)
+    if len(files) != 1:
+        raise InputError(f"{name} is a zip of {len(files):,} files. Unpack it, and give the one table.")
     try:
-        book = CalamineWorkbook.from_filelike(data)
-        visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = (book.get_sheet_by_name(title, load_merged_cells=False) for title in visible)
-        sheet = next((sheet for sheet in sheets if sheet.height), None)
-    except CalamineError as error:
-        raise InputError(
-            f"{name} is not a readable workbook ({error}). If it is a zip, unpack it."
-        ) from error
-    for row in sheet.iter_rows() if sheet else ():
-        line = io.StringIO()
-        csv.writer(line, delimiter="\t", lineterminator="\n").writerow(map(as_typed, row))
-        yield line.getvalue()
+        return archive.open(files[0])
+    except RuntimeError as error:
+        raise InputError(f"{name} has a password or an unusual compression. Unpack it first.") from error
 
 
-def _check_workbook(archive: zipfile.ZipFile, name: str) -> None:
-    """A sheet is held as a full rectangle, so one stray cell in a small file can cost gigabytes."""
-    if sum(member.file_size for member in archive.infolist()) > MAX_WHOLE_BYTES:
-        raise InputError(f"{name} unpacks to over {MAX_WHOLE_BYTES:,} bytes. Save it as CSV.")
-    for sheet in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
-        columns, rows = {b"A"}, 0
-        for cell in _FILLED_CELL.finditer(archive.read(sheet)):
-            columns.add(cell[1])
-            rows = max(rows, int(cell[2]))
-        last = max(columns, key=lambda letters: (len(letters), letters))
-        width = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(last[::-1]))
-        if rows * width > MAX_TEXT_CELLS:
-            raise InputError(
-                f"{name} has a sheet that reaches row {rows:,} and column {last.decode()}: over "
-                f"{MAX_TEXT_CELLS:,} cells, the limit. Delete any stray cell far from the table."
-            )
+def first_bytes(file: Any) -> bytes:
+    return file.peek(512)[:512]
 
 
-def as_typed(cell: object) -> str:
-    """A workbook's or Parquet file's value as a person would have typed it: 7, not 7.0."""
-    if isinstance(cell, float):
-        return "" if cell != cell else repr(cell).removesuffix(".0")
-    if isinstance(cell, datetime) and cell.time() == time():
-        return cell.date().isoformat()
-    return "" if cell is None else str(cell)
+def format_of(file: IO[bytes]) -> Format:
+    return next((kind for start, kind in _FORMATS.items() if re.match(start, first_bytes(file))), "text")
+
+
+def read_whole(file: IO[bytes], name: str, limit: int | None = None) -> io.BytesIO:
+    limit, data = limit or MAX_WHOLE_BYTES, io.BytesIO()
+    while chunk := file.read(1 << 22):
+        if data.tell() + len(chunk) > limit:
+            raise InputError(f"{name} unpacks to over {limit:,} bytes, the limit for such a file.")
+        data.write(chunk)
+    data.seek(0)
+    return data
+
+
+def seekable(file: IO[bytes], name: str) -> IO[bytes]:
+    """For the formats that are read out of order. A compressed file is unpacked into memory."""
+    return file if isinstance(file, io.BufferedReader) else io.BufferedReader(read_whole(file, name))
+
+
+def table_lines(
+    file: IO[bytes], name: str, errors: str = "strict", sheet: str | None = None
+) -> Iterator[str]:
+    """The lines of a text file, or a workbook's rows as tab-separated lines."""
+    kind = format_of(file)
+    if kind == "workbook":
+        return sheet_lines(read_whole(file, name), name, sheet, MAX_WHOLE_BYTES)
+    if kind != "text":
+        raise InputError(f"{name} is an R, AnnData or Parquet file. Here, give a CSV, TSV or xlsx table.")
+    return read_lines(file, name, errors)

@@ -23,9 +23,9 @@ class Layout(NamedTuple):
     lines: Iterator[str]  # every line below the header
 
 
-def find_layout(file: IO[bytes], name: str, errors: str = "strict") -> Layout:
+def find_layout(file: IO[bytes], name: str, errors: str = "strict", sheet: str | None = None) -> Layout:
     """Read the top of a text file or workbook, past any title and empty rows."""
-    separator, top, lines = read_top(file, name, errors)
+    separator, top, lines = read_top(file, name, errors, sheet)
     reader = csv.reader(top, delimiter=separator, skipinitialspace=True)
     rows, ends = [], []
     for row in reader:
@@ -41,10 +41,12 @@ def find_layout(file: IO[bytes], name: str, errors: str = "strict") -> Layout:
     return Layout(separator, header, head, chain(top[ends[at] :], lines))
 
 
-def read_top(file: IO[bytes], name: str, errors: str = "strict") -> tuple[str, list[str], Iterator[str]]:
+def read_top(
+    file: IO[bytes], name: str, errors: str = "strict", sheet: str | None = None
+) -> tuple[str, list[str], Iterator[str]]:
     """The separator, the first lines, and the lines after them."""
     workbook = format_of(file) == "workbook"
-    lines = table_lines(file, name, errors)
+    lines = table_lines(file, name, errors, sheet)
     top = _take_head(lines)
     return "\t" if workbook else _find_separator(top), top, lines
 

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from bloodsig.cohorts.cohort import RawCohort
 from bloodsig.cohorts.genes.names import is_date
 from bloodsig.errors import InputError, examples
-from bloodsig.ingest.tables.files import as_typed, format_of, open_bytes
+from bloodsig.ingest.tables.files import format_of, open_table
 from bloodsig.ingest.tables.headerless import refuse_headerless
 from bloodsig.ingest.tables.layout import find_layout
 from bloodsig.ingest.tables.matrix_columns import (
@@ -25,7 +25,7 @@ from bloodsig.ingest.tables.matrix_columns import (
     numeric_columns,
     samples_in_rows,
 )
-from bloodsig.ingest.tables.numbers import find_style
+from bloodsig.ingest.tables.numbers import as_typed, find_style
 from bloodsig.ingest.tables.numeric_reader import Block, check_size, not_a_number, read_block
 from bloodsig.ingest.tables.parquet import data_columns, open_parquet
 from bloodsig.ingest.tables.summaries import SUMS, TOTALS, summary_samples
@@ -50,7 +50,7 @@ def read_expression(
     A sample with a name like `mean` is kept if it is among `samples`, or is an id in the sample `table`.
     """
     known = Known(*(frozenset(() if ids is None else ids) - {""} for ids in (samples, features)))
-    with open_bytes(path) as file:
+    with open_table(path) as file:
         read = _read_parquet if format_of(file) == "parquet" else _read_text
         header, (text, values) = read(file, path, known, dtype)
     ids = id_column(text, header, known)
@@ -118,7 +118,7 @@ def _refuse_thousands_points(cells: list[str], name: str) -> None:
 def _check_length(path: Path, columns: int) -> None:
     """Count the lines first, so that an oversized table is refused before any of it is held."""
     lines = 0
-    with open_bytes(path) as file:
+    with open_table(path) as file:
         while chunk := file.read(1 << 22):
             lines += chunk.count(b"\n")
             check_size(max(lines - 1, 0), columns, path.name)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from datetime import datetime, time
 from typing import Literal
 
 import numpy as np
@@ -23,6 +24,15 @@ _PATTERNS: dict[Style, str] = {
     "comma": rf"{_SIGN}(?:(?:[0-9]+|{_SPACED})(?:,[0-9]*)?|{_DOTTED},[0-9]+){_EXPONENT}",
 }
 _POINT, _GROUPED, _COMMA = (re.compile(pattern) for pattern in _PATTERNS.values())
+
+
+def as_typed(cell: object) -> str:
+    """A workbook's or Parquet file's value as a person would have typed it: 7, not 7.0."""
+    if isinstance(cell, float):
+        return "" if cell != cell else repr(cell).removesuffix(".0")
+    if isinstance(cell, datetime) and cell.time() == time():
+        return cell.date().isoformat()
+    return "" if cell is None else str(cell)
 
 
 def is_missing(column: pd.Series) -> pd.Series:

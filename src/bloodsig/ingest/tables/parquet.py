@@ -1,6 +1,5 @@
 """Parquet files as pandas and R write them."""
 
-import gzip
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
@@ -9,14 +8,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bloodsig.errors import InputError
-from bloodsig.ingest.tables.files import read_whole
+from bloodsig.ingest.tables.files import seekable
 
 _SCHEMA_LIMIT = 2**31 - 1  # pyarrow's default refuses a table with a column for each probe
 
 
 @contextmanager
 def open_parquet(file: IO[bytes], name: str) -> Iterator[pq.ParquetFile]:
-    source = read_whole(file, name) if isinstance(file, gzip.GzipFile) else file
+    source = seekable(file, name)
     try:
         yield pq.ParquetFile(
             source, thrift_string_size_limit=_SCHEMA_LIMIT, thrift_container_size_limit=_SCHEMA_LIMIT

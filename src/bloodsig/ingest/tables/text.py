@@ -12,10 +12,12 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.errors import InputError, did_you_mean, examples
-from bloodsig.ingest.tables.files import MAX_TEXT_CELLS, AnyPath, as_typed, format_of, open_bytes, read_whole
+from bloodsig.ingest.tables.files import AnyPath, format_of, open_table, read_whole
 from bloodsig.ingest.tables.layout import find_layout
-from bloodsig.ingest.tables.numbers import find_style, is_missing, parse_numbers
+from bloodsig.ingest.tables.numbers import as_typed, find_style, is_missing, parse_numbers
 from bloodsig.ingest.tables.parquet import data_columns, open_parquet
+
+MAX_TEXT_CELLS = 20_000_000
 
 _CENSORED = r"^\s*([<>])=?\s*"
 _NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d{2})(?:[ T,].*)?")
@@ -23,14 +25,14 @@ _WHOLE_DATE = re.compile(r"\d{8}|\d\D+\d+\D+\d|^(?=.*[A-Za-z]{3}).*\d\D+\d")
 _SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
 
 
-def read_table(path: AnyPath, errors: str = "strict") -> pd.DataFrame:
-    """Every cell as text without its outer spaces. `errors` is what to do with bytes that are not UTF-8."""
-    with open_bytes(path) as file:
+def read_table(path: AnyPath, errors: str = "strict", sheet: str | None = None) -> pd.DataFrame:
+    """Every cell as text without its outer spaces. `sheet` names one of a workbook's."""
+    with open_table(path) as file:
         if format_of(file) == "parquet":
             (header, rows), separator = _parquet_rows(file, path.name), ""
         else:
             whole = file if format_of(file) == "workbook" else io.BufferedReader(read_whole(file, path.name))
-            separator, header, _, lines = find_layout(whole, path.name, errors)
+            separator, header, _, lines = find_layout(whole, path.name, errors, sheet)
             rows = _text_rows(lines, separator, len(header), path.name)
     table = pd.DataFrame(rows, columns=range(len(header)), dtype=str)
     used = [at for at, name in enumerate(header) if name or (table[at] != "").any()]
