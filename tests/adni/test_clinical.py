@@ -127,3 +127,49 @@ def test_a_single_alzbio3_batch_is_not_taken_for_elecsys(tmp_path):
     cohort = read_adni(write(tmp_path, DRAW, UPENNBIOMK5=ELECSYS + "1,m48,m48,2011-01-15,180,70,25"))
     assert cohort.samples["ABETA"].tolist() == [""]
     assert any(note.startswith("UPENNBIOMK5.csv was not used") for note in cohort.notes)
+
+
+COMMENTED = {  # ABETA42, TAU, PTAU and COMMENT
+    ",300,30,Abeta42<200": ["<200", "300", "30"],
+    ',300,30,"Abeta42>1700, recalculation failed"': [">1700", "300", "30"],
+    "2165,300,30,Abeta42>1700": ["2165", "300", "30"],  # recalculated by the laboratory
+    '800,,,"Tau>1300, PTau>120"': ["800", ">1300", ">120"],
+    '800,NA,-4,"TAU < 80; p-tau < 8"': ["800", "<80", "<8"],
+    "800,,,Ptau<8": ["800", "", "<8"],
+    "800,,,P-Tau<8": ["800", "", "<8"],
+    ",300,30,Abeta40>40000": ["", "300", "30"],
+    ",300,,Sample hemolyzed": ["", "300", ""],
+}
+
+
+def test_a_result_beyond_the_assays_range_is_read_from_the_comment(tmp_path):
+    rows = [f"{rid},m48,2011-01-15,UPENNBIOMK9,,{cells}" for rid, cells in enumerate(COMMENTED, 1)]
+    table = " / ".join(["RID,VISCODE,EXAMDATE,BATCH,ABETA40,ABETA42,TAU,PTAU,COMMENT", *rows])
+    found = samples(tmp_path, [f"ADNIGO m48 {rid + 1}" for rid in range(len(rows))], ELECSYS=table)
+    assert dict(zip(COMMENTED, found[["ABETA", "TAU", "PTAU"]].to_numpy().tolist(), strict=True)) == COMMENTED
+    assert found["ABETA_cutoff"].tolist() == [abeta and "977" for abeta, *_ in COMMENTED.values()]
+
+
+SUBSTUDIES = {
+    "UPENNBIOMKADNIDIAN2017_09Oct2025": ELECSYS + "1,m48,m48,2011-01-15,555,333,33",
+    "renamed": "RID,VISCODE2,STUDY,EXAMDATE,ABETA,AB40,TAU,PTAU / 1,m48,ADNI,2011-01-15,555,9000,333,33",
+    "UPENNBIOMK10": "RID,VISCODE2,DRAWDATE,ABETA40,ABETA42,TAU,PTAU / 1,m48,2011-01-15,9000,555,333,33",
+}
+
+
+@pytest.mark.parametrize(
+    ("whole_study", "expected"),
+    [
+        ({}, ""),
+        ({"UPENNBIOMK9": ELECSYS + "1,bl,bl,2007-01-15,900,200,20"}, "900"),
+        (
+            {"ADNIMERGE": "RID,COLPROT,VISCODE,EXAMDATE,DX,MMSE,ABETA / 1,ADNI1,bl,2007-01-15,CN,29,910"},
+            "910",
+        ),
+    ],
+)
+def test_a_csf_substudy_never_stands_in_for_the_whole_study(tmp_path, whole_study, expected):
+    cohort = read_adni(write(tmp_path, DRAW, REGISTRY=REGISTRY, **SUBSTUDIES, **whole_study))
+    assert cohort.samples["ABETA"].tolist() == [expected]
+    for name in SUBSTUDIES:
+        assert any(note.startswith(f"{name}.csv was not used") for note in cohort.notes)

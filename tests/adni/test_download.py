@@ -72,6 +72,40 @@ def test_unrelated_files_are_ignored(folder):
     assert "broken.zip is truncated" in " ".join(cohort.notes)
 
 
+LABELS = ["Phase", "Visit", "SubjectID", "RIN", "ProbeSet", "LocusLink", "Symbol"]
+DICTIONARIES = {
+    "a row for each field": "Field,Meaning,Example\n"
+    + "".join(f"{label},What it is,1.5\n" for label in LABELS),
+    "ADNI's own columns": "ID,FLDNAME,TEXT\n" + "".join(f"1,{label},What it is\n" for label in LABELS),
+    "a column for each field": ",".join(LABELS) + "\n" + ",".join(["What it is"] * len(LABELS)),
+    "the layout in words": "Phase,,,phase\nVisit,,,code\nSubjectID,,,002_S_0413\nProbeSet,LocusLink,Symbol,\n"
+    "1_at,gene id,gene name,log2 value\n",
+    "sentences": 'Table,Columns\nMMSE,"RID, VISCODE and MMSCORE"\nArrays,SubjectID by ProbeSet\n',
+}
+
+
+@pytest.mark.parametrize("layout", DICTIONARIES)
+def test_a_data_dictionary_is_not_a_table_whatever_its_name(folder, layout):
+    (folder / "fields.csv").write_text(DICTIONARIES[layout])
+    assert_clean(read_adni(folder))
+
+
+def test_the_dictionary_in_the_expression_zip_is_ignored_whatever_it_holds(folder):
+    with zipfile.ZipFile(folder / "arrays.zip", "w") as archive:
+        archive.write(folder / EXPRESSION, EXPRESSION)
+        archive.writestr("ADNI_Gene_Expression_Profile_DICT.csv", profile(DRAWS[0]))
+    (folder / EXPRESSION).unlink()
+    (folder / "MMSE.csv").rename(folder / "prediction_dictated.csv")  # these words name no dictionary
+    assert_clean(read_adni(folder))
+
+
+def test_notes_name_no_participant(folder):
+    (folder / "ADNI_002_S_0022_MR.zip").write_bytes(b"PK\3\4")
+    notes = " ".join(read_adni(folder).notes)
+    assert "_MR.zip is truncated" in notes
+    assert "0022" not in notes
+
+
 def test_two_different_tables_of_a_kind_are_both_named(folder):
     write(folder, DRAWS, newer=MMSE.replace(",28", ",27"))
     with pytest.raises(InputError, match=r"'MMSE\.csv' and 'newer\.csv' each look like ADNI's MMSE"):

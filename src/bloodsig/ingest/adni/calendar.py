@@ -28,22 +28,22 @@ class Calendar:
             known.append(visits[visits["rid"].notna()])
         self._known = pd.concat(known) if known else None
 
-    def place(self, visits: pd.DataFrame) -> pd.DataFrame:
+    def fill_in(self, visits: pd.DataFrame) -> pd.DataFrame:
         """The visits, with each missing `translated` code and `date` filled in where the tables settle it."""
-        placed, known = visits.copy(), self._known
+        filled, known = visits.copy(), self._known
         if known is None:
-            return placed
+            return filled
         if (unknown := visits["translated"] == "").any():
             codes = _matches(visits[unknown], known[known["translated"] != ""], "code")
             agreed = codes.groupby("row")["translated"].agg(["first", "nunique"])
             agreed = agreed[agreed["nunique"] == 1]
-            placed.loc[agreed.index, "translated"] = agreed["first"].to_numpy(str)
+            filled.loc[agreed.index, "translated"] = agreed["first"].to_numpy(str)
         for key in ("code", "translated"):
-            if (undated := placed["date"].isna()).any():
-                dates = _matches(placed[undated], known.dropna(subset="date"), key)
+            if (undated := filled["date"].isna()).any():
+                dates = _matches(filled[undated], known.dropna(subset="date"), key)
                 span = dates.groupby("row")["date"].agg(["min", "max"])
-                placed["date"] = placed["date"].fillna(span["min"][span["max"] - span["min"] <= _ONE_VISIT])
-        return placed
+                filled["date"] = filled["date"].fillna(span["min"][span["max"] - span["min"] <= _ONE_VISIT])
+        return filled
 
 
 def _matches(wanted: pd.DataFrame, known: pd.DataFrame, key: str) -> pd.DataFrame:

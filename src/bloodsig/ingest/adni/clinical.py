@@ -1,6 +1,7 @@
 """The clinical tables together: dated scores and diagnoses, from each one's own table or from ADNIMERGE."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import pandas as pd
 
@@ -48,9 +49,11 @@ class Clinical:
             impossible = (values < 0) | (values > top)
             self._left_out(table.name, name, impossible, f"outside 0 to {top}")
             found.append(self.dated(table, values.mask(impossible), name))
-        return self._unambiguous(pd.concat(found), name) if found else None
+        return self._without_conflicts(pd.concat(found), name) if found else None
 
+    @cached_property
     def diagnoses(self) -> pd.DataFrame | None:
+        """The dated diagnoses, as CN, MCI or AD; None if no table has them."""
         if table := self.tables.get("DXSUM"):
             values = table.labels("DIAGNOSIS", _CURRENT)
             for column, meanings in (("DXCURREN", _CURRENT), ("DXCHANGE", _CHANGED)):
@@ -59,16 +62,16 @@ class Clinical:
             values = table.labels("DX", _CHANGED)
         else:
             return None
-        return self._unambiguous(self.dated(table, values, "diagnosis"), "diagnosis")
+        return self._without_conflicts(self.dated(table, values, "diagnosis"), "diagnosis")
 
     def dated(self, table: Table, values: pd.Series, name: str) -> pd.DataFrame:
         """The table's rows that have a value, a person and a date, their own or their visit's."""
-        records = self.calendar.place(table.visits.assign(value=values).dropna(subset=["rid", "value"]))
+        records = self.calendar.fill_in(table.visits.assign(value=values).dropna(subset=["rid", "value"]))
         advice = "" if "REGISTRY" in self.tables else " (add REGISTRY, which dates the visits)"
         self._left_out(table.name, name, records["date"].isna(), f"with no date{advice}")
         return records.dropna(subset="date")[["rid", "translated", "date", "value"]]
 
-    def _unambiguous(self, records: pd.DataFrame, name: str) -> pd.DataFrame:
+    def _without_conflicts(self, records: pd.DataFrame, name: str) -> pd.DataFrame:
         conflict = records.groupby(["rid", "date"])["value"].transform("nunique").to_numpy() > 1
         self._left_out(
             "ADNI", name, pd.Series(conflict), "that contradict another of the same person and day"

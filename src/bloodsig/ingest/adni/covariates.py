@@ -8,11 +8,9 @@ import pandas as pd
 
 from bloodsig.ingest.adni.calendar import months_between
 from bloodsig.ingest.adni.clinical import Clinical
-from bloodsig.ingest.adni.pairing import at_draw
+from bloodsig.ingest.adni.pairing import diagnosis_at_draw
 from bloodsig.ingest.adni.table import Table
 from bloodsig.ingest.tables.text import bad_cell, to_dates
-
-DIAGNOSIS_STANDS = 12  # months, where the draw's own visit has no diagnosis
 
 _SEX = {"1|male|m": "Male", "2|female|f": "Female"}
 _E4_IN_GENOTYPE = {"e?[23]/e?[23]": 0, "e?[23]/e?4|e?4/e?[23]": 1, "e?4/e?4": 2}
@@ -40,8 +38,8 @@ def covariates(draws: pd.DataFrame, clinical: Clinical) -> pd.DataFrame:
             facts = _first_given(table, read(table)).reindex(draws["rid"]).set_axis(draws.index)
             result = result.where(result.notna(), facts.reindex(columns=result.columns).astype(object))
     result["age"] = (months_between(pd.to_datetime(result.pop("born")), draws["date"]) / 12).round(1)
-    if (diagnoses := clinical.diagnoses()) is not None:
-        result["diagnosis"] = at_draw(draws, diagnoses, DIAGNOSIS_STANDS)["value"]
+    if clinical.diagnoses is not None:
+        result["diagnosis"] = diagnosis_at_draw(draws, clinical.diagnoses)["value"]
     return result
 
 

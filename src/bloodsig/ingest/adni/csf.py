@@ -1,5 +1,7 @@
 """CSF markers, each column from one assay, with that assay's amyloid cut-off."""
 
+import re
+
 import pandas as pd
 
 from bloodsig.ingest.adni.calendar import months_between
@@ -17,6 +19,8 @@ _ASSAYS = {
 }
 _HIGHEST_ALZBIO3_ABETA = 374
 _FAR = 12  # months
+# How COMMENT spells each marker, as in "Abeta42>1700, recalculation failed" and "Tau<80, PTau<8".
+_IN_COMMENT = {"ABETA": r"\babeta ?(?:42)?", "TAU": r"(?<!\bp[ -])\bt?tau", "PTAU": r"\bp[ -]?tau"}
 
 
 def csf(draws: pd.DataFrame, clinical: Clinical) -> pd.DataFrame:
@@ -71,7 +75,14 @@ def _values(table: Table, marker: str) -> pd.Series:
     if table.has("DRAWDTE") or table.has("ABETA_RAW"):
         cells = cells.where(table.text("BATCH").str.upper() == "MEDIAN", "")
     signs, numbers = to_censored(cells)
-    return (signs + numbers.map("{:.10g}".format).astype(str)).where(numbers >= 0)
+    values = (signs + numbers.map("{:.10g}".format).astype(str)).where(numbers >= 0)
+    return values.fillna(_limit_in_comment(table, marker))
+
+
+def _limit_in_comment(table: Table, marker: str) -> pd.Series:
+    """Current Elecsys tables leave a result beyond the assay's range blank, and give the limit in COMMENT."""
+    found = table.text("COMMENT").str.extract(rf"{_IN_COMMENT[marker]}\s*([<>])=?\s*(\d+(?:\.\d+)?)", re.I)
+    return found[0] + found[1]
 
 
 def _describe(assay: str, table: Table, months: pd.Series, leads: bool) -> str:
@@ -80,6 +91,7 @@ def _describe(assay: str, table: Table, months: pd.Series, leads: bool) -> str:
     if months.empty:
         return note
     return (
-        f"{note} ABETA is known for {len(months):,} of the file's draws, at a median distance of "
-        f"{months.median():.0f} months; {(months > _FAR).sum():,} are over {_FAR} months away."
+        f"{note} ABETA is known for {len(months):,} of the download's blood draws. The lumbar puncture is a "
+        f"median of {months.median():.0f} months from the draw, and over {_FAR} months for "
+        f"{(months > _FAR).sum():,} of them."
     )

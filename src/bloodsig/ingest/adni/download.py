@@ -1,22 +1,22 @@
 """Finding the expression file and the clinical tables among a user's downloads."""
 
+import csv
 import hashlib
 import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from bloodsig.errors import InputError
-from bloodsig.ingest.adni.kinds import EXPRESSION, kind_of
-from bloodsig.ingest.tables.files import AnyPath, format_of, open_bytes, read_whole, table_lines
+from bloodsig.ingest.adni.kinds import CSF_SUBSTUDY, EXPRESSION, kind_of
+from bloodsig.ingest.tables.files import AnyPath, format_of, open_bytes, read_whole
+from bloodsig.ingest.tables.layout import read_top
 from bloodsig.ingest.tables.parquet import open_parquet
 
-_TABLE_NAME = re.compile(r"[^.~].*\.(csv|tsv|txt|xlsx|xls|parquet)(\.gz)?", re.I)
-_HEAD_LINES = 30
+_TABLE_NAME = re.compile(r"[^.~].*\.(csv|tsv|txt|xlsx|xls|parquet)(\.(gz|bz2|xz))?", re.I)
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 _ZIP_DEPTH = 2  # the expression file's zip, inside a zip of the folder
 
@@ -39,7 +39,12 @@ def find_files(path: Path, archives: ExitStack) -> Download:
         except InputError as error:
             notes.append(f"Skipped: {error}")
             continue
-        if kind:
+        if kind == CSF_SUBSTUDY:
+            notes.append(
+                f"{file.name} was not used: it holds the CSF results of one substudy or batch. "
+                "UPENNBIOMK_ROCHE_ELECSYS has the whole study's."
+            )
+        elif kind:
             found[kind][name.removeprefix(f"{path.name}/")] = file
     if EXPRESSION not in found:
         missing = (
@@ -47,7 +52,7 @@ def find_files(path: Path, archives: ExitStack) -> Download:
             "downloaded: its first rows are labelled Phase, Visit and SubjectID."
         )
         raise InputError(" ".join([missing, *notes]))
-    files = {kind: _only(kind, matches) for kind, matches in found.items()}
+    files = {kind: _one_file(kind, matches) for kind, matches in found.items()}
     return Download(files.pop(EXPRESSION), files, notes)
 
 
@@ -60,7 +65,7 @@ def _walk(
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
         for child in sorted(children, key=lambda child: child.name):
-            if not child.name.startswith((".", "__MACOSX")) and not _leads_back(child):
+            if not child.name.startswith((".", "__MACOSX")) and not _is_link_to_parent(child):
                 yield from _walk(child, f"{name}/{child.name}", archives, notes, zips)
     elif path.name.lower().endswith(".zip") and zips < _ZIP_DEPTH:
         try:
@@ -78,24 +83,24 @@ def _walk(
         yield name, path
 
 
-def _leads_back(path: AnyPath) -> bool:
-    """Whether this is a link to a folder that holds it."""
+def _is_link_to_parent(path: AnyPath) -> bool:
     return isinstance(path, Path) and any(parent.resolve() == path.resolve() for parent in path.parents)
 
 
 def _recognise(path: AnyPath) -> str | None:
-    """The kind of table that the first lines announce, so that unrelated files are never read whole."""
+    """The kind of table, from its first lines alone, so that unrelated files are never read whole."""
     with open_bytes(path) as file:
         if format_of(file) == "parquet":
             with open_parquet(file, path.name) as parquet:
-                return kind_of([set(map(str.upper, parquet.schema_arrow.names))])
-        head = list(islice(table_lines(file, path.name, "replace"), _HEAD_LINES))
-    if head and "\0" in head[0]:
-        raise InputError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8'.")
-    return kind_of([set(re.findall(r"\w+", line.upper())) for line in head])
+                return kind_of(path.name, [parquet.schema_arrow.names])
+        separator, lines, _ = read_top(file, path.name, "replace")
+        if lines and "\0" in lines[0]:
+            raise InputError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8'.")
+        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
+    return kind_of(path.name, rows)
 
 
-def _only(kind: str, matches: dict[str, AnyPath]) -> AnyPath:
+def _one_file(kind: str, matches: dict[str, AnyPath]) -> AnyPath:
     """Identical copies, such as a zip and the file unpacked from it, count once."""
     if len(matches) > 1 and len(set(map(_checksum, matches.values()))) > 1:
         names = " and ".join(map(repr, matches))

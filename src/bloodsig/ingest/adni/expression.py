@@ -18,8 +18,8 @@ from bloodsig.ingest.tables.numeric_reader import check_size, read_block
 from bloodsig.ingest.tables.text import numbered, plain_name, unique_ids
 
 PLATFORM = "GPL13667"
+PTID = re.compile(r"\d{3}_S_\d+", re.I)
 
-_SUBJECT = re.compile(r"\d{3}_S_\d+", re.I)
 _REQUIRED = ("Phase", "Visit", "SubjectID")
 _ABOUT = {
     "PTID": "subjectid",
@@ -75,7 +75,7 @@ def _rows_about_samples(rows: list[list[str]], name: str) -> tuple[dict[str, lis
 def _sample_columns(about: dict[str, list[str]], name: str) -> list[int]:
     """The columns with a SubjectID. A draw that lacks one is an error, not a column to skip."""
     subjects = about["subjectid"]
-    columns = [at for at, cell in enumerate(subjects) if _SUBJECT.fullmatch(cell)]
+    columns = [at for at, cell in enumerate(subjects) if PTID.fullmatch(cell)]
     if not columns:
         raise InputError(f"{name} has no SubjectID like 002_S_0413. That row holds {examples(subjects[1:])}.")
     for at, phase in enumerate(about["phase"]):

@@ -12,11 +12,13 @@ from bloodsig.ingest.adni.calendar import months_between
 # All in months.
 WINDOW = 3  # around a follow-up's target, and before a draw
 AFTER_DRAW = 1  # a later score, from another visit, is no baseline: the decline may have begun
-SCREENING = 6  # how long the screening score stands for a baseline draw
+SCREENING = 6  # how long before a baseline draw its screening score may be
+DIAGNOSIS_LASTS = 12  # where the draw's own visit has no diagnosis
 FALLBACK = 6
 FALLBACK_HORIZON = 12  # the fallback is doubled later, so it stands in for this horizon alone
 
 ENTRY_VISITS = ["sc", "scmri", "bl"]
+NO_DATE = "the draw's visit has no date in REGISTRY or any other table"
 
 
 def at_draw(draws: pd.DataFrame, records: pd.DataFrame, before: int = WINDOW) -> pd.DataFrame:
@@ -30,6 +32,10 @@ def at_draw(draws: pd.DataFrame, records: pd.DataFrame, before: int = WINDOW) ->
         | (screening & _within(pairs, -SCREENING, AFTER_DRAW))
     )
     return _nearest(pairs[usable], 0, draws)
+
+
+def diagnosis_at_draw(draws: pd.DataFrame, diagnoses: pd.DataFrame) -> pd.DataFrame:
+    return at_draw(draws, diagnoses, DIAGNOSIS_LASTS)
 
 
 def nearest(draws: pd.DataFrame, records: pd.DataFrame) -> pd.DataFrame:
@@ -49,7 +55,7 @@ def change(draws: pd.DataFrame, scores: pd.DataFrame, name: str, horizon: int) -
     unpaired = later["date"].isna()
     halfway = halfway[unpaired & (horizon == FALLBACK_HORIZON)].reindex(draws.index)
     reasons = {
-        "the draw's visit has no date in REGISTRY or any other table": draws["date"].isna(),
+        NO_DATE: draws["date"].isna(),
         f"no {name} score at the draw": baseline["date"].isna(),
         f"no {name} score {horizon - WINDOW} to {horizon + WINDOW} months after the draw": unpaired,
     }

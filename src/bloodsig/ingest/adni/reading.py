@@ -9,10 +9,11 @@ import pandas as pd
 from bloodsig.cohorts.cohort import RawCohort
 from bloodsig.errors import examples
 from bloodsig.ingest.adni.clinical import SCORES, Clinical
+from bloodsig.ingest.adni.conversion import CENSORING_NOTE, conversion
 from bloodsig.ingest.adni.covariates import SOURCES, covariates
 from bloodsig.ingest.adni.csf import csf
 from bloodsig.ingest.adni.download import find_files
-from bloodsig.ingest.adni.expression import read_profile
+from bloodsig.ingest.adni.expression import PTID, read_profile
 from bloodsig.ingest.adni.kinds import KINDS
 from bloodsig.ingest.adni.pairing import ENTRY_VISITS, change
 from bloodsig.ingest.adni.table import DATE, Table, translate
@@ -20,7 +21,10 @@ from bloodsig.ingest.geo.series_matrix import SIMULATED_SUMMARY
 
 
 def read_adni(path: Path, horizon: int = 12) -> RawCohort:
-    """Every draw in a folder or zip of ADNI downloads, with its scores' change over `horizon` months."""
+    """Every blood draw in a folder or zip of ADNI downloads, with its outcomes, covariates and CSF markers.
+
+    `horizon` is the number of months over which the change in each cognitive score is taken.
+    """
     with ExitStack() as archives:
         download = find_files(Path(path), archives)
         profile = read_profile(download.expression)
@@ -28,22 +32,27 @@ def read_adni(path: Path, horizon: int = 12) -> RawCohort:
         draws = _draws(arrays)
         tables = {k: Table(download.tables[k], draws["rid"]) for k in KINDS if k in download.tables}
     clinical = Clinical(tables)
-    draws = clinical.calendar.place(draws)
+    draws = clinical.calendar.fill_in(draws)
     month = draws["translated"].replace(ENTRY_VISITS, "m0").str[1:]
     parts = [
         pd.DataFrame({"VISCODE2": draws["translated"], "month": pd.to_numeric(month)}),
-        *(_outcome(draws, clinical, score, horizon) for score in SCORES),
+        *(_score_change(draws, clinical, score, horizon) for score in SCORES),
+        conversion(draws, clinical.diagnoses),
         covariates(draws, clinical),
         csf(draws, clinical),
     ]
     samples = arrays.join(pd.concat(parts, axis=1).map(_as_text).astype(str))
     read = ", ".join(f"{kind} from {table.name}" for kind, table in tables.items()) or "no clinical table"
-    notes = [f"Read {read}.", *download.notes, *_about_dates(draws, arrays), *clinical.notes]
+    notes = [f"Read {read}.", *download.notes, *_date_notes(draws, arrays), *clinical.notes]
     notes += [
-        f"No draw has a value for {name}, which comes from {source}."
+        f"No blood draw has a value for {name}, which comes from {source}."
         for name, source in SOURCES.items()
         if (samples[name] == "").all()
     ]
+    if (samples["converted"] != "").any():
+        notes.append(CENSORING_NOTE)
+    # Notes reach the report, and a participant's own files, such as scans, are named after them.
+    notes = [PTID.sub("[participant]", note) for note in notes]
     simulated = profile.simulated or any(
         (table.text("NOTE") == SIMULATED_SUMMARY).any() for table in tables.values()
     )
@@ -62,7 +71,7 @@ def _draws(arrays: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _outcome(draws: pd.DataFrame, clinical: Clinical, score: str, horizon: int) -> pd.DataFrame:
+def _score_change(draws: pd.DataFrame, clinical: Clinical, score: str, horizon: int) -> pd.DataFrame:
     scores = clinical.scores(score)
     if scores is not None:
         return change(draws, scores, score, horizon)
@@ -71,13 +80,13 @@ def _outcome(draws: pd.DataFrame, clinical: Clinical, score: str, horizon: int) 
     return change(draws, nothing, score, horizon).assign(**{f"{score}_change_reason": reason})
 
 
-def _about_dates(draws: pd.DataFrame, arrays: pd.DataFrame) -> list[str]:
+def _date_notes(draws: pd.DataFrame, arrays: pd.DataFrame) -> list[str]:
     notes = []
-    if (unplaced := draws["date"].isna()).any():
+    if (undated := draws["date"].isna()).any():
         notes.append(
-            f"{unplaced.sum():,} of {len(draws):,} draws are unplaced: no table dates their visits "
-            f"({examples(sorted(set(draws['code'][unplaced])))}). REGISTRY dates them all; ADNIMERGE "
-            "alone cannot place v06 or v11."
+            f"{undated.sum():,} of {len(draws):,} blood draws have no date, and so no outcome: no table "
+            f"dates their visits ({examples(sorted(set(draws['code'][undated])))}). REGISTRY dates every "
+            "visit; ADNIMERGE alone cannot date v06 or v11."
         )
     stated = pd.to_numeric(arrays["YearofCollection"], errors="coerce")
     if (off := (draws["date"].dt.year - stated).abs() > 1).any():
