@@ -25,6 +25,7 @@ def old(tables):
     """No visit dates beside the scores, so only REGISTRY dates them; and the older columns."""
     t = {name: table.rename(columns={"PHASE": "Phase"}) for name, table in tables.items()}
     t = {name: table.drop(columns=["VISDATE", "PTID"], errors="ignore") for name, table in t.items()}
+    del t["UPENNBIOMK_ROCHE_ELECSYS"]
     dx, first = t["DXSUM"].pop("DIAGNOSIS"), t["DXSUM"]["Phase"] == "ADNI1"
     changes = {"1": "179", "2": "248", "3": "356"}
     t["DXSUM"]["DXCURREN"] = dx.where(first, "-4")
@@ -42,7 +43,7 @@ def old(tables):
 
 
 def r_package(tables):
-    """Words for numbers, NA for missing, COLPROT for the phase, and the newer Elecsys table."""
+    """Words for numbers, NA for missing, COLPROT for the phase, and the newer Elecsys table alone."""
     parents = {"0": "No", "1": "Yes", "2": "Don't know"}
     words = {
         "DIAGNOSIS": {"1": "CN", "2": "MCI", "3": "Dementia"},
@@ -56,7 +57,7 @@ def r_package(tables):
         name: table.replace(words).replace(["-1", "-4", ""], "NA").rename(columns={"PHASE": "COLPROT"})
         for name, table in tables.items()
     }
-    t["UPENNBIOMK_ROCHE_ELECSYS"] = t.pop("UPENNBIOMK9").rename(columns={"ABETA": "ABETA42"})
+    del t["UPENNBIOMK9"]
     return t
 
 

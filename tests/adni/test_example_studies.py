@@ -4,12 +4,19 @@ import pandas as pd
 import pytest
 
 from bloodsig.cohorts.cohort import Cohort
+from bloodsig.ingest.assemble import assemble
+from bloodsig.ingest.read_cohort import read_cohort
 from bloodsig.pipeline.steps.folders import gather_tables
 from bloodsig.pipeline.steps.prepare import prepare
 from bloodsig.simulate import write_simulation
 from bloodsig.study import load_study
 
 STUDIES = Path(__file__).parents[2] / "assets" / "studies"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return write_simulation(tmp_path_factory.mktemp("simulation"), small=True).parent
 
 
 def test_the_six_probes_are_on_the_array_under_the_papers_genes(shared):
@@ -32,8 +39,7 @@ def test_both_studies_use_the_same_cohorts():
 
 
 @pytest.mark.parametrize("role", ["discovery", "validation"])
-def test_the_adni_cohorts_are_prepared_as_planted(tmp_path, role):
-    folder = write_simulation(tmp_path / "simulation", small=True).parent
+def test_the_adni_cohorts_are_prepared_as_planted(folder, tmp_path, role):
     study = load_study(STUDIES / "adni-discovery.yaml").model_copy(update={"hgnc": None})
     spec = next(cohort for cohort in study.cohorts if cohort.role == role)
     prepare(study.job(spec), {"adni": folder / "adni"}, tmp_path)
@@ -48,3 +54,17 @@ def test_the_adni_cohorts_are_prepared_as_planted(tmp_path, role):
     )
     assert overall.loc[("MMSE", ""), "mean"] == pytest.approx(truth["MMSE"][expected.index].mean())
     assert overall.loc[("Declined (MMSE_change < 0)", "yes"), "count"] == (truth["MMSE_change"] < 0).sum()
+
+
+def test_the_conversion_study_keeps_only_mci_at_the_draw(folder):
+    study = load_study(STUDIES / "adni-conversion.yaml")
+    assert (study.outcome.time, study.outcome.event) == ("conversion_months", "converted")
+    download = read_cohort(study.cohorts[0], {"adni": folder / "adni"})
+    truth = pd.read_csv(folder / "truth/samples.tsv", sep="\t", index_col="PTID")
+    months = pd.read_csv(folder / "truth/conversion.tsv", sep="\t", index_col="PTID")["conversion_months"]
+    found = {}
+    for spec in study.cohorts:
+        design = assemble(download, study.job(spec.model_copy(update={"role": "validation"}))).cohort.design
+        assert not found.keys() & set(design.index)
+        found |= design["outcome"].to_dict()
+    assert found == months[truth["diagnosis"] == "MCI"].dropna().to_dict()

@@ -1,5 +1,7 @@
 """The reader finds what the simulator planted, in each style of export."""
 
+import zipfile
+
 import adni_exports
 import numpy as np
 import pandas as pd
@@ -19,11 +21,15 @@ def simulation(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def truth(simulation):
-    return pd.read_csv(simulation / "truth/samples.tsv", sep="\t", index_col="PTID")
+    people, conversion = (
+        pd.read_csv(simulation / f"truth/{name}.tsv", sep="\t", index_col="PTID")
+        for name in ("samples", "conversion")
+    )
+    return people.join(conversion)
 
 
 def assert_same(found, truth):
-    for column in [*NUMBERS, "education", "APOE4", "plate", "RIN"]:
+    for column in [*NUMBERS, "conversion_months", "converted", "education", "APOE4", "plate", "RIN"]:
         np.testing.assert_array_equal(pd.to_numeric(found[column]), truth[column], column)
     for column in ["Phase", "Visit", "VISCODE2", "diagnosis", "sex"]:
         assert found[column].tolist() == truth[column].tolist(), column
@@ -45,14 +51,14 @@ def test_pairs_and_covariates_equal_the_truth(simulation, truth, tmp_path, style
         assert cohort.samples["family_history"].tolist() == list(np.select([either, neither], ["1", "0"], ""))
 
 
-def test_adnimerge_alone_leaves_v06_and_v11_unplaced(simulation, truth, tmp_path):
+def test_adnimerge_alone_leaves_v06_and_v11_undated(simulation, truth, tmp_path):
     cohort = read_adni(adni_exports.export(simulation / "adni", tmp_path / "a", adni_exports.merged))
-    unplaced = truth["Visit"].isin(["v06", "v11"])
-    assert_same(cohort.samples[~unplaced], truth[~unplaced])
-    assert (cohort.samples.loc[unplaced, ["MMSE", "MMSE_change", "month", "diagnosis"]] == "").all(axis=None)
-    assert cohort.samples.loc[unplaced, "MMSE_change_reason"].str.contains("no date").all()
+    undated = truth["Visit"].isin(["v06", "v11"])
+    assert_same(cohort.samples[~undated], truth[~undated])
+    assert (cohort.samples.loc[undated, ["MMSE", "MMSE_change", "month", "diagnosis"]] == "").all(axis=None)
+    assert cohort.samples.loc[undated, "MMSE_change_reason"].str.contains("no date").all()
     assert any(
-        note.startswith(f"{unplaced.sum()} of {len(truth)} draws are unplaced") for note in cohort.notes
+        note.startswith(f"{undated.sum()} of {len(truth)} blood draws have no date") for note in cohort.notes
     )
 
 
@@ -64,3 +70,9 @@ def test_the_simulation_holds_the_awkward_cases(simulation, truth):
     assert {-1, -4} <= set(pd.read_csv(simulation / "adni/MMSE.csv")["MMSCORE"])
     assert truth["MMSE_change_fallback"].count() >= 5
     assert (truth.loc[truth["has_csf"], "ABETA"] > 1700).any()
+    elecsys = pd.read_csv(simulation / "adni/UPENNBIOMK_ROCHE_ELECSYS.csv")
+    assert set(elecsys["COMMENT"][elecsys["ABETA42"].isna()].str[:12]) >= {"Abeta42>1700"}
+    with zipfile.ZipFile(simulation / "adni/ADNI_Gene_Expression_Profile.zip") as archive:
+        assert b"ProbeSet" in archive.read("ADNI_Gene_Expression_Profile_DICT.csv")
+    taken_back = pd.read_csv(simulation / "adni/DXSUM.csv").groupby("RID")["DIAGNOSIS"].diff() < 0
+    assert taken_back.any()

@@ -13,6 +13,17 @@ from bloodsig.simulate.transcriptome import make_probes
 EXPRESSION_FILE = "ADNI_Gene_Expression_Profile"
 
 _ELECSYS_RANGES = {"ABETA": (200, 1700), "TAU": (80, 1300), "PTAU": (8, 120)}
+_IN_COMMENT = {"ABETA": "Abeta42", "TAU": "Tau", "PTAU": "PTau"}
+_DICTIONARY = {  # the layout of the real one is unconfirmed
+    "Phase": "the phase of the study",
+    "Visit": "the visit's VISCODE",
+    "SubjectID": "the participant's PTID",
+    "RIN": "the RNA integrity number",
+    "Affy Plate": "the plate that held the array",
+    "ProbeSet": "the probe set's id",
+    "LocusLink": "its Entrez gene id",
+    "Symbol": "its gene symbol",
+}
 _NOT_DONE = {"ADNIGO": 3, "ADNI2": 3, "ADNI3": 4}  # REGISTRY's VISTYPE
 
 
@@ -55,10 +66,14 @@ def expression_csv(people: pd.DataFrame, probes: pd.DataFrame, values: pd.DataFr
 
 
 def adni_files(participants: Participants, expression: bytes) -> dict[str, bytes]:
-    """The download folder: the zipped expression file and the clinical tables, by file name."""
+    """The download folder: the zip of the expression file and its dictionary, and the clinical tables."""
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as file:
         file.writestr(zipfile.ZipInfo(f"{EXPRESSION_FILE}.csv"), expression, zipfile.ZIP_DEFLATED, 1)
+        fields = [f"{label},{meaning},{SIMULATED_SUMMARY}\n" for label, meaning in _DICTIONARY.items()]
+        file.writestr(
+            zipfile.ZipInfo(f"{EXPRESSION_FILE}_DICT.csv"), "".join(["FLDNAME,TEXT,NOTE\n", *fields])
+        )
     return {f"{EXPRESSION_FILE}.zip": archive.getvalue()} | {
         f"{name}.csv": table.to_csv(index=False, float_format="%g", lineterminator="\n").encode()
         for name, table in clinical_tables(participants).items()
@@ -132,4 +147,17 @@ def _csf(visits: pd.DataFrame) -> dict[str, pd.DataFrame]:
         )
         for batch, drift in (("UPENNBIOMK", 0.9), ("MEDIAN", 1))
     ]
-    return {"UPENNBIOMK9": elecsys, "UPENNBIOMK_MASTER": pd.concat(runs)}
+    return {
+        "UPENNBIOMK9": elecsys,
+        "UPENNBIOMK_ROCHE_ELECSYS": _limits_in_comment(elecsys),
+        "UPENNBIOMK_MASTER": pd.concat(runs),
+    }
+
+
+def _limits_in_comment(elecsys: pd.DataFrame) -> pd.DataFrame:
+    """The same results as the newer table has them: blank beyond the assay's range, with a COMMENT."""
+    results = elecsys[list(_IN_COMMENT)]
+    beyond = results.apply(lambda cells: cells.str.startswith(("<", ">")))
+    limits = results.radd(pd.Series(_IN_COMMENT)).where(beyond, "")
+    comments = [", ".join(filter(None, row)) for row in limits.to_numpy()]
+    return elecsys.assign(**results.mask(beyond, ""), COMMENT=comments).rename(columns={"ABETA": "ABETA42"})

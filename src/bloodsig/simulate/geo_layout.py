@@ -1,68 +1,59 @@
-"""A simulated cross-sectional cohort in the layout of a GEO series matrix and its platform annotation."""
+"""Simulated cohorts in the layout of a GEO series matrix and its platform annotation."""
 
 import gzip
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from bloodsig.ingest.geo.series_matrix import SIMULATED_SUMMARY
-from bloodsig.randomness import stream
-from bloodsig.simulate.transcriptome import PLANTED, draw_planted, express, make_probes, measure
-
-STATUSES = ["CTL", "MCI", "AD"]
-_CHIP_SIZE = 12
+from bloodsig.simulate.case_control import CHIP_SIZE, CaseControl, Platform, measure_cohort, value_rows
 
 
 class Series(NamedTuple):
-    name: str
     number: int  # in its invented accessions
-    median: float  # of its log2 intensities
-    lacks: str = ""  # a planted gene that its platform does not measure
+    cohort: CaseControl
 
     @property
     def matrix_file(self) -> str:
-        return f"geo/{self.name}_series_matrix.txt.gz"
+        return f"geo/{self.cohort.name}_series_matrix.txt.gz"
 
     @property
     def annotation_file(self) -> str:
-        return f"geo/{self.name}_platform.annot.gz"
+        return f"geo/{self.cohort.name}_platform.annot.gz"
 
 
-SERIES = [Series("north", 9999901, 7.5), Series("south", 9999902, 6.2, lacks="SIMHARM4")]
+_ILLUMINA = Platform("illumina", "ILMN_{number}", median=7.5, gain=0.6, probe_bias=0.3)
+_AFFYMETRIX = Platform("affymetrix", "{number}_s_at", median=5.5, gain=0.8, probe_bias=0.8)
+_AGILENT = Platform("agilent", "A_23_P{number}", median=9, gain=1, probe_bias=0.8, scale="linear")
+_RNA_SEQ = Platform("rna-seq", "{entrez}", median=9, gain=1, probe_bias=0.8, scale="counts")
+
+# These two have CTL, MCI and AD.
+NORTH = Series(9999901, CaseControl("north", _ILLUMINA))
+SOUTH = Series(9999902, CaseControl("south", _ILLUMINA._replace(median=6.2, lacks="SIMHARM4")))
+UNLIKE_SERIES = [
+    Series(9999903, CaseControl("east", _AFFYMETRIX, case_share=0.3, effect=0.7)),
+    Series(9999904, CaseControl("west", _AGILENT, case_share=0.65, effect=0.6)),
+    Series(9999905, CaseControl("central", _RNA_SEQ, case_share=0.45, effect=0.5)),
+]
+SERIES = [NORTH, SOUTH, *UNLIKE_SERIES]
 
 
 def geo_files(series: Series, genes: pd.DataFrame, people: int, seed: int) -> dict[str, bytes]:
-    """The series matrix and the annotation. The platforms share most of their probe ids, as Illumina's do."""
-    rng = stream(seed, "simulate", "series", series.name)
-    stage = rng.permutation(np.arange(people) % len(STATUSES))
-    female = rng.random(people) < 0.55
-    state = genes.index[genes["role"] == "state"]
-    given = draw_planted(people, rng) + 0.7 * np.outer(stage - 1, list(PLANTED.values()))
-    given[state] = rng.normal(size=(people, len(state))) + 0.2 * (stage - 1)[:, None]
-    expression, _ = express(genes, given, female, np.arange(people) // _CHIP_SIZE, rng)
-
-    probes = make_probes(genes, stream(seed, "simulate", "illumina"))
-    probes.index = pd.Index([f"ILMN_{9_000_000 + row}" for row in probes.index])
-    retired = (genes.loc[probes["gene"], "role"] == "").to_numpy() & (rng.random(len(probes)) < 0.05)
-    probes = probes[~retired & (probes["gene"] != series.lacks)]
-    values = measure(expression, probes, rng) + rng.normal(0, 0.3, (len(probes), 1))
-    values = series.median + 0.6 * (values - np.median(values))
-
-    status = [STATUSES[number] for number in stage]
-    status[-1] = "borderline MCI"  # a label that a study must leave out, and count
+    """The series matrix and the annotation."""
+    name = series.cohort.name
+    samples, probes, values = measure_cohort(series.cohort, genes, people, seed)
+    if series.cohort.case_share is None:
+        samples.loc[people - 1, "status"] = "borderline MCI"  # a label that a study must leave out, and count
     ids = [f"GSM{series.number}{row:03d}" for row in range(people)]
     about = [
-        ("title", [f"{series.name}_{row // _CHIP_SIZE}_{row % _CHIP_SIZE}" for row in range(people)]),
+        ("title", [f"{name}_{row // CHIP_SIZE}_{row % CHIP_SIZE}" for row in range(people)]),
         ("geo_accession", ids),
-        ("characteristics_ch1", [f"status: {label}" for label in status]),
-        ("characteristics_ch1", [f"age: {age}" for age in rng.integers(62, 89, people)]),
-        ("characteristics_ch1", [f"gender: {'Female' if value else 'Male'}" for value in female]),
+        *(("characteristics_ch1", [f"{key}: {cell}" for cell in samples[key]]) for key in samples),
         ("characteristics_ch1", ["tissue: blood"] * people),
         ("platform_id", [f"GPL{series.number}"] * people),
     ]
     matrix = [
-        _line("!Series_title", [f"Simulated blood cohort: {series.name}"]),
+        _line("!Series_title", [f"Simulated blood cohort: {name}"]),
         _line("!Series_geo_accession", [f"GSE{series.number}"]),
         _line("!Series_summary", [SIMULATED_SUMMARY]),
         _line("!Series_platform_id", [f"GPL{series.number}"]),
@@ -70,12 +61,10 @@ def geo_files(series: Series, genes: pd.DataFrame, people: int, seed: int) -> di
         *(_line(f"!Sample_{key}", cells) for key, cells in about),
         "!series_matrix_table_begin\n",
         _line('"ID_REF"', ids),
-        values.rename(index='"{}"'.format).to_csv(
-            sep="\t", header=False, float_format="%.4f", quotechar="'", lineterminator="\n"
-        ),
+        *value_rows(values, '"{}"'),
         "!series_matrix_table_end\n",
     ]
-    table = probes[["symbol", "entrez"]].set_axis(["Gene symbol", "Gene ID"], axis=1)
+    table = probes.set_axis(["Gene symbol", "Gene ID"], axis=1)
     annotation = [
         f"^Annotation\n!Annotation_platform = GPL{series.number}\n",
         f"!Annotation_platform_title = {SIMULATED_SUMMARY}\n",

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.randomness import stream
+from bloodsig.simulate.conversion import plant_conversion
 from bloodsig.simulate.transcriptome import draw_planted, risk_weights
 
 TRUE_R2 = 0.65
@@ -22,7 +23,7 @@ class Visit(NamedTuple):
     tested: bool = True  # whether the schedule has cognitive tests here
 
 
-class Track(NamedTuple):
+class Schedule(NamedTuple):
     """A schedule of visits, and the translated code of the one at which blood is drawn."""
 
     visits: list[Visit]
@@ -52,17 +53,17 @@ def _newcomer(phase: str, codes: tuple[str, ...]) -> list[Visit]:
 
 _GO = _newcomer("ADNIGO", ("sc", "scmri", "bl", "m03", "m06", "v06", "v11"))
 _ADNI2 = _newcomer("ADNI2", ("v01", "v02", "v03", "v04", "v05", "v11", "v21"))
-_DISCOVERY = Track(_continuing(48), "m48", 2006)
-_BASELINE_DRAWS = [Track(_ADNI2, "bl", 2011), Track(_GO, "bl", 2010)]
+_DISCOVERY = Schedule(_continuing(48), "m48", 2006)
+_BASELINE_DRAWS = [Schedule(_ADNI2, "bl", 2011), Schedule(_GO, "bl", 2010)]
 _OTHERS = [
     *_BASELINE_DRAWS,
-    Track(_continuing(48), "m60", 2006),  # v06 at month 60
-    Track(_continuing(60), "m60", 2005),  # ADNIGO m60
+    Schedule(_continuing(48), "m60", 2006),  # v06 at month 60
+    Schedule(_continuing(60), "m60", 2005),  # ADNIGO m60
     _BASELINE_DRAWS[0],
-    Track(_continuing(60), "m72", 2005),  # v06 at month 72
-    Track(_continuing(48), "m72", 2006),  # v11 at month 72
+    Schedule(_continuing(60), "m72", 2005),  # v06 at month 72
+    Schedule(_continuing(48), "m72", 2006),  # v11 at month 72
 ]
-_MISHAPS = ["dropped out", "follow-up not scored", "follow-up too late", "baseline not scored"]
+_UNPAIRED_FATES = ["dropped out", "follow-up not scored", "follow-up too late", "baseline not scored"]
 
 # Score -> the highest value, the step, the usual value by diagnosis, and the change per point of MMSE.
 _SCALES: dict[str, tuple[float, float, dict[str, float], float]] = {
@@ -78,25 +79,28 @@ class Participants:
     people: pd.DataFrame  # a row for each person and their one draw: the truth
     visits: pd.DataFrame  # a row for each scheduled visit, whether or not it was `done`
     planted: pd.DataFrame  # standardised expression of the planted genes, in the order of `people`
+    conversion: pd.DataFrame  # each person's true hazard, and the conversion that their visits show
 
 
 def make_participants(discovery: int, others: int, seed: int) -> Participants:
     """That many people with a 12-month pair, and a few more whose follow-up goes wrong in some way."""
     rng = stream(seed, "simulate", "participants")
-    plans = [(_DISCOVERY, "paired")] * discovery + [(_DISCOVERY, mishap) for mishap in _MISHAPS]
+    plans = [(_DISCOVERY, "paired")] * discovery + [(_DISCOVERY, fate) for fate in _UNPAIRED_FATES]
     plans += [(_OTHERS[number % len(_OTHERS)], "paired") for number in range(others)]
     plans += [(_BASELINE_DRAWS[number % 2], "six months only") for number in range(max(8, others // 6))]
-    plans += [(_OTHERS[2], mishap) for mishap in _MISHAPS]
+    plans += [(_OTHERS[2], fate) for fate in _UNPAIRED_FATES]
     planted = draw_planted(len(plans), rng)
     risks = (planted @ risk_weights()).tolist()
     people, visits = [], []
     for row, number in enumerate(rng.permutation(len(plans))):
-        track, fate = plans[number]
+        schedule, fate = plans[number]
         person = _person(3 * row + 2, risks[row], rng) | {"fate": fate}
-        history = _history(person, track, rng)
-        people.append(person | _truth(person, track, history))
+        history = _history(person, schedule, rng)
+        people.append(person | _truth(person, schedule, history))
         visits += history
-    return Participants(pd.DataFrame(people), pd.DataFrame(visits), planted)
+    table = pd.DataFrame(people)
+    diagnosed, conversion = plant_conversion(table, pd.DataFrame(visits), planted, seed)
+    return Participants(table, diagnosed, planted, conversion)
 
 
 def _person(rid: int, risk: float, rng: np.random.Generator) -> dict[str, Any]:
@@ -124,30 +128,29 @@ def _person(rid: int, risk: float, rng: np.random.Generator) -> dict[str, Any]:
     }
 
 
-def _history(person: dict[str, Any], track: Track, rng: np.random.Generator) -> list[dict[str, Any]]:
+def _history(person: dict[str, Any], schedule: Schedule, rng: np.random.Generator) -> list[dict[str, Any]]:
     """Every scheduled visit. `part` marks the baseline, the follow-up and the 6-month visit."""
-    drawn = next(visit for visit in track.visits if visit.translated == track.draw)
-    baseline = drawn if drawn.tested else track.visits[0]
+    drawn = next(visit for visit in schedule.visits if visit.translated == schedule.draw)
+    baseline = drawn if drawn.tested else schedule.visits[0]
     parts = {baseline.month: "baseline", drawn.month + 6: "halfway", drawn.month + 12: "follow-up"}
-    entry = pd.Timestamp(track.entry_year, 3, 1) + pd.Timedelta(days=int(rng.integers(240)))
+    entry = pd.Timestamp(schedule.entry_year, 3, 1) + pd.Timedelta(days=int(rng.integers(240)))
     last = {"dropped out": drawn.month, "six months only": drawn.month + 6}.get(person["fate"], np.inf)
     courses = {score: _course(score, person, rng) for score in _SCALES}
     rows = []
-    for visit in track.visits:
+    for visit in schedule.visits:
         part = parts.get(visit.month, "")
         late = 150 if (part, person["fate"]) == ("follow-up", "follow-up too late") else 0
         days = round(visit.month * 365.25 / 12) + late + (rng.integers(-20, 21) if visit.month > 0 else 0)
         years = 0 if visit is baseline else (visit.month - drawn.month) / 12
         done = visit.month <= last
         scored = done and visit.tested and person["fate"] != f"{part} not scored"
-        # People move one stage at most: before the draw, or after it. A reader must take the stage at it.
-        stage = _DIAGNOSES.index(person["diagnosis"]) + (np.sign(years) if abs(years) >= 1 else 0) * (
-            person["yearly_change"] < MMSE_CHANGE_MEAN
-        )
+        # Fast decliners were a stage better a year before the draw. A reader must take the stage at it.
+        was_better = years <= -1 and person["yearly_change"] < MMSE_CHANGE_MEAN
+        stage = _DIAGNOSES.index(person["diagnosis"]) - was_better
         rows.append(
             {"RID": person["RID"], "PTID": person["PTID"], **visit._asdict(), "part": part, "done": done}
             | {"date": entry + pd.Timedelta(days=int(days)), "drawn": visit is drawn}
-            | {"diagnosis": _DIAGNOSES[int(min(max(stage, 0), 2))]}
+            | {"diagnosis": _DIAGNOSES[max(stage, 0)]}
             | {s: _score(s, *course, years) if scored else np.nan for s, course in courses.items()}
         )
     return rows
@@ -168,11 +171,16 @@ def _score(score: str, start: float, change: float, years: float) -> float:
     return min(max(start + step * round(slope * years / step), 0), top)
 
 
-def _truth(person: dict[str, Any], track: Track, history: list[dict[str, Any]]) -> dict[str, Any]:
+def _truth(person: dict[str, Any], schedule: Schedule, history: list[dict[str, Any]]) -> dict[str, Any]:
     """What was planted, read off the schedule and never off the dates."""
     drawn = next(visit for visit in history if visit["drawn"])
     parts = {visit["part"]: visit for visit in history}
-    truth = {"Phase": drawn["phase"], "Visit": drawn["code"], "VISCODE2": track.draw, "date": drawn["date"]}
+    truth = {
+        "Phase": drawn["phase"],
+        "Visit": drawn["code"],
+        "VISCODE2": schedule.draw,
+        "date": drawn["date"],
+    }
     truth["age"] = round((drawn["date"] - person["born"]).days / 365.25, 1)
     for score in _SCALES:
         start = truth[score] = parts["baseline"][score]

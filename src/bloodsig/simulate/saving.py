@@ -3,6 +3,8 @@
 import hashlib
 from pathlib import Path
 
+import pandas as pd
+
 from bloodsig.errors import InputError, examples
 
 CHECKSUMS = "simulated.sha256"
@@ -34,6 +36,10 @@ def save(files: dict[str, bytes], folder: Path) -> None:
         record.write_text(sums, "utf-8")
     except OSError as error:
         raise InputError(f"Cannot write the simulation to {error.filename}: {error.strerror}.") from error
+
+
+def tsv(table: pd.DataFrame) -> bytes:
+    return table.to_csv(sep="\t", index=False, float_format="%g", lineterminator="\n").encode()
 
 
 def _checksum_line(name: str, content: bytes) -> str:

@@ -6,19 +6,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from bloodsig.ingest.geo.series_matrix import SIMULATED_SUMMARY
 from bloodsig.randomness import stream
 from bloodsig.simulate import studies
 from bloodsig.simulate.adni_layout import adni_files, adni_probes, expression_csv
 from bloodsig.simulate.geo_layout import SERIES, geo_files
+from bloodsig.simulate.new_site import site_files
 from bloodsig.simulate.participants import MMSE_CHANGE_SD, TRUE_R2, make_participants
-from bloodsig.simulate.saving import save
+from bloodsig.simulate.saving import save, tsv
 from bloodsig.simulate.transcriptome import PLANTED, express, make_genes, measure, risk_weights
 
 STUDY_FILE = "study.yaml"
 
 
 def write_simulation(folder: Path, *, seed: int = 0, small: bool = False) -> Path:
-    """Write the simulation into `folder`, and return its study file. `small` is the size for quick tests."""
+    """Write the simulation into `folder`, and return its main study file. `small` is for quick tests."""
     size = studies.SMALL if small else studies.DEMO
     genes = make_genes(size.genes, seed)
     participants = make_participants(size.discovery_people, size.other_people, seed)
@@ -33,16 +35,21 @@ def write_simulation(folder: Path, *, seed: int = 0, small: bool = False) -> Pat
     files = {f"{studies.ADNI_FOLDER}/{name}": content for name, content in downloads.items()}
     for series in SERIES:
         files |= geo_files(series, genes, size.series_people, seed)
+    files |= site_files(genes, size.series_people, seed)
     files |= {
         studies.GENE_LIST: _gene_list(genes),
         studies.STRING_LINKS: _string_links(),
-        "truth/genes.tsv": _tsv(planted),
-        "truth/samples.tsv": _tsv(people.drop(columns=["yearly_change", "born"])),
-        "truth/cells.tsv": _tsv(people[["PTID"]].join(cells)),
+        "truth/genes.tsv": tsv(planted),
+        "truth/samples.tsv": tsv(people.drop(columns=["yearly_change", "born"])),
+        "truth/cells.tsv": tsv(people[["PTID"]].join(cells)),
+        "truth/conversion.tsv": tsv(participants.conversion.assign(note=SIMULATED_SUMMARY)),
         STUDY_FILE: studies.discovery_study(size),
         "given-panel.yaml": studies.given_panel_study(
             size, planted.set_index("feature")["coefficient"].to_dict()
         ),
+        "conversion.yaml": studies.conversion_study(size),
+        "stages.yaml": studies.stages_study(size),
+        "several-cohorts.yaml": studies.several_cohorts_study(size),
     }
     save(files, folder)
     return folder / STUDY_FILE
@@ -69,7 +76,3 @@ def _string_links() -> bytes:
         score = 950 - 130 * number
         lines += [f"{first} {second} {score}", f"{second} {first} {score}"]
     return "\n".join([*lines, ""]).encode()
-
-
-def _tsv(table: pd.DataFrame) -> bytes:
-    return table.to_csv(sep="\t", index=False, float_format="%g", lineterminator="\n").encode()

@@ -5,9 +5,13 @@ from typing import Any, NamedTuple
 import yaml
 
 from bloodsig.ingest.geo.series_matrix import SIMULATED_SUMMARY
-from bloodsig.simulate.geo_layout import SERIES, STATUSES
+from bloodsig.simulate.case_control import STATUSES
+from bloodsig.simulate.geo_layout import NORTH, SOUTH, UNLIKE_SERIES, Series
 
 ADNI_FOLDER, GENE_LIST, STRING_LINKS = "adni", "candidate_genes.txt", "string_links.txt"
+
+_AD_OR_CONTROL = {"column": "status", "case": STATUSES[-1], "control": STATUSES[0]}
+_STAGES = {"column": "status", "order": STATUSES}
 
 
 class Size(NamedTuple):
@@ -46,9 +50,11 @@ SMALL = Size(
 
 def discovery_study(size: Size) -> bytes:
     """A study that runs every step."""
-    labels = {"column": "status", "case": STATUSES[-1], "control": STATUSES[0]}
-    benchmark = _series("benchmark", labels, "-benchmark")
-    return _study(
+    benchmark = [
+        _cohort(series, "benchmark", name=f"{series.cohort.name}-benchmark", outcome=_AD_OR_CONTROL)
+        for series in (NORTH, SOUTH)
+    ]
+    return _mmse_study(
         "simulated-adni",
         benchmark,
         discovery=size.discovery,
@@ -59,10 +65,51 @@ def discovery_study(size: Size) -> bytes:
 def given_panel_study(size: Size, coefficients: dict[str, float]) -> bytes:
     """A study that tests the planted probes as if they were a published signature."""
     settings = {key: value for key, value in size.discovery.items() if key != "screen"}
-    return _study("simulated-given-panel", [], discovery={"panel": coefficients, **settings})
+    return _mmse_study("simulated-given-panel", [], discovery={"panel": coefficients, **settings})
 
 
-def _study(name: str, more_cohorts: list[dict[str, Any]], **sections: Any) -> bytes:
+def conversion_study(size: Size) -> bytes:
+    """The time to a worse diagnosis, found in one phase of the ADNI download and tested in the other."""
+    cohorts = [
+        {
+            "name": phase,
+            "role": role,
+            "adni": ADNI_FOLDER,
+            "where": {"Phase": phase},
+            "batch": "plate",
+            "covariates": ["age", "sex", "diagnosis"],
+        }
+        for phase, role in (("ADNIGO", "discovery"), ("ADNI2", "validation"))
+    ]
+    outcome = {"time": "conversion_months", "event": "converted", "horizon": 18}
+    advice = (
+        "# CN and MCI are both kept here, to have enough people. With real data keep one, as in\n"
+        "# `where: {diagnosis: MCI}`, or a gene that marks the diagnosis will seem to predict conversion.\n"
+    )
+    return _study_file("simulated-conversion", outcome, cohorts, discovery=size.discovery) + advice.encode()
+
+
+def stages_study(size: Size) -> bytes:
+    """CTL, MCI and AD as an ordered outcome, found in one series and tested in another."""
+    roles = [(SOUTH, "discovery"), (NORTH, "validation")]
+    cohorts = [_cohort(series, role, covariates=["age", "gender"]) for series, role in roles]
+    return _study_file("simulated-stages", _STAGES, cohorts, discovery=size.discovery)
+
+
+def several_cohorts_study(size: Size) -> bytes:
+    """AD against controls, found in three series on unlike platforms and tested in a fourth."""
+    roles = [*((series, "discovery") for series in UNLIKE_SERIES), (NORTH, "validation")]
+    return _study_file(
+        "simulated-several-cohorts",
+        _AD_OR_CONTROL,
+        [_cohort(series, role, covariates=["age", "gender"]) for series, role in roles],
+        discovery={**size.discovery, "max_features": 5},
+        compare=[{"name": "simulated-published", "up": ["SIMHARM1", "SIM0001"], "down": ["SIMPROT1"]}],
+        decision={"sensitivity": 0.9, "prevalence": 0.1},
+    )
+
+
+def _mmse_study(name: str, more_cohorts: list[dict[str, Any]], **sections: Any) -> bytes:
     month_48 = {"Phase": "ADNIGO", "Visit": "m48"}
     markers = [
         {"column": column, "worse": worse}
@@ -88,35 +135,28 @@ def _study(name: str, more_cohorts: list[dict[str, Any]], **sections: Any) -> by
             "batch": "plate",
             "biomarkers": markers,
         },
-        *_series("replication", {"column": "status", "order": STATUSES}),
+        *(_cohort(series, "replication", outcome=_STAGES) for series in (NORTH, SOUTH)),
         *more_cohorts,
     ]
-    study = {
-        "name": name,
-        "simulated": True,
-        "seed": 42,
-        "outcome": {"column": "MMSE_change", "higher_is": "better"},
-        "cohorts": cohorts,
-        **sections,
-        "string_links": STRING_LINKS,
-        "risk_bands": [{"name": "high", "at_most": -2}, {"name": "low", "at_least": 0}, {"name": "moderate"}],
-    }
+    bands = [{"name": "high", "at_most": -2}, {"name": "low", "at_least": 0}, {"name": "moderate"}]
+    outcome = {"column": "MMSE_change", "higher_is": "better"}
+    return _study_file(name, outcome, cohorts, **sections, string_links=STRING_LINKS, risk_bands=bands)
+
+
+def _study_file(name: str, outcome: dict[str, Any], cohorts: list[dict[str, Any]], **sections: Any) -> bytes:
+    study = {"name": name, "simulated": True, "seed": 42, "outcome": outcome, "cohorts": cohorts, **sections}
     text = yaml.dump(study, Dumper=_WithoutAnchors, sort_keys=False, default_flow_style=None, width=110)
     return f"# {SIMULATED_SUMMARY} What was planted is in truth/.\n{text}".encode()
 
 
-def _series(role: str, outcome: dict[str, Any], suffix: str = "") -> list[dict[str, Any]]:
-    return [
-        {
-            "name": series.name + suffix,
-            "role": role,
-            "geo": series.matrix_file,
-            "annotation": series.annotation_file,
-            "scale": "log2",
-            "outcome": outcome,
-        }
-        for series in SERIES
-    ]
+def _cohort(series: Series, role: str, **keys: Any) -> dict[str, Any]:
+    return {
+        "name": series.cohort.name,
+        "role": role,
+        "geo": series.matrix_file,
+        "annotation": series.annotation_file,
+        "scale": series.cohort.platform.scale,
+    } | keys
 
 
 class _WithoutAnchors(yaml.SafeDumper):
