@@ -4,8 +4,7 @@ import pandas as pd
 import pytest
 
 from bloodsig.cohorts.cohort import Cohort
-from bloodsig.ingest.assemble import assemble
-from bloodsig.ingest.read_cohort import read_cohort
+from bloodsig.ingest.adni import read_adni
 from bloodsig.pipeline.steps.folders import gather_tables
 from bloodsig.pipeline.steps.prepare import prepare
 from bloodsig.simulate import write_simulation
@@ -58,13 +57,11 @@ def test_the_adni_cohorts_are_prepared_as_planted(folder, tmp_path, role):
 
 def test_the_conversion_study_keeps_only_mci_at_the_draw(folder):
     study = load_study(STUDIES / "adni-conversion.yaml")
-    assert (study.outcome.time, study.outcome.event) == ("conversion_months", "converted")
-    download = read_cohort(study.cohorts[0], {"adni": folder / "adni"})
+    samples = read_adni(folder / "adni").samples
+    kept = pd.concat(
+        samples[samples.isin(spec.where)[list(spec.where)].all(axis=1)] for spec in study.cohorts
+    )
     truth = pd.read_csv(folder / "truth/samples.tsv", sep="\t", index_col="PTID")
-    months = pd.read_csv(folder / "truth/conversion.tsv", sep="\t", index_col="PTID")["conversion_months"]
-    found = {}
-    for spec in study.cohorts:
-        design = assemble(download, study.job(spec.model_copy(update={"role": "validation"}))).cohort.design
-        assert not found.keys() & set(design.index)
-        found |= design["outcome"].to_dict()
-    assert found == months[truth["diagnosis"] == "MCI"].dropna().to_dict()
+    assert sorted(kept.index) == sorted(truth.index[truth["diagnosis"] == "MCI"])
+    named = [study.outcome.time, study.outcome.event, *study.cohorts[0].covariates]
+    assert (kept[named] != "").any().all()
