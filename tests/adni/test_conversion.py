@@ -65,9 +65,11 @@ def test_without_diagnoses_the_reason_names_the_table(tmp_path):
 
 
 def test_the_notes_say_that_death_is_censoring_and_count_a_bad_diagnosis_once(tmp_path):
-    table = yearly("MCI AD") + " / 1,uns1,,AD"
+    table = yearly("MCI AD") + " / 1,uns1,,AD / ,m60,2012-01-15,AD"
     notes = " ".join(read_adni(write(tmp_path, DRAW, REGISTRY=REGISTRY, DXSUM=table)).notes)
-    assert notes.count("Death is treated as censoring") == notes.count("left out 1 diagnosis") == 1
+    assert "Death is treated as censoring" in notes
+    for lacking in ("date", "RID"):
+        assert notes.count(f"left out 1 diagnosis value(s) with no {lacking}") == 1
 
 
 @given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=6), min_size=1, max_size=5), st.randoms())

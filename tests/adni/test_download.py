@@ -1,5 +1,6 @@
 """Finding and reading the files, however they were saved."""
 
+import bz2
 import csv
 import gzip
 import io
@@ -146,6 +147,7 @@ SAVED = {
     "byte-order mark": lambda text: "\ufeff" + text,
     "title and empty rows": lambda text: "My export\n\n" + text.replace("\n", "\n\n"),
     "letter case": lambda text: text.replace("ADNI", "adni").replace("v06", "V06").replace("RID", "rid"),
+    "punctuated phases": lambda text: text.replace("ADNIGO,1,", "ADNI/GO.,1,"),
     "no trailing cells": lambda text: text.replace(",\n", "\n"),
     "dates": lambda text: text.replace("2011-01-15", "1/15/2011").replace("2011-05-17", "17 May 2011"),
 }
@@ -155,6 +157,15 @@ SAVED = {
 def test_files_as_people_save_them(folder, form):
     for path in folder.iterdir():
         path.write_text(SAVED[form](path.read_text()), "utf-8")
+    assert_clean(read_adni(folder))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_text_as_excel_saves_it_and_compressed(folder, encoding):
+    for path in list(folder.iterdir()):
+        text = "Données\n" + path.read_text()
+        path.with_suffix(".csv.bz2").write_bytes(bz2.compress(text.encode(encoding)))
+        path.unlink()
     assert_clean(read_adni(folder))
 
 

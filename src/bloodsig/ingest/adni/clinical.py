@@ -66,6 +66,7 @@ class Clinical:
 
     def dated(self, table: Table, values: pd.Series, name: str) -> pd.DataFrame:
         """The table's rows that have a value, a person and a date, their own or their visit's."""
+        self._left_out(table.name, name, values.notna() & table.rid.isna(), "with no RID")
         records = self.calendar.fill_in(table.visits.assign(value=values).dropna(subset=["rid", "value"]))
         advice = "" if "REGISTRY" in self.tables else " (add REGISTRY, which dates the visits)"
         self._left_out(table.name, name, records["date"].isna(), f"with no date{advice}")

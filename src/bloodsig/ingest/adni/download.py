@@ -94,8 +94,6 @@ def _recognise(path: AnyPath) -> str | None:
             with open_parquet(file, path.name) as parquet:
                 return kind_of(path.name, [parquet.schema_arrow.names])
         separator, lines, _ = read_top(file, path.name, "replace")
-        if lines and "\0" in lines[0]:
-            raise InputError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8'.")
         rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
     return kind_of(path.name, rows)
 

@@ -19,7 +19,7 @@ _ADNI2_NEWCOMER = {"v01": "sc", "v02": "scmri", "v03": "bl", "v04": "m03", "v05"
 
 
 def phase_names(text: pd.Series) -> pd.Series:
-    return text.str.upper().str.replace(r"[\s_-]", "", regex=True)
+    return text.str.normalize("NFKC").str.upper().str.replace(r"[\W_]", "", regex=True)
 
 
 def translate(codes: pd.Series) -> pd.Series:
