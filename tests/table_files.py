@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort
+from bloodsig.ingest.prepare import prepare_frames
 from bloodsig.pipeline.steps.folders import gather_tables
 from bloodsig.pipeline.steps.prepare import prepare
 from bloodsig.study import CohortJob
@@ -43,6 +44,17 @@ def prepare_tables(folder, expression, samples, outcome=STATUS, **spec):
 
 def left_out(tables):
     return tables["sample_account"].query("not kept")["reason"].value_counts().to_dict()
+
+
+def flagged(tables):
+    return tables["flagged_samples"].groupby("check")["sample"].agg(list).to_dict()
+
+
+def in_memory(expression, samples, outcome=STATUS, adjust_for=(), **spec):
+    cohort = {"name": "c", "expression": "x.tsv", "samples": "s.csv", **spec}
+    return prepare_frames(
+        CohortJob(cohort=cohort, outcome=outcome, adjust_for=adjust_for), expression, samples
+    )
 
 
 def said(tables, level="warning"):

@@ -77,14 +77,20 @@ def check(study: StudyFile) -> None:
 
 @app.command()
 def init(
-    expression: ExpressionFile,
-    samples: Annotated[Path | None, Argument(help="The sample table.")] = None,
+    files: Annotated[
+        list[Path],
+        Argument(
+            metavar="FILES...",
+            help="For each cohort: an expression table and then its sample table; or a GEO series matrix "
+            "(with its counts, for RNA-seq), an R or AnnData file, or an ADNI download.",
+        ),
+    ],
     out: Annotated[Path, Option(help="The study file to write.")] = Path("study.yaml"),
 ) -> None:
     """Draft a study file from your own files."""
-    from bloodsig.pipeline.steps.init import init
+    from bloodsig.ingest.draft_study import init
 
-    init(expression, samples, out)
+    init(files, out)
     print(f"Wrote {out}. Read it over, then try `bloodsig check` on it.")
 
 

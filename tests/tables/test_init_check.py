@@ -2,15 +2,15 @@ import pytest
 from table_files import two_tables, write_two_tables
 
 from bloodsig.errors import InputError
+from bloodsig.ingest.draft_study import init
 from bloodsig.pipeline.steps.check import check
-from bloodsig.pipeline.steps.init import init
 from bloodsig.simulate import write_simulation
 from bloodsig.study import load_study
 
 
 def drafted(folder, expression, samples, out="study.yaml"):
     write_two_tables(folder, expression, samples)
-    init(folder / "x.tsv", folder / "s.csv", folder / out)
+    init([folder / "x.tsv", folder / "s.csv"], folder / out)
     return folder / out
 
 
@@ -72,11 +72,11 @@ def test_init_never_overwrites(tmp_path):
 def test_a_plain_table_needs_its_sample_table(tmp_path):
     write_two_tables(tmp_path, *two_tables())
     with pytest.raises(InputError, match="needs a sample table"):
-        init(tmp_path / "x.tsv", None, tmp_path / "study.yaml")
+        init([tmp_path / "x.tsv"], tmp_path / "study.yaml")
 
 
 def test_a_series_matrix_is_drafted_alone(shared, tmp_path):
-    init(shared / "geo/GSE4226_series_matrix.txt.gz", None, tmp_path / "study.yaml")
+    init([shared / "geo/GSE4226_series_matrix.txt.gz"], tmp_path / "study.yaml")
     text = (tmp_path / "study.yaml").read_text()
     for expected in ("28 samples and 9,600 features", "name: GSE4226\n", "    geo: ", "scale: linear"):
         assert expected in text
@@ -88,7 +88,7 @@ def test_the_simulated_study_is_checked_and_its_adni_folder_drafted(tmp_path):
     assert "(SIMULATED data)" in text
     assert "read from the same files" in text
     assert "are also in" not in text
-    init(tmp_path / load_study(path).discovery_cohort.adni_options.path, None, tmp_path / "draft.yaml")
+    init([tmp_path / load_study(path).discovery_cohort.adni_options.path], tmp_path / "draft.yaml")
     text = checked(tmp_path / "draft.yaml")
     for expected in ("(SIMULATED data)", "(by PTID)", "outcome MMSE_change: from"):
         assert expected in text

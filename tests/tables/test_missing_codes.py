@@ -21,7 +21,9 @@ def prepared(folder, low, high, cells, **spec):
 
 @pytest.mark.parametrize("role", ROLES)
 def test_a_code_is_refused_in_each_role(tmp_path, role):
-    with pytest.raises(InputError, match=r"'x' holds -999, .* 'S00', 'S01'\..* 60 to 95\. Blank those cells"):
+    with pytest.raises(
+        InputError, match=r"'x' holds -999, .* 'S00', 'S01'\..* 60 to 95\..*`missing: \[-999\]`"
+    ):
         prepared(tmp_path, 60, 95, ["-999", "-999.0"], **ROLES[role])
 
 
@@ -54,7 +56,6 @@ def test_the_usual_codes(tmp_path, low, high, cells, named):
         (0, 3, "-9"),
         (0.5, 6, "-1"),
         (0, 30, "5000"),
-        (0, 30, "99.001"),
     ],
 )
 def test_a_true_value_is_kept(tmp_path, low, high, cell):

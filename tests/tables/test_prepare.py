@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from table_files import AGE, STATUS, left_out, prepare_files, prepare_tables, said, two_tables
+from table_files import AGE, STATUS, flagged, left_out, prepare_files, prepare_tables, said, two_tables
 
 from bloodsig.cohorts.duplicates import shared_people
 from bloodsig.errors import InputError
@@ -124,7 +124,8 @@ def test_one_table_may_hold_more_samples_than_the_other(tmp_path):
     expression.iloc[5] = np.nan
     _, tables = prepare_tables(tmp_path, expression, samples[2:])
     assert left_out(tables) == {"not in the sample table": 2, "every expression value is missing": 1}
-    assert "'S00', 'S01'" in said(tables)
+    assert "not in the sample table, and so left out: 2." in said(tables)
+    assert flagged(tables) == {"not in the sample table": ["S00", "S01"]}
 
 
 def test_a_clinical_column_left_in_the_matrix_is_no_feature(tmp_path):
@@ -146,15 +147,16 @@ def test_repeated_people_must_be_declared(tmp_path):
         )
 
 
-def test_twins_share_a_subject_with_all_their_other_samples(tmp_path):
+def test_replicates_share_a_fold_with_all_their_other_samples_but_stay_two_people(tmp_path):
     expression, samples = two_tables(30)
     samples["who"] = [f"p{row // 2}" for row in range(30)]
     expression.iloc[9] = expression.iloc[0] * 1.1 + 0.5
     cohort, tables = prepare_tables(tmp_path, expression, samples, subject="who")
-    assert cohort.design.query("subject == 'p0'").index.tolist() == ["S00", "S01", "S08", "S09"]
-    assert cohort.design["subject"].nunique() == 14
+    assert cohort.design.query("group == 'p0'").index.tolist() == ["S00", "S01", "S08", "S09"]
+    assert cohort.design[["subject", "group"]].nunique().tolist() == [15, 14]
     assert tables["duplicates"][["sample_a", "sample_b"]].to_numpy().tolist() == [["S00", "S09"]]
-    assert "share a fold: 'S00 = S09'" in said(tables)
+    assert "share a fold: 2." in said(tables)
+    assert flagged(tables)["alike"] == ["S00", "S09"]
     assert "differ in outcome" in said(tables)
 
 

@@ -4,10 +4,10 @@ import pytest
 from cohorts import make_cohort
 from scipy import stats
 from sklearn.decomposition import PCA
-from table_files import AGE, prepare_tables, said, two_tables
+from table_files import AGE, flagged, prepare_tables, said, two_tables
 
 from bloodsig.cohorts.duplicates import shared_people
-from bloodsig.ingest.batches import principal_components
+from bloodsig.cohorts.quality.batches import principal_components
 from bloodsig.pipeline.steps.folders import gather_tables
 from bloodsig.pipeline.steps.overlap import overlap
 
@@ -31,7 +31,8 @@ def test_outliers_and_gaps_are_flagged_and_kept(tmp_path):
     assert quality.query("outlier").index.tolist() == ["S01", "S02"]
     assert quality.query("missing > 0")["missing"].to_dict() == {"S03": 0.5}
     assert len(cohort.design) == 24
-    assert "lack over 20% of their values: 'S03'" in said(tables)
+    assert "lack over 20% of their values: 1." in said(tables)
+    assert flagged(tables) == {"outlier": ["S01", "S02"], "many missing values": ["S03"]}
 
 
 @pytest.mark.parametrize("shape", [(20, 50), (50, 8)])
@@ -67,7 +68,8 @@ def test_a_swapped_sample_contradicts_its_recorded_sex(tmp_path):
     samples["Gender"] = ["F", "", *np.where(male, "Male", "female")[2:]]
     _, tables = prepare_tables(tmp_path, with_sex(expression, male), samples)
     assert tables["sex_check"].query("mismatch")["sample"].tolist() == ["S00"]
-    assert "in 1 of 24 samples" in said(tables)
+    assert "may be swapped: 1." in said(tables)
+    assert flagged(tables)["sex mismatch"] == ["S00"]
 
 
 @pytest.mark.parametrize(("sex", "why"), [("M", "all are of one sex"), ("1", "says male and female")])

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from table_files import left_out, prepare_files, two_tables
 
-from bloodsig.cohorts.duplicates import shared_people, twins
+from bloodsig.cohorts.duplicates import alike_samples, shared_people
 
 TB = {"column": "TBStatus", "case": "PTB", "control": ["LTBI", "Control"]}
 COHORTS = {
@@ -36,10 +36,11 @@ def real(shared, tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", COHORTS)
-def test_scale_and_shape_and_no_false_twin(real, name):
+def test_scale_and_shape_and_no_false_duplicate(real, name):
     cohort, tables = real[name]
     assert (cohort.info.scale, cohort.expression.shape) == COHORTS[name][2:]
     assert tables["duplicates"].empty
+    assert cohort.design["group"].equals(cohort.design["subject"])
 
 
 def test_gse94438_leaves_out_its_six_blank_rows(real, shared):
@@ -64,8 +65,9 @@ def test_unrelated_cohorts_share_no_one(real):
 def test_a_rescaled_noisy_copy_is_found(real, name):
     expression = real[name][0].expression
     copy = expression[3:4] + np.random.default_rng(0).normal(0, 0.2, expression.shape[1])
-    found = twins(pd.concat([expression, (copy * 1.2 - 1).set_axis(["copy"])]))
+    found = alike_samples(pd.concat([expression, (copy * 1.2 - 1).set_axis(["copy"])]))
     assert found[["sample_a", "sample_b"]].to_numpy().tolist() == [[expression.index[3], "copy"]]
+    assert found["replicate"].all()
 
 
 def test_a_copy_slipped_into_another_cohort_is_found(real):

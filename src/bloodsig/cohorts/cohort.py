@@ -56,8 +56,11 @@ class Cohort:
     """The samples that a study keeps, in the sample table's order, ready for analysis.
 
     `design` has a row for each sample, and the columns
-      outcome   the number; 1 for a case and 0 for a control; or the rank in `order`, from 0
-      subject   the person, or else the sample's own id; duplicated samples share one
+      outcome   the number; 1 for a case and 0 for a control; the rank in `order`, from 0; or the time
+      label     only for a binary outcome: the sample's own label, as the study spells it
+      event     only for the time to an event: 1 for an event, 0 if censored
+      subject   the person, or else the sample's own id, which technical replicates then share
+      group     what must share a fold: a person's samples, and any that are very like them
       stratum, batch   text, only where the study names them
       fallback, months   only for ADNI validation cohorts: whether the follow-up is the 6-month
                 fallback (its outcome is not yet scaled), and the months from baseline to follow-up
@@ -65,7 +68,7 @@ class Cohort:
 
     info: CohortInfo
     expression: pd.DataFrame  # samples by features, log2, float32; NaN where missing
-    samples: pd.DataFrame  # each column that the study names, spelled as there; float if all numbers
+    samples: pd.DataFrame  # each column that the study names, spelled as there; float or text
     features: pd.DataFrame  # `symbol` and `entrez`: text, "" if unknown, joined by GENE_SEPARATOR
     design: pd.DataFrame
     # Outside discovery: the log2 rows of samples that pass `where` but are not kept. Standardising counts

@@ -1,9 +1,4 @@
-"""The same sample, or the same person, under two names.
-
-Any two blood samples correlate at 0.98 or so, since genes differ far more than people do. So samples are
-compared by how they depart from the average sample, and a pair counts only if it is also much closer than
-either sample is to its other near neighbours.
-"""
+"""The same sample, or the same person, under two names: within a cohort, or in two."""
 
 import numpy as np
 import pandas as pd
@@ -13,81 +8,101 @@ from scipy.sparse.csgraph import connected_components
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.genes import gene_level
 from bloodsig.cohorts.labels import label_key
-from bloodsig.cohorts.profiles import filled, most_variable, unit_rows, variances
+from bloodsig.cohorts.profiles import most_variable, variances
+from bloodsig.cohorts.similarity import FEWEST_FEATURES, SAMPLES_FOR_AN_AVERAGE, Profiles, Similarity
 
 SAME_EXPRESSION = "near-identical expression"
 
-_CORRELATION = 0.75
-_DISTANCE_RATIO = 0.25  # of 1 - r, against the same for the neighbour below
-_NEIGHBOUR = 4  # so that a sample measured up to four times is still found
-_COPY_CORRELATION = 0.9999
-_FEATURES_FOR_NOISY_COPIES = 100
-_FEATURES_FOR_COPIES = 8
-_SAMPLES_FOR_AN_AVERAGE = 8
+_PAIR = ["sample_a", "sample_b"]
+_IDS_MEAN_SOMETHING = 0.9  # the typical pair with one id is more alike than this share of the other pairs
 
 
-def twins(expression: pd.DataFrame) -> pd.DataFrame:
-    """Pairs of near-identical samples within one matrix: sample_a, sample_b, correlation."""
-    values = expression.to_numpy()
-    shapes = _shapes(values, most_variable(variances(values)))
-    rows, columns, correlations = _close_pairs(shapes, shapes, shapes, shapes, within=True)
-    ids = expression.index
-    return pd.DataFrame({"sample_a": ids[rows], "sample_b": ids[columns], "correlation": correlations})
+def alike_samples(expression: pd.DataFrame) -> pd.DataFrame:
+    """Pairs that should share a fold: sample_a, sample_b, correlation, and whether they are a `replicate`."""
+    values, ids = expression.to_numpy(), expression.index
+    profiles = Profiles.of(values, most_variable(variances(values)))
+    pairs = Similarity(profiles, profiles, profiles.shapes, profiles.shapes).close_pairs()
+    return pairs.assign(sample_a=ids[pairs["sample_a"]], sample_b=ids[pairs["sample_b"]])
 
 
-def join_subjects(subjects: pd.Series, pairs: pd.DataFrame) -> pd.Series:
-    """Give everyone who is linked by these pairs of samples the first of their subject ids."""
-    codes, names = pd.factorize(subjects)
-    a, b = (codes[subjects.index.get_indexer(pairs[side])] for side in ("sample_a", "sample_b"))
+def join_linked(labels: pd.Series, pairs: pd.DataFrame) -> pd.Series:
+    """Give all the samples that a label or one of these pairs links the first of their labels."""
+    codes, names = pd.factorize(labels)
+    a, b = (codes[labels.index.get_indexer(pairs[side])] for side in _PAIR)
     links = coo_array((np.ones(len(a)), (a, b)), shape=(len(names), len(names)))
-    return subjects.groupby(connected_components(links, directed=False)[1][codes]).transform("first")
+    return labels.groupby(connected_components(links, directed=False)[1][codes]).transform("first")
 
 
 def shared_people(a: Cohort, b: Cohort) -> pd.DataFrame:
-    """Pairs that are one person: sample_a, sample_b and the first reason to think so."""
-    found = [
-        _same_names(a.design.index.to_series(), b.design.index.to_series()).assign(reason="same sample id"),
-        _same_names(_people(a), _people(b)).assign(reason="same subject id"),
-        _same_expression(a, b).assign(reason=SAME_EXPRESSION),
-    ]
-    pairs = pd.concat(found).drop_duplicates(["sample_a", "sample_b"]).astype(str)
-    return pairs.reset_index(drop=True)
+    """Pairs that are one person: sample_a, sample_b and the first reason to think so.
+
+    An equal subject id always counts, and so does expression as close as a technical replicate's. Cohorts
+    often number their samples alike, so an equal sample id counts only if neither of those contradicts it.
+    """
+    comparisons = _comparisons(a, b)
+    same_id = _equal(a.design.index.to_series(), b.design.index.to_series())
+    same_subject = _equal(a.design["subject"], b.design["subject"])
+    has_a, has_b = _has_subject_id(a), _has_subject_id(b)
+    # One cohort's sample ids may be the other's subject ids.
+    subjects = {
+        (i, j)
+        for i, j in same_subject
+        if (has_a[i] and has_b[j]) or ((has_a[i] or has_b[j]) and (i, j) not in same_id)
+    }
+    unopposed = {(i, j) for i, j in same_id if not (has_a[i] and has_b[j]) or (i, j) in same_subject}
+    replicates = (each.close_pairs().query("replicate") for each in comparisons)
+    found = {
+        "same sample id": _not_plainly_different(unopposed, comparisons),
+        "same subject id": subjects,
+        SAME_EXPRESSION: {(i, j) for pairs in replicates for i, j in pairs[_PAIR].to_numpy()},
+    }
+    rows = [(a.design.index[i], b.design.index[j], why) for why in found for i, j in sorted(found[why])]
+    return pd.DataFrame(rows, columns=[*_PAIR, "reason"], dtype=str).drop_duplicates(_PAIR, ignore_index=True)
 
 
-def _people(cohort: Cohort) -> pd.Series:
-    """Each sample's subject, and also the id that it had before it was joined with its twin."""
-    names = [cohort.design["subject"]]
-    if cohort.info.spec.subject in cohort.samples:
-        names.append(cohort.samples[cohort.info.spec.subject])
-    return pd.concat(names).astype(str)
+def _has_subject_id(cohort: Cohort) -> np.ndarray:
+    """False where a sample's own id merely stands in for the person's."""
+    stand_in = cohort.design["subject"].isin(cohort.design.index).to_numpy()
+    return ~stand_in | bool(cohort.info.spec.subject)
 
 
-def _same_names(a: pd.Series, b: pd.Series) -> pd.DataFrame:
+def _equal(a: pd.Series, b: pd.Series) -> set[tuple[int, int]]:
+    """The positions of each pair of equal ids."""
     left, right = (
-        pd.DataFrame({column: names.index, "key": names.map(label_key).to_numpy()}).drop_duplicates()
-        for column, names in (("sample_a", a), ("sample_b", b))
+        pd.DataFrame({"key": [label_key(str(name)) for name in ids]}).reset_index() for ids in (a, b)
     )
-    return left.merge(right, on="key").drop(columns="key")
+    return {(i, j) for i, j in left.merge(right, on="key")[["index_x", "index_y"]].to_numpy()}
 
 
-def _same_expression(a: Cohort, b: Cohort) -> pd.DataFrame:
+def _not_plainly_different(
+    pairs: set[tuple[int, int]], comparisons: list[Similarity]
+) -> set[tuple[int, int]]:
+    """Any one pair may be alike by chance, so the pairs are judged together, and then each alone."""
+    if not (pairs and comparisons):
+        return pairs
+    ordered = sorted(pairs)
+    rows, columns = np.transpose(ordered)
+    ranks = max((each.percentiles(rows, columns) for each in comparisons), key=lambda r: float(np.median(r)))
+    if np.median(ranks) < _IDS_MEAN_SOMETHING:
+        return set()
+    return {pair for pair, rank in zip(ordered, ranks, strict=True) if rank > 0.5}
+
+
+def _comparisons(a: Cohort, b: Cohort) -> list[Similarity]:
+    """One for each way of centring: a copy keeps its values, or was normalised anew with its cohort."""
     in_a, in_b = _shared_features(a, b)
     values_a, values_b = a.expression.to_numpy(), b.expression.to_numpy()
     spread = np.zeros(len(in_a))
     for values, positions in ((values_a, in_a), (values_b, in_b)):
         spread += np.sqrt(variances(values)[positions]) * len(values)
     chosen = most_variable(spread)
-    shapes_a, shapes_b = _shapes(values_a, in_a[chosen]), _shapes(values_b, in_b[chosen])
-    # A copy keeps its values, or was normalised anew with the cohort that it is in.
-    both = np.vstack([shapes_a, shapes_b])
-    averages = [(shapes_a, shapes_a), (shapes_b, shapes_b), (shapes_a, shapes_b)]
-    usable = [pair for pair in averages if min(map(len, pair)) >= _SAMPLES_FOR_AN_AVERAGE] or [(both, both)]
-    pairs: set[tuple[int, int]] = set()
-    for like_a, like_b in usable:
-        rows, columns, _ = _close_pairs(shapes_a, shapes_b, like_a, like_b, within=False)
-        pairs.update(zip(rows, columns, strict=True))
-    ids = [(a.design.index[row], b.design.index[column]) for row, column in sorted(pairs)]
-    return pd.DataFrame(ids, columns=["sample_a", "sample_b"])
+    if len(chosen) < FEWEST_FEATURES:
+        return []
+    one, other = Profiles.of(values_a, in_a[chosen]), Profiles.of(values_b, in_b[chosen])
+    averages = [(one.shapes, one.shapes), (other.shapes, other.shapes), (one.shapes, other.shapes)]
+    both = np.vstack([one.shapes, other.shapes])
+    usable = [pair for pair in averages if min(map(len, pair)) >= SAMPLES_FOR_AN_AVERAGE] or [(both, both)]
+    return [Similarity(one, other, *pair) for pair in usable]
 
 
 def _shared_features(a: Cohort, b: Cohort) -> tuple[np.ndarray, np.ndarray]:
@@ -100,37 +115,11 @@ def _shared_features(a: Cohort, b: Cohort) -> tuple[np.ndarray, np.ndarray]:
     return a.expression.columns.get_indexer(in_a), b.expression.columns.get_indexer(in_b)
 
 
-def _shapes(values: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """Each sample free of its own level and spread, so that a rescaled copy equals its original."""
-    return unit_rows(filled(values[:, features])) if len(features) else np.empty((len(values), 0))
-
-
-def _departures(shapes: np.ndarray, like: np.ndarray) -> np.ndarray:
-    spread = like.std(axis=0)
-    spread = np.maximum(spread, max(np.median(spread) / 2, 1e-9))
-    return unit_rows((shapes - like.mean(axis=0)) / spread).astype(np.float32)
-
-
-def _close_pairs(
-    a: np.ndarray, b: np.ndarray, like_a: np.ndarray, like_b: np.ndarray, within: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Rows of `a`, rows of `b`, and their correlations, once each is centred on its `like` samples."""
-    if a.shape[1] < _FEATURES_FOR_COPIES:
-        return np.empty(0, int), np.empty(0, int), np.empty(0)
-    a, b = _departures(a, like_a), _departures(b, like_b)
-    similar = a @ b.T
-    if within:
-        np.fill_diagonal(similar, -1)
-    close = similar >= _COPY_CORRELATION
-    if a.shape[1] >= _FEATURES_FOR_NOISY_COPIES and max(similar.shape) >= _SAMPLES_FOR_AN_AVERAGE:
-        rivals = np.maximum(_neighbour(similar)[:, None], _neighbour(similar.T))
-        close |= (similar >= _CORRELATION) & (1 - similar <= _DISTANCE_RATIO * (1 - rivals))
-    rows, columns = np.nonzero(np.triu(close) if within else close)
-    return rows, columns, np.minimum(similar[rows, columns].astype(float).round(4), 1)
-
-
-def _neighbour(similar: np.ndarray) -> np.ndarray:
-    """Each row's correlation with a near neighbour that is unlikely to be another copy."""
-    if similar.shape[1] <= _NEIGHBOUR:
-        return np.full(len(similar), -1, similar.dtype)
-    return np.partition(similar, -_NEIGHBOUR, axis=1)[:, -_NEIGHBOUR].copy()
+def nearest_samples(expression: pd.DataFrame) -> np.ndarray:
+    """For each sample, the position of the one most like it; its own, if there are too few features."""
+    values = expression.to_numpy()
+    features = most_variable(variances(values))
+    if len(features) < FEWEST_FEATURES:
+        return np.arange(len(values))
+    profiles = Profiles.of(values, features)
+    return Similarity(profiles, profiles, profiles.shapes, profiles.shapes).correlation.argmax(axis=1)

@@ -14,6 +14,7 @@ from bloodsig.errors import InputError, examples
 _FLOATS = (np.float64, np.float32)
 _BLOCK_CELLS = 2**18  # the part of the matrix that is held as float64 at one time
 _TOLERANCE = 1e-7
+_MOST_COLUMNS = 12  # of a table in a message
 _ROUNDING = 1e-12  # a spread this small, relative to the values, is no spread
 
 
@@ -47,6 +48,7 @@ class FrozenComBat(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             for name, column in table.items()
         }
         design = self._design(table)
+        _refuse_confounded(design, table, batches[codes])
         means, squares, effects, constant = _moments(values, codes, design)
         varying = ~constant
         if varying.sum() < 2:
@@ -147,7 +149,7 @@ def _moments(values: np.ndarray, codes: np.ndarray, design: pd.DataFrame) -> tup
     ends = np.bincount(codes).cumsum()
     members = [slice(start, end) for start, end in zip([0, *ends[:-1]], ends, strict=True)]
     covariates = design.to_numpy()[order]
-    solver = _within_batch_solver(covariates, members, design.columns)
+    solver = np.linalg.pinv(np.concatenate([covariates[rows] - covariates[rows].mean(0) for rows in members]))
     features = values.shape[1]
     means, squares = np.empty((2, len(members), features))
     effects, constant = np.empty((design.shape[1], features)), np.zeros(features, bool)
@@ -167,19 +169,32 @@ def _moments(values: np.ndarray, codes: np.ndarray, design: pd.DataFrame) -> tup
     return means, squares, effects, constant
 
 
-def _within_batch_solver(covariates: np.ndarray, members: list[slice], names: pd.Index) -> np.ndarray:
-    """The matrix that turns a feature's values into its covariate effects, with batch in the model."""
-    within = np.concatenate([covariates[rows] - covariates[rows].mean(axis=0) for rows in members])
-    lengths = np.linalg.norm(covariates, axis=0)
-    for column, name in enumerate(names):
+def _refuse_confounded(design: pd.DataFrame, covariates: pd.DataFrame, batch: ArrayLike) -> None:
+    """Each column of `design` must vary within batches, beyond what the columns before it explain."""
+    if design.empty:
+        return
+    numbered = pd.DataFrame(design.to_numpy())
+    within = (numbered - numbered.groupby(np.asarray(batch)).transform("mean")).to_numpy()
+    lengths = np.linalg.norm(numbered, axis=0)
+    for column, name in enumerate(design.columns):
         earlier, own = within[:, :column], within[:, column]
         left = own - earlier @ np.linalg.lstsq(earlier, own)[0]
         if np.linalg.norm(left) <= np.sqrt(_ROUNDING) * lengths[column]:
             raise InputError(
                 f"The covariate {name!r} is confounded with batch, alone or with the covariates before it, "
-                "so ComBat cannot tell their effects apart. Leave it out."
+                "so ComBat cannot tell their effects apart. Leave it out.\n"
+                + _cross_table(covariates[name], np.asarray(batch))
             )
-    return np.linalg.pinv(within)
+
+
+def _cross_table(covariate: pd.Series, batch: np.ndarray) -> str:
+    """The samples in each batch by the covariate's value; or, for a measurement, its range in each."""
+    values, batches = covariate.reset_index(drop=True), pd.Series(batch, name="batch")
+    if pd.api.types.is_numeric_dtype(values) and values.nunique() > _MOST_COLUMNS:
+        table = values.groupby(batches).agg(samples="size", lowest="min", highest="max")
+    else:
+        table = pd.crosstab(batches, values)
+    return table.to_string(max_rows=30, max_cols=_MOST_COLUMNS)
 
 
 def _correction(means: np.ndarray, squares: np.ndarray, n: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -10,10 +10,41 @@ from bloodsig.errors import InputError
 from bloodsig.study.study import Study
 
 MAX_BYTES = 1_000_000
+MAX_DEPTH = 20
+MAX_VALUES = 50_000  # with every alias written out; a long text counts once for each 100 characters
+_MOST_MISTAKES = 100
+
+
+class _TooLarge(Exception):
+    pass
 
 
 class _Loader(yaml.BaseLoader):
     """Keeps scalars as typed, since YAML would read the labels `No` and `007` as False and 7."""
+
+    def __init__(self, stream: bytes) -> None:
+        super().__init__(stream)
+        self._depth, self._values = 0, 0
+        self._sizes: dict[Any, int] = {}
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """Counts as it reads, since a few lines of aliases can stand for billions of values."""
+        is_alias, before = self.check_event(yaml.AliasEvent), self._values
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise _TooLarge(f"is nested over {MAX_DEPTH} levels deep")
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        if not is_alias:
+            self._values += 1 + (len(node.value) // 100 if isinstance(node, yaml.ScalarNode) else 0)
+            self._sizes[node] = self._values - before
+        elif node in self._sizes:
+            self._values += self._sizes[node]
+        else:
+            raise _TooLarge("has an alias inside its own anchor")
+        if self._values > MAX_VALUES:
+            raise _TooLarge(f"holds over {MAX_VALUES:,} values, counting each use of an alias")
+        return node
 
     def construct_scalar(self, node: Any) -> Any:
         return None if node.style is None and node.value in ("", "~", "null") else node.value
@@ -21,6 +52,8 @@ class _Loader(yaml.BaseLoader):
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         seen = set()
         for key, _ in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise yaml.MarkedYAMLError(problem="a key must be a name", problem_mark=key.start_mark)
             if str(key.value) in seen:
                 raise yaml.MarkedYAMLError(
                     problem=f"the key {key.value!r} is given twice", problem_mark=key.start_mark
@@ -41,6 +74,8 @@ def load_study(path: Path) -> Study:
         data = yaml.load(path.read_bytes(), _Loader)
     except OSError as error:
         raise InputError(f"Cannot read the study file {path}: {error.strerror}.") from error
+    except _TooLarge as error:
+        raise InputError(f"{path} is past the limits of a study file: it {error}.") from error
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {error}") from error
     if not isinstance(data, dict):
@@ -54,7 +89,7 @@ def load_study(path: Path) -> Study:
 def describe(error: ValidationError) -> str:
     """One line for each mistake, placed by the keys that lead to it."""
     lines: dict[str, list[str]] = {}
-    for mistake in error.errors():
+    for mistake in error.errors()[:_MOST_MISTAKES]:
         # pydantic's locations also name the branches of a union, which mean nothing to a user
         keys = [str(k + 1) if isinstance(k, int) else k for k in mistake["loc"] if not _is_type_name(k)]
         lines.setdefault(".".join(keys), []).append(mistake["msg"].removeprefix("Value error, "))

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.quality.baseline import outcome_labels
 from bloodsig.ingest.agora import read_gene_list
-from bloodsig.ingest.baseline import outcome_labels
 from bloodsig.pipeline.steps import benchmark, plan
 from bloodsig.pipeline.steps.inputs import vet
 from bloodsig.pipeline.steps.overlap import overlap_tables

@@ -5,24 +5,11 @@ import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.profiles import filled
-from bloodsig.ingest.tables.text import plain_name
 
 Y_GENES = ("RPS4Y1", "DDX3Y", "KDM5D", "JARID1D", "EIF1AY", "UTY", "USP9Y")
 
-_COLUMNS = ("sex", "gender", "ptgender", "biologicalsex", "sexch1", "genderch1")
-_WORDS = {"m": "male", "male": "male", "man": "male", "f": "female", "female": "female", "woman": "female"}
 _LEAST_GAP = 1.5  # in log2, between the two groups' scores
 _LEAST_GAP_IN_SDS = 5
-
-
-def recorded_sex(table: pd.DataFrame) -> pd.Series | None:
-    """ "male", "female" or "" for each sample. Codes such as 1 and 2 are not guessed at."""
-    for name in table:
-        if plain_name(name) in _COLUMNS:
-            sex = table[name].str.strip().str.casefold().map(_WORDS)
-            if sex.notna().any():
-                return sex.fillna("").astype(str)
-    return None
 
 
 def check_sex(cohort: Cohort, recorded: pd.Series | None) -> tuple[pd.DataFrame | None, str]:

@@ -10,13 +10,13 @@ from bloodsig.study import OutcomeSpec
 OVERALL = "Overall"
 _CODES = (0, 1, 2)  # a column of these alone, such as APOE4, is described by its counts
 _FIGURES = ["mean", "sd", "median", "q1", "q3", "min", "max", "count", "percent"]
-_COLUMNS = ["group", "samples", "variable", "level", "n", "missing", *_FIGURES, "summary"]
+_COLUMNS = ["group", "samples", "people", "variable", "level", "n", "missing", *_FIGURES, "summary"]
 
 
 def outcome_labels(cohort: Cohort) -> pd.Series | None:
-    """Each sample's class as the study spells it; None for a continuous outcome."""
+    """Each sample's class as the study spells it; None for a number or a time."""
     outcome = cohort.info.outcome
-    if outcome.kind == "continuous":
+    if outcome.kind in ("continuous", "survival"):
         return None
     names = outcome.order or [" / ".join(outcome.control), " / ".join(outcome.case)]
     return pd.Series(
@@ -24,16 +24,20 @@ def outcome_labels(cohort: Cohort) -> pd.Series | None:
     )
 
 
-def baseline(cohort: Cohort, start: pd.Series | None) -> pd.DataFrame:
+def baseline(cohort: Cohort, covariates: list[str], start: pd.Series | None) -> pd.DataFrame:
     """A row for each group and numeric variable, and for each group and level of a categorical one.
 
-    `start` is the score whose change is the outcome, if it is one.
+    `n` counts the group's samples that have the variable, and is each percentage's denominator. `start` is
+    the score whose change is the outcome, if it is one.
     """
     labels = outcome_labels(cohort)
     name = cohort.info.outcome.column
     own = cohort.design["outcome"].mask(cohort.design.get("fallback", pd.Series(False, cohort.design.index)))
     variables = {name: own if labels is None else labels}
-    covariates = cohort.info.spec.covariates
+    if cohort.info.outcome.event:
+        codes = 1 - cohort.design["event"].astype(int)
+        labels = pd.Series(pd.Categorical.from_codes(codes, ["event", "censored"]), codes.index)
+        variables[cohort.info.outcome.event] = labels
     if start is not None and labels is None:
         variables |= _decline(own, cohort.info.outcome)
         if str(start.name).casefold() not in map(str.casefold, covariates):
@@ -45,10 +49,16 @@ def baseline(cohort: Cohort, start: pd.Series | None) -> pd.DataFrame:
             numeric, values = False, values.map("{:.0f}".format, na_action="ignore")
         variables[covariate] = values if numeric else values.mask(values == "").astype("category")
     table = pd.DataFrame(variables)
-    by = cohort.design.get("stratum", labels)
+    people = cohort.design["subject"]
+    # Strata of one person each would put participants' ids and values in the report.
+    stratified = (
+        "stratum" in cohort.design and people.groupby(cohort.design["stratum"]).nunique().median() > 1
+    )
+    by = cohort.design["stratum"] if stratified else labels
     groups = [] if by is None else list(table.groupby(by, observed=True))
     rows = [
-        {"group": group, "samples": len(part), "variable": variable, **row}
+        {"group": group, "samples": len(part), "people": people[part.index].nunique(), "variable": variable}
+        | row
         for variable in table
         for group, part in [*groups, (OVERALL, table)]
         for row in _describe(part[variable])

@@ -19,6 +19,7 @@ def principal_components(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
     design = cohort.design
     batch = design.get("batch", pd.Series("", design.index, dtype=str))
     by_sample = pd.DataFrame({"batch": batch, "outcome": design["outcome"]})
+    outcome = _outcome_as_a_number(design)
     rows = []
     for number, score in enumerate(scores.T, start=1):
         by_sample[f"pc{number}"] = score
@@ -27,11 +28,20 @@ def principal_components(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
                 number,
                 np.sum(score**2) / np.sum(centred**2),
                 *explained_by(by_sample[f"pc{number}"], batch),
-                np.corrcoef(score, design["outcome"])[0, 1] ** 2,
+                np.corrcoef(score, outcome)[0, 1] ** 2,
             )
         )
     summary = pd.DataFrame(rows, columns=["component", "variance", "batch_r2", "batch_p", "outcome_r2"])
     return by_sample.rename_axis("sample").reset_index(), summary
+
+
+def _outcome_as_a_number(design: pd.DataFrame) -> pd.Series:
+    """For the time to an event, the martingale residual: longer follow-up alone is no confounding."""
+    if "event" not in design:
+        return design["outcome"]
+    by_time = design.groupby("outcome")["event"].agg(["sum", "size"])
+    hazard = (by_time["sum"] / by_time["size"][::-1].cumsum()).sort_index().cumsum()  # Nelson-Aalen
+    return design["event"] - design["outcome"].map(hazard)
 
 
 def _scores(centred: np.ndarray, count: int) -> np.ndarray:
@@ -59,7 +69,8 @@ def explained_by(values: pd.Series, groups: pd.Series) -> tuple[float, float]:
 
 def batch_confounding(cohort: Cohort) -> pd.DataFrame:
     """One row: how much of the outcome the batch alone explains. A person counts once in each batch."""
-    people = cohort.design.groupby(["batch", "subject"])["outcome"].mean().reset_index()
+    design = cohort.design.assign(outcome=_outcome_as_a_number(cohort.design))
+    people = design.groupby(["batch", "subject"])["outcome"].mean().reset_index()
     r2, p = explained_by(people["outcome"], people["batch"])
     row = {"column": cohort.info.spec.batch, "batches": people["batch"].nunique(), "r2": r2, "p_value": p}
     return pd.DataFrame([row | {"confounded": p < 0.01}])

@@ -1,0 +1,119 @@
+"""Outliers, missing values, batches and sex: the checks that every cohort gets."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.profiles import filled, unit_rows
+from bloodsig.cohorts.quality.batches import batch_confounding, principal_components
+from bloodsig.cohorts.quality.notes import Notes
+from bloodsig.cohorts.quality.sex import check_sex
+
+_PROFILE_FEATURES = 5000
+_OUTLIER_SDS = 5
+_OUTLIER_DISTANCE_RATIO = 2  # in a very even cohort, many SDs can still be a trifle
+_OUTLIER_SHIFT = 1  # likewise; in log2
+_MUCH_MISSING = 0.2
+_MUCH_BATCH = 0.25
+
+
+def check_quality(cohort: Cohort, recorded_sex: pd.Series | None, notes: Notes) -> dict[str, pd.DataFrame]:
+    """The checks' tables. What they find is added to `notes`."""
+    quality = sample_quality(cohort)
+    outliers = quality["sample"][quality["outlier"]]
+    notes.flag("outlier", outliers, "Samples whose expression is unlike the rest, flagged and kept")
+    _missing_values(cohort, quality, notes)
+    tables = {"sample_quality": quality} | _batches(cohort, notes)
+    sex, why_not = check_sex(cohort, recorded_sex)
+    if sex is None:
+        notes.not_run.append(f"Recorded sex was not checked: {why_not}.")
+        return tables
+    which = "Samples whose recorded sex contradicts XIST and the Y-linked genes, and which may be swapped"
+    notes.flag("sex mismatch", sex["sample"][sex["mismatch"]], which)
+    return tables | {"sex_check": sex}
+
+
+def sample_quality(cohort: Cohort) -> pd.DataFrame:
+    """Each sample's missing share, and its level and correlation against the median sample."""
+    values = cohort.expression.to_numpy()
+    some = filled(values[:, :: max(1, values.shape[1] // _PROFILE_FEATURES)])
+    typical = np.median(some, axis=0)
+    correlation = unit_rows(some) @ unit_rows(typical[None])[0]
+    shift = np.median(some - typical, axis=1)
+    distance = 1 - correlation
+    unlike = _far_above(distance) & (distance > _OUTLIER_DISTANCE_RATIO * np.median(distance) + 1e-9)
+    shifted = _far_above(np.abs(shift)) & (np.abs(shift) > _OUTLIER_SHIFT)
+    return pd.DataFrame(
+        {
+            "sample": cohort.expression.index,
+            "missing": [np.isnan(row).mean() for row in values],
+            "shift": shift,
+            "correlation": correlation,
+            "outlier": unlike | shifted,
+        }
+    )
+
+
+def _far_above(values: np.ndarray) -> np.ndarray:
+    excess = values - np.median(values)
+    return excess > _OUTLIER_SDS * stats.median_abs_deviation(values, scale="normal")
+
+
+def overview(cohort: Cohort, samples_read: int, quality: pd.DataFrame) -> pd.DataFrame:
+    """The cohort's row of the `cohorts` table."""
+    info, design = cohort.info, cohort.design
+    binary = info.outcome.kind == "binary"
+    row = {
+        "role": info.spec.role,
+        "samples": len(design),
+        "people": design["subject"].nunique(),
+        "left_out": samples_read - len(design),
+        "features": len(cohort.features),
+        "features_with_symbol": (cohort.features["symbol"] != "").sum(),
+        "outcome": info.outcome.column,
+        "kind": info.outcome.kind,
+        "cases": design["outcome"].sum() if binary else np.nan,
+        "controls": (1 - design["outcome"]).sum() if binary else np.nan,
+        "scale": info.scale,
+        "platform": info.platform,
+        "missing": quality["missing"].mean(),
+        "simulated": info.simulated,
+        "groups": design["group"].nunique(),
+        "events": design["event"].sum() if "event" in design else np.nan,
+        "horizon": info.outcome.horizon or np.nan,
+    }
+    return pd.DataFrame([row])
+
+
+def _missing_values(cohort: Cohort, quality: pd.DataFrame, notes: Notes) -> None:
+    if share := quality["missing"].mean():
+        notes.info.append(f"{100 * share:.2g}% of the expression values are missing.")
+    sparse = quality["sample"][quality["missing"] > _MUCH_MISSING]
+    notes.flag("many missing values", sparse, f"Samples that lack over {_MUCH_MISSING:.0%} of their values")
+    spec = cohort.info.spec
+    for name in dict.fromkeys([*spec.covariates, *spec.cell_counts, *(m.column for m in spec.biomarkers)]):
+        if count := (cohort.samples[name].isna() | cohort.samples[name].eq("")).sum():
+            notes.info.append(f"{name} is missing for {count:,} of {len(cohort.samples):,} samples.")
+
+
+def _batches(cohort: Cohort, notes: Notes) -> dict[str, pd.DataFrame]:
+    scores, components = principal_components(cohort)
+    tables = {"principal_components": scores, "component_variance": components}
+    name = cohort.info.spec.batch
+    if not name:
+        return tables
+    for row in components[
+        (components["batch_r2"] > _MUCH_BATCH) & (components["batch_p"] < 0.01)
+    ].itertuples():
+        notes.info.append(
+            f"{name} explains {row.batch_r2:.0%} of principal component {row.component}, "
+            f"which holds {row.variance:.0%} of the variance."
+        )
+    table = batch_confounding(cohort)
+    if (test := table.iloc[0])["confounded"]:
+        notes.warnings.append(
+            f"The batch {name} is confounded with the outcome: it explains {test['r2']:.0%} of it "
+            f"(p = {test['p_value']:.2g}). A signature may be learning the batch."
+        )
+    return tables | {"batch_confounding": table}

@@ -1,0 +1,148 @@
+"""Which samples are more alike than different people are.
+
+Any two blood samples correlate at 0.98 or so, since genes differ far more than people do. So samples are
+compared by how they depart from the average sample. That alone would pair up people who share a disease or a
+batch, so a pair must also stand apart from its neighbours, and differ less than other pairs do.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.cohorts.profiles import filled, unit_rows
+
+FEWEST_FEATURES = 8
+SAMPLES_FOR_AN_AVERAGE = 8
+_FEATURES_FOR_NOISY_COPIES = 100
+
+# Correlations between departures from the average sample
+_COPY = 0.9999
+_CLOSE = 0.75
+_RELATED = 0.5
+_NEARER = 0.25  # a close pair's 1 - r, over that of the neighbour it must stand apart from
+_DROP = 0.25  # or, the fall in r from a person's own samples to everyone else's
+_NEIGHBOUR = 4
+
+# Squared distances, over the lower quartile of all pairs'
+_ALIKE = 0.6
+_REPLICATE = 0.2
+_MANY_REPLICATES = 0.1  # stricter, since a homogeneous group of people looks much the same
+
+_MOST_RUNS = 50  # of one sample
+_ROWS_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """Each sample free of its own level and spread, so that a rescaled copy equals its original."""
+
+    shapes: np.ndarray
+    spreads: np.ndarray  # what was taken out, over the median sample's
+
+    @classmethod
+    def of(cls, values: np.ndarray, features: np.ndarray) -> Self:
+        if not len(features):
+            return cls(np.empty((len(values), 0)), np.ones(len(values)))
+        chosen = filled(values[:, features])
+        spreads = chosen.std(axis=1)
+        return cls(unit_rows(chosen), spreads / max(np.median(spreads), 1e-9))
+
+
+class Similarity:
+    """Every sample of `a` against every sample of `b`, each side centred on the mean of its `like` shapes."""
+
+    def __init__(self, a: Profiles, b: Profiles, like_a: np.ndarray, like_b: np.ndarray) -> None:
+        self._a, self._b, self._features = a, b, a.shapes.shape[1]
+        self.correlation = np.zeros((len(a.shapes), len(b.shapes)), np.float32)
+        if self._features < FEWEST_FEATURES:
+            return
+        (one, self._lengths_a), (other, self._lengths_b) = _departures(a, like_a), _departures(b, like_b)
+        np.matmul(one, other.T, out=self.correlation)
+        if a is b:
+            np.fill_diagonal(self.correlation, -1)
+
+    def close_pairs(self) -> pd.DataFrame:
+        """sample_a and sample_b as positions, correlation, and whether as close as technical replicates."""
+        r = self.correlation
+        noisy = self._features >= _FEATURES_FOR_NOISY_COPIES and max(r.shape) >= SAMPLES_FOR_AN_AVERAGE
+        candidates = r >= (_RELATED if noisy else _COPY)
+        rows, columns = np.nonzero(np.triu(candidates) if self._a is self._b else candidates)
+        alike = replicate = r[rows, columns] >= _COPY
+        if noisy and len(rows):
+            near, very_near = self._judge(rows, columns)
+            alike, replicate = alike | near, replicate | very_near
+        correlation = np.minimum(r[rows, columns].astype(float).round(4), 1)
+        pairs = {"sample_a": rows, "sample_b": columns, "correlation": correlation, "replicate": replicate}
+        return pd.DataFrame(pairs)[alike].reset_index(drop=True)
+
+    def percentiles(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """For each of these pairs, the share of all other pairs that are less alike."""
+        others = np.ones(self.correlation.shape, bool)
+        others[rows, columns] = False
+        rest = np.sort(self.correlation[others])
+        return np.searchsorted(rest, self.correlation[rows, columns]) / max(len(rest), 1)
+
+    def _judge(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        r = self.correlation[rows, columns]
+        distance = self._distance(rows, columns) / self._usual_distance()
+        sides = [(_nearest(self.correlation), rows), (_nearest(self.correlation.T), columns)]
+
+        def above_a_gap(share_of_samples: float) -> np.ndarray:
+            sizes = self.correlation.shape[::-1]
+            floors = [
+                _lowest_above_a_gap(nearest, int(size * share_of_samples))[own]
+                for (nearest, own), size in zip(sides, sizes, strict=True)
+            ]
+            return r >= np.maximum(*floors)
+
+        neighbour = np.maximum(*(nearest[own, _NEIGHBOUR - 1] for nearest, own in sides))
+        isolated = (r >= _CLOSE) & (1 - r <= _NEARER * (1 - neighbour)) & (distance <= _ALIKE)
+        many_runs = (r >= _CLOSE) & above_a_gap(1 / 4) & (distance <= _MANY_REPLICATES)
+        # Small clusters all through a cohort are repeat visits. A single one may be a disease.
+        visits = above_a_gap(1 / 8) & (distance <= _ALIKE)
+        clustered = len(np.union1d(rows[visits], columns[visits]))
+        visits &= self._a is self._b and 2 * clustered >= len(self.correlation)
+        replicate = many_runs | ((isolated | visits) & (r >= _CLOSE) & (distance <= _REPLICATE))
+        return isolated | many_runs | visits, replicate
+
+    def _distance(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Squared, with each sample's spread put back: a wide spread must not hide a sample's noise."""
+        a, b = self._lengths_a[rows], self._lengths_b[columns]
+        squares = a**2 + b**2 - 2 * a * b * self.correlation[rows, columns]
+        return squares * self._a.spreads[rows] * self._b.spreads[columns]
+
+    def _usual_distance(self) -> float:
+        rows, columns = (np.arange(0, size, 1 + size // _ROWS_AT_ONCE) for size in self.correlation.shape)
+        distances = self._distance(rows[:, None], columns)
+        if self._a is self._b:
+            distances = distances[rows[:, None] != columns]
+        return max(float(np.quantile(distances, 0.25)), 1e-9)
+
+
+def _departures(profiles: Profiles, like: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each sample's direction from the average, with every feature standardised, and how far it lies."""
+    spread = like.std(axis=0)
+    spread = np.maximum(spread, max(np.median(spread) / 2, 1e-9))
+    standardised = (profiles.shapes - like.mean(axis=0)) / spread
+    return unit_rows(standardised).astype(np.float32), standardised.std(axis=1)
+
+
+def _nearest(correlation: np.ndarray) -> np.ndarray:
+    """Each row's highest correlations, in falling order; -1 where it has no more neighbours to spare."""
+    nearest = np.full((len(correlation), _MOST_RUNS + 1), -1, correlation.dtype)
+    count = min(correlation.shape[1], _MOST_RUNS + 1)
+    if count > _NEIGHBOUR:
+        for start in range(0, len(correlation), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            nearest[rows, :count] = -np.sort(-correlation[rows], axis=1)[:, :count]
+    return nearest
+
+
+def _lowest_above_a_gap(nearest: np.ndarray, most: int) -> np.ndarray:
+    """Each row's correlation with the last of up to `most` neighbours that stand clear of all the rest."""
+    most = min(most, _MOST_RUNS)
+    above, below = nearest[:, :most], nearest[:, 1 : most + 1]
+    gap = (above >= _RELATED) & ((above - below >= _DROP) | (1 - above <= _NEARER * (1 - below)))
+    return np.where(gap, above, np.inf).min(axis=1, initial=np.inf)

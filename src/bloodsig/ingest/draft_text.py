@@ -1,0 +1,163 @@
+"""The text of a first study file, from what the user's own files show. Every guess is marked as one."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import pandas as pd
+import yaml
+
+from bloodsig.cohorts.cohort import RawCohort
+from bloodsig.cohorts.labels import label_key
+from bloodsig.errors import InputError
+from bloodsig.ingest.labels import one_spelling
+from bloodsig.ingest.samples.leaks import OUTCOME_COMPANIONS
+from bloodsig.ingest.samples.people import person_columns, repeating_person_column
+from bloodsig.ingest.samples.table import numeric_share, without_unit
+from bloodsig.ingest.scales import detect_scale
+from bloodsig.ingest.tables.text import plain_name
+
+_CONTROLS = ("control", "controls", "ctl", "ctrl", "healthy", "healthy control", "hc", "normal", "cn")
+_BATCH = re.compile(r".*(batch|plate)(id|no|number)?|site|centre|center|chip|run")
+_COVARIATES = ("age", "sex", "gender", "education", "apoe4", "bmi")
+_TIME = re.compile(
+    "(os|pfs|rfs|dfs|surv|survival|followup|fu)?(time|days|weeks|months|years)|followup|timeto.+"
+)
+_EVENT = re.compile("(os|pfs|rfs|dfs)?event|converted|died|dead|death|relapsed?|progressed")
+_MOST_LABELS = 12
+_MOST_CODES = 4
+_MOST_COLUMNS = 60
+_FORMS = """\
+# A number:             {column: NAME}
+# Cases and controls:   {column: NAME, case: [LABEL], control: [LABEL]}
+# Stages, mild first:   {column: NAME, order: [LABEL, LABEL, LABEL]}
+# The time to an event: {time: NAME, event: NAME}, where the event is 1 and censored is 0"""
+
+
+@dataclass(frozen=True)
+class DraftCohort:
+    """What the study file will say about one cohort. It keeps nothing of the matrix."""
+
+    name: str
+    size: str
+    simulated: bool
+    outcome: list[str]  # a comment, then the key
+    columns: list[str]  # comments
+    keys: list[str]
+
+    @classmethod
+    def of(cls, name: str, files: Mapping[str, str], raw: RawCohort) -> Self:
+        """`files` holds the keys that say where the cohort is, such as `expression` and `samples`."""
+        table, adni = raw.samples[raw.samples.index.isin(raw.expression.index)], "adni" in files
+        hidden = {*person_columns(table), *(f"{c}_{suffix}" for c in table for suffix in OUTCOME_COMPANIONS)}
+        columns = {column: one_spelling(table[column]) for column in table if column not in hidden}
+        described = {column: text for column in columns if (text := _describe(columns[column]))}
+        return cls(
+            name,
+            f"{len(table):,} samples and {raw.expression.shape[1]:,} features",
+            raw.simulated,
+            list(_outcome(columns, adni)),
+            [f"#   {_scalar(column)}: {text}" for column, text in described.items()][:_MOST_COLUMNS],
+            [*(f"{key}: {_scalar(path)}" for key, path in files.items()), *_cohort_keys(raw, table, adni)],
+        )
+
+
+def study_text(cohorts: list[DraftCohort]) -> str:
+    """The first cohort's outcome is the study's, and each of the others has its own."""
+    first, several = cohorts[0], len(cohorts) > 1
+    what = f"{len(cohorts)} cohorts" if several else first.size
+    lines = [
+        f"# A draft for {what}. Read it, then run `bloodsig check`.",
+        f"name: {_scalar(f'{first.name} and others' if several else first.name)}",
+        "seed: 42",
+        *(["simulated: true"] if any(cohort.simulated for cohort in cohorts) else []),
+        "",
+        *(first.outcome or ["# CHOOSE the outcome. The study does not run until you do.", "outcome:"]),
+        _FORMS,
+        f"# Columns that vary in {_scalar(first.name)}:" if several else "# Columns that vary:",
+        *first.columns,
+        "",
+        "cohorts:",
+    ]
+    for cohort in cohorts:
+        own = []
+        if cohort is not first:
+            blank = ["# CHOOSE this cohort's outcome, or leave it blank to use the one above.", "outcome:"]
+            own = [*(cohort.outcome or blank), "# Columns that vary:", *cohort.columns]
+        lines.append(f"  - name: {_scalar(cohort.name)}" + (f"  # {cohort.size}" if several else ""))
+        lines += [f"    {line}" for line in ("role: discovery", *cohort.keys, *own)]
+    return "\n".join(lines) + "\n"
+
+
+def _outcome(columns: Mapping[str, pd.Series], adni: bool) -> Iterator[str]:
+    """A comment and the key, if the columns suggest just one outcome."""
+    labels = {name: column[column != ""].unique().tolist() for name, column in columns.items()}
+    classes = [
+        (name, sorted(found, key=lambda label: label_key(label) in _CONTROLS))
+        for name, found in labels.items()
+        if len(found) == 2 and sum(label_key(label) in _CONTROLS for label in found) == 1
+    ]
+    times = [n for n in columns if _TIME.fullmatch(plain_name(n)) and numeric_share(columns[n]) == 1]
+    events = [
+        name
+        for name, found in labels.items()
+        if _EVENT.fullmatch(plain_name(name))
+        and set(map(label_key, found)) in ({"0", "1"}, {"false", "true"})
+    ]
+    if adni:
+        yield "# CHECK: this is the usual outcome for ADNI. CDRSB_change and ADAS13_change are others, as is"
+        yield "# {time: conversion_months, event: converted}."
+        yield "outcome: {column: MMSE_change}"
+    elif len(classes) == 1:
+        name, (case, control) = classes[0]
+        yield "# CHECK: this is a guess, from the one column that has a control label and one other."
+        yield f"outcome: {{column: {_scalar(name)}, case: {_list([case])}, control: {_list([control])}}}"
+    elif len(times) == len(events) == 1:
+        yield "# CHECK: this is a guess, from the columns' names. It takes 1 or true to mean the event."
+        yield f"outcome: {{time: {_scalar(times[0])}, event: {_scalar(events[0])}}}"
+
+
+def _describe(column: pd.Series) -> str:
+    counts = column[column != ""].value_counts()
+    numeric = numeric_share(without_unit(column)) == 1
+    if 2 <= len(counts) <= (_MOST_CODES if numeric else _MOST_LABELS) and counts.max() > 1:
+        return ", ".join(f"{_scalar(str(label))} ({count:,})" for label, count in counts.items())
+    if len(counts) >= 2 and numeric and (column != column.index).any():
+        return f"numbers, for {counts.sum():,} samples"
+    return ""
+
+
+def _cohort_keys(raw: RawCohort, table: pd.DataFrame, adni: bool) -> Iterator[str]:
+    if not adni:
+        try:
+            yield f"scale: {detect_scale(raw.expression)}  # recognised from the values"
+        except InputError as error:
+            yield f"scale:  # CHOOSE. {error}"
+        if subject := repeating_person_column(table) or next(iter(person_columns(table)), None):
+            key = "subject" if (one_spelling(table[subject]) != "").any() else "# subject"
+            yield f"{key}: {_scalar(subject)}  # CHECK: samples with the same value are one person's"
+        else:
+            yield "# subject: COLUMN  # needed if anyone has several samples"
+        if "symbol" not in raw.features:
+            annotation = _scalar(raw.platform or "FILE")
+            yield f"# annotation: {annotation}  # needed if the feature ids are not gene symbols"
+    varied = [name for name in table if one_spelling(table[name]).nunique() > 1]
+    shared = [
+        name for name in varied if 2 * table[name].nunique() <= (table[name] != "").sum()
+    ]  # not SRA's Run
+    batch = next((name for name in shared if _BATCH.fullmatch(plain_name(name))), "COLUMN")
+    yield f"# batch: {_scalar(batch)}"
+    yield f"# covariates: {_list([name for name in varied if plain_name(name) in _COVARIATES] or ['COLUMN'])}"
+    yield "# where: {Phase: ADNIGO, VISCODE2: m48}" if adni else "# where: {COLUMN: [VALUE]}"
+
+
+def _scalar(text: str) -> str:
+    """YAML for this text, on one line, so that it is safe in a comment too."""
+    if re.fullmatch(r"\w[\w./-]*", text) and text != "null":
+        return text
+    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=float("inf")).strip()
+
+
+def _list(texts: Iterable[str]) -> str:
+    return f"[{', '.join(map(_scalar, texts))}]"
