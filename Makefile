@@ -1,5 +1,5 @@
 # Each target sets up what it needs, in .venv and .tools.
-PYTHON ?= python3
+PYTHON ?=
 BIN := .venv/bin
 
 # For `make image`. ENGINE is docker, podman, apptainer or singularity.
@@ -16,9 +16,23 @@ PYTEST := PATH="$(CURDIR)/$(BIN):$$PATH:$(CURDIR)/.tools/bin" $(BIN)/python -m p
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s%s\n", $$1, $$2 }' Makefile
 
-.venv/runtime.installed: requirements/runtime.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: add PYTHON=python3.12, say.")'
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+# The pinned versions have wheels for these Pythons, and none for an Intel Mac. Building them would fail.
+SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))
+PYTHONS := $(or $(PYTHON),python3 python3.14 python3.13 python3.12 python3.11)
+NOT_INTEL_MAC := import platform, sys; sys.exit((sys.platform, platform.machine()) == ("darwin", "x86_64"))
+
+$(BIN)/python:
+	@for python in $(PYTHONS); do $$python -c '$(SUPPORTED)' 2> /dev/null && exec $$python -m venv .venv; done; \
+	$(if $(PYTHON),,command -v uv > /dev/null && exec uv venv --seed --python 3.13 .venv;) \
+	echo 'bloodsig needs Python 3.11 to 3.14. Install one (add PYTHON=PATH if it is not on PATH), or install uv, which fetches one.' >&2; \
+	exit 2
+
+.venv/runtime.installed: requirements/runtime.txt pyproject.toml | $(BIN)/python
+	@$(BIN)/python -c '$(NOT_INTEL_MAC)' || { \
+	echo 'The pinned versions have no wheels for an Intel Mac. Install older ones with:' >&2; \
+	echo '    $(BIN)/pip install --prefer-binary . && source $(BIN)/activate' >&2; \
+	echo 'For the demo: bloodsig simulate demo/study && bloodsig run demo/study/study.yaml --outdir demo/results' >&2; \
+	exit 2; }
 	$(BIN)/python -m pip install --quiet --requirement $<
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	touch $@
@@ -48,10 +62,11 @@ nf-test: install nextflow ## run the nf-test suites, with the nf-test on PATH
 	@command -v nf-test > /dev/null || { echo 'nf-test is not on PATH: see https://www.nf-test.com' >&2; exit 2; }
 	PATH="$(CURDIR)/$(BIN):$$PATH:$(CURDIR)/.tools/bin" nf-test test
 
-lint: .venv/dev.installed ## check style and types
+lint: .venv/dev.installed ## check style, types and the layers of imports
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 calibration: setup ## check the statistical guarantees by simulation (slow)
 	$(BIN)/python -m calibration

@@ -1,24 +1,34 @@
 #!/usr/bin/env nextflow
 
 include { BLOODSIG } from './workflows/bloodsig'
-include { checkImage ; checkParameters ; downloadCache ; folderAt ; lock ; studyFile ; usage } from './workflows/launch'
+include { checkImage ; checkParameters ; checkParser ; checkWorkDir } from './workflows/launch'
+include { downloadCache ; lock ; studyFile ; usage } from './workflows/launch'
+include { folderAt ; isRemote ; unused ; upload } from './workflows/paths'
 
 workflow {
     if (params.help.toString().toBoolean()) {
         println(usage())
     }
     else {
+        checkParser(System.getenv('NXF_SYNTAX_PARSER'), nextflow.version.toString())
         checkParameters(params)
+        checkWorkDir(workflow.workDir)
         def study_file = studyFile(params.study, params.simulate.toString().toBoolean())
         def shards = (params.shards ?: 0).toString().toInteger()
         checkImage(params.container)
-        def outdir = folderAt(params.outdir)
+
+        // Results for a bucket are put together in the work folder first.
+        def bucket = isRemote(params.outdir) ? unused(file(params.outdir.toString(), glob: false)) : null
+        def outdir = folderAt(bucket != null ? workflow.workDir.resolve("results-${workflow.sessionId}") : params.outdir)
         def held = lock(outdir)
 
         BLOODSIG(study_file, downloadCache(params.cache), shards, outdir)
         BLOODSIG.out.verdict.subscribe { verdict ->
+            if (bucket != null && !workflow.stubRun) {
+                upload(outdir, bucket)
+            }
             held.release()
-            log.info(verdict.trim())
+            log.info(verdict.trim().replace(outdir.toString(), (bucket != null ? bucket : outdir).toUriString()))
         }
     }
 }

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from benchmarks.studies import estimated, row
 from benchmarks.workload import ADNI_FEATURES, BLOODSIG, cost_of, write_study
-from bloodsig.pipeline.steps.plan import plan
-from bloodsig.pipeline.steps.prepare import prepare
-from bloodsig.pipeline.steps.shards import shard_count
+from bloodsig.pipeline.outline import outline
+from bloodsig.pipeline.inputs import checksums, locate
+from bloodsig.pipeline.resolve import SHARD_SECONDS
+from bloodsig.pipeline.shards import Shards
+from bloodsig.pipeline.tasks import compute_into
 from bloodsig.study import load_study
 
 CORES = 100
@@ -16,17 +18,17 @@ CORES = 100
 
 def measure() -> list[dict]:
     with tempfile.TemporaryDirectory() as scratch:
-        cohort, planned = Path(scratch, "cohort"), Path(scratch, "plan")
+        cohort, planned = Path(scratch, "cohort"), Path(scratch, "plan", "1", "plan")
         file = write_study(Path(scratch, "study"), 744, ADNI_FEATURES)
         study = load_study(file)
-        cohort.mkdir(), planned.mkdir()
-        prepare(
-            study.job(study.cohorts[0]), {s.name: file.with_name(s.name) for s in study.sources()}, cohort
-        )
-        plan(study.discovery, study.seed, cohort, planned)
-        shards = shard_count(planned)
-        options = ["--plan", planned, "--cohort", cohort, "--shard", 0, "--out", Path(scratch, "shard")]
-        shard = cost_of(BLOODSIG, "step", "evaluate", *options)
+        located = locate(study.sources(), file.parent)
+        tasks = outline(study, checksums(located), None, SHARD_SECONDS)
+        cohort.mkdir(), planned.mkdir(parents=True)
+        compute_into(cohort, tasks["prepare"][0], located, {})
+        compute_into(planned, tasks["plan"][0], located, {"discovery": [cohort]})
+        shards = len(Shards.load(planned).units)
+        tasks["evaluate"][0].save(task := Path(scratch, "task.json"))
+        shard = cost_of(BLOODSIG, "step", "evaluate", task, "--staged", scratch, "--out", Path(scratch, "shard"))
         name = "Default study, 744 x 49,386"
         print(
             f"{name}: one of {shards} shards takes {shard.cpu:.0f} CPU seconds and {shard.megabytes:.0f} MB. "

@@ -5,8 +5,9 @@ source=$(dirname "$0")/..
 prefix=/opt/bloodsig
 
 apt-get update -qq
-# Nextflow's task metrics need ps.
-DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends ca-certificates procps python3 python3-venv
+# Nextflow needs ps for a task's metrics, and on AWS Batch the AWS CLI to copy its files.
+DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
+    awscli ca-certificates procps python3 python3-venv
 rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
 
 python3 -m venv $prefix

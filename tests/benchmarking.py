@@ -3,9 +3,8 @@
 import numpy as np
 from cohorts import make_cohort
 
+from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.pipeline.steps import benchmark
-from bloodsig.pipeline.steps.folders import gather_tables
-from bloodsig.pipeline.steps.shards import shard_count
 from bloodsig.study import Benchmark
 
 QUICK = {"sizes": [20], "splits": 2, "permutations": 0, "stability_permutations": 0, "families": []}
@@ -27,22 +26,11 @@ def settings_for(cohorts, **changes):
     return Benchmark(cohorts=[c.name for c in cohorts], **QUICK | changes)
 
 
-def run_steps(folder, cohorts, listed=(), shards=None, jobs=1, **changes):
+def run_steps(folder, cohorts, listed=(), shards=1, jobs=1, **changes):
     """The published tables. `listed` is written to a gene list."""
-
-    def new(name):
-        (folder / name).mkdir(parents=True)
-        return folder / name
-
-    saved = [new(f"cohort-{c.name}") for c in cohorts]
-    for c, where in zip(cohorts, saved, strict=True):
-        c.save(where)
+    folder.mkdir(exist_ok=True)
     (folder / "genes.txt").write_text("\n".join(listed))
     settings = settings_for(cohorts, genes="genes.txt" if len(listed) else None, **changes)
-    plan, out = new("plan"), new("out")
-    benchmark.plan(settings, 42, saved, {"genes.txt": folder / "genes.txt"}, plan, shards)
-    done = [new(f"shard-{k}") for k in range(shard_count(plan))]
-    for k, where in enumerate(done):
-        benchmark.evaluate(plan, saved, k, where, jobs)
-    benchmark.compare(plan, done[::-1], out)
-    return gather_tables([plan, *done, out])
+    plan, divided, described = benchmark.plan(settings, 42, {"genes.txt": folder / "genes.txt"}, cohorts, shards)
+    done = [benchmark.evaluate(units, plan, cohorts, jobs) for units in divided.units]
+    return ResultTables.join([described, benchmark.compare(plan, done[::-1])]).published

@@ -1,5 +1,6 @@
 """Running bloodsig and Nextflow as a user would, and reading what they leave."""
 
+import io
 import json
 import os
 import shutil
@@ -16,6 +17,9 @@ import yaml
 ROOT = Path(__file__).parents[1]
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"], str(ROOT / ".tools" / "bin")])
 FINISHED_LOOKING = ("report.html", "provenance.json", "signature.json", "tables/performance.tsv")
+TOLERANCE = 1e-9
+# liblinear stops short of the optimum, at a point that the last digit of its input can move.
+BENCHMARK_TOLERANCE = 0.005
 PATIENCE = 900  # seconds; only a hang takes this long
 
 
@@ -102,10 +106,34 @@ def package_copy(folder):
 
 def results(outdir):
     """Every table and signature, byte for byte, and the inputs' checksums."""
-    files = [*outdir.glob("tables/*"), *outdir.glob("signature*.json"), *outdir.glob("signatures/*")]
+    files = [*outdir.glob("tables/*"), *outdir.glob("signature*.json"), *outdir.glob("signatures/**/*.json")]
     assert outdir / "tables" / "performance.tsv" in files
     found = {str(path.relative_to(outdir)): path.read_text() for path in files}
     return found | {"inputs": json.loads((outdir / "provenance.json").read_text())["inputs"]}
+
+
+def assert_results_agree(found, expected):
+    """Two `results`, from machines that round differently: text exactly, and numbers within a tolerance."""
+    assert found.keys() == expected.keys()
+    assert found["inputs"] == expected["inputs"]
+    for name in sorted(found.keys() - {"inputs"}):
+        one, other = (_as_table(name, results[name]) for results in (found, expected))
+        tolerance = BENCHMARK_TOLERANCE if name.startswith("tables/benchmark") else TOLERANCE
+        pd.testing.assert_frame_equal(one, other, check_dtype=False, rtol=TOLERANCE, atol=tolerance, obj=name)
+
+
+def _as_table(name, text):
+    if name.endswith(".tsv"):
+        return pd.read_table(io.StringIO(text))
+    return pd.DataFrame([dict(_leaves(json.loads(text)))])
+
+
+def _leaves(value, place=""):
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(item, f"{place}/{key}")
+    else:
+        yield place, value
 
 
 def looks_finished(outdir):

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from bloodsig.pipeline.local import run_study
-from bloodsig.pipeline.steps import report
+import bloodsig
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1"
 ODD_GENES = [SCRIPT, FORMULA, r"$\frac{a$ & _b$", "遺伝子 جين जीन 🧬", "Long" * 80]
@@ -134,16 +133,9 @@ _KINDS = strong, empty, binary, given_hundred, one_gene_loo, paper_null, awkward
 STUDIES = {make.__name__: make for make in _KINDS}
 
 
-def run(name, folder, monkeypatch):
+def run(name, folder, monkeypatch=None):
     """Runs a study into folder/results. Returns what its report was built from."""
     study = {"name": f"{name} {SCRIPT}"} | STUDIES[name](folder)
     (folder / "study.yaml").write_text(yaml.safe_dump(study))
-    calls, write_report = [], report.write_report
-
-    def recorded(*arguments):
-        calls.append(arguments[:-1])
-        write_report(*arguments)
-
-    monkeypatch.setattr(report, "write_report", recorded)
-    run_study(folder / "study.yaml", folder / "results", jobs=1)
-    return calls[0]
+    found = bloodsig.run(folder / "study.yaml", folder / "results", jobs=1)
+    return found.study, found.tables, found.signature, found.provenance

@@ -4,9 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort
-from bloodsig.ingest.prepare import prepare_frames
-from bloodsig.pipeline.steps.folders import gather_tables
-from bloodsig.pipeline.steps.prepare import prepare
+from bloodsig.ingest.prepare import prepare_cohort, prepare_frames
 from bloodsig.study import CohortJob
 
 STATUS = {"column": "status", "case": "case", "control": "control"}
@@ -30,11 +28,12 @@ def write_two_tables(folder, expression, samples):
 
 
 def prepare_files(folder, out, outcome, **spec):
-    """The cohort and the tables, both read back from the step's folder."""
+    """The cohort, as later steps read it back, and its tables."""
     job = CohortJob(cohort={"name": "c", **spec}, outcome=outcome)
     out.mkdir(exist_ok=True)
-    prepare(job, {source.name: folder / source.name for source in job.sources()}, out)
-    return Cohort.load(out), gather_tables([out])
+    cohort, tables = prepare_cohort(job, {source.name: folder / source.name for source in job.sources()})
+    cohort.save(out)
+    return Cohort.load(out), tables
 
 
 def prepare_tables(folder, expression, samples, outcome=STATUS, **spec):

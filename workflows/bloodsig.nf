@@ -26,7 +26,7 @@ workflow BLOODSIG {
     OVERLAP(withEarlier(tasksOf(tasks, 'overlap'), [cohorts: cohorts]))
     PLAN(withEarlier(tasksOf(tasks, 'plan'), [discovery: cohorts]))
     BENCHMARK_PLAN(withEarlier(tasksOf(tasks, 'benchmark_plan'), [cohorts: cohorts]))
-    WITHDRAW(OVERLAP.out.tables.mix(PLAN.out.plan, BENCHMARK_PLAN.out.plan).count().filter { count -> count > 0 }, outdir)
+    WITHDRAW(OVERLAP.out.tables.mix(PLAN.out.plan, BENCHMARK_PLAN.out.plan).count(), outdir)
 
     // The long work.
     later = tasks.combine(WITHDRAW.out.done).map { meta, task, inputs, _done -> tuple(meta, task, inputs) }

@@ -1,5 +1,7 @@
 // What is settled before the first task starts.
 
+include { existing ; folderAt } from './paths'
+
 def parameters() {
     return new groovy.json.JsonSlurper().parseText(moduleDir.resolveSibling('nextflow_schema.json').text).get('properties')
 }
@@ -13,7 +15,7 @@ def usage() {
         |
         |${options.join('\n')}
         |
-        |Profiles: docker, podman, apptainer, singularity; slurm, awsbatch, google-batch; test.
+        |Profiles: docker, podman, apptainer, singularity, conda; slurm, awsbatch, google-batch; test.
         |With none, the processes run on this machine and use the bloodsig on PATH.""".stripMargin()
 }
 
@@ -32,6 +34,20 @@ def checkParameters(given) {
     }
 }
 
+// The optional strict parser of 25.04 reads the config before the command line, so --queue and others are lost.
+def checkParser(parser, version) {
+    if (parser == 'v2' && version.startsWith('25.0')) {
+        error("With NXF_SYNTAX_PARSER=v2, Nextflow ${version} ignores --queue, --container and --outdir in the config. Unset it, or use Nextflow 25.10 or later.")
+    }
+}
+
+// Downloads and checksums run on this machine, even when the other tasks run in a cloud.
+def checkWorkDir(folder) {
+    if (folder.scheme != 'file') {
+        error("The work folder must be on this machine. Give ${folder.toUriString()} as -bucket-dir instead.")
+    }
+}
+
 // The study to run, or false for the simulated one.
 def studyFile(name, simulate) {
     if (name != null) {
@@ -42,39 +58,6 @@ def studyFile(name, simulate) {
     }
     log.info('No --study was given, so this runs assets/studies/addneuromed.yaml, the open Alzheimer\'s study.')
     return existing('assets/studies/addneuromed.yaml', workflow.projectDir)
-}
-
-def existing(name, folder) {
-    def path = located(name, folder)
-    if (!path.exists()) {
-        error("Cannot find '${name}': ${path} does not exist.")
-    }
-    stageable(path.toRealPath())
-    return path
-}
-
-def located(name, folder) {
-    if (name.contains('://')) {
-        error("'${name}' is not on this machine. Give a local path; Nextflow copies what a cloud task needs.")
-    }
-    return stageable(folder.resolve(name.startsWith('~/') ? System.getenv('HOME') + name.substring(1) : name))
-}
-
-// Nextflow writes these paths into shell scripts and container mounts, and does not escape every character.
-def stageable(path) {
-    def unsafe = path.toString().find(/[^\p{L}\p{M}\p{N} \/._+=@~()'-]/)
-    if (unsafe) {
-        error("Nextflow cannot stage ${path}, because its path holds the character ${unsafe} . Rename it, or use `bloodsig run`.")
-    }
-    return path
-}
-
-def folderAt(name) {
-    def path = located(name.toString(), workflow.launchDir)
-    if (!path.isDirectory() && !path.mkdirs()) {
-        error("Cannot make the folder ${path}.")
-    }
-    return stageable(path.toRealPath())
 }
 
 def downloadCache(name) {

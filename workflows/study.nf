@@ -1,4 +1,4 @@
-include { existing } from './launch'
+include { existing } from './paths'
 include { parse } from './tasks'
 include { FETCH } from '../modules/fetch'
 include { FINGERPRINT } from '../modules/fingerprint'
@@ -62,7 +62,6 @@ def plainly(action) {
         return action.call()
     }
     catch (java.lang.reflect.InvocationTargetException wrapped) {
-        log.error(org.codehaus.groovy.runtime.StackTraceUtils.extractRootCause(wrapped).message)
-        throw wrapped
+        throw org.codehaus.groovy.runtime.StackTraceUtils.extractRootCause(wrapped)
     }
 }

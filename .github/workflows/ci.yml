@@ -15,13 +15,13 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.14"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
-      - uses: actions/setup-java@v4
+      - uses: actions/setup-java@v5
         with:
           distribution: temurin
           java-version: 17
@@ -35,14 +35,14 @@ jobs:
       matrix:
         nextflow: ["24.10.0", latest-stable]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - uses: nf-core/setup-nextflow@v2
+      - uses: nf-core/setup-nextflow@v3
         with:
           version: ${{ matrix.nextflow }}
-      - uses: nf-core/setup-nf-test@v1
+      - uses: nf-core/setup-nf-test@v2
         with:
           version: 0.9.5
       - run: make nf-test

@@ -3,6 +3,10 @@
 from importlib import import_module
 from typing import Any
 
+from bloodsig.caches import ensure_writable_caches
+
+ensure_writable_caches()
+
 __version__ = "0.2.0"
 
 # Loaded on first use, so that `bloodsig --help` imports none of the scientific stack.

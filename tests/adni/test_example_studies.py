@@ -5,8 +5,7 @@ import pytest
 
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.ingest.adni import read_adni
-from bloodsig.pipeline.steps.folders import gather_tables
-from bloodsig.pipeline.steps.prepare import prepare
+from bloodsig.ingest.prepare import prepare_cohort
 from bloodsig.simulate import write_simulation
 from bloodsig.study import load_study
 
@@ -38,18 +37,17 @@ def test_both_studies_use_the_same_cohorts():
 
 
 @pytest.mark.parametrize("role", ["discovery", "validation"])
-def test_the_adni_cohorts_are_prepared_as_planted(folder, tmp_path, role):
+def test_the_adni_cohorts_are_prepared_as_planted(folder, role):
     study = load_study(STUDIES / "adni-discovery.yaml").model_copy(update={"hgnc": None})
     spec = next(cohort for cohort in study.cohorts if cohort.role == role)
-    prepare(study.job(spec), {"adni": folder / "adni"}, tmp_path)
-    cohort = Cohort.load(tmp_path)
+    cohort, tables = prepare_cohort(study.job(spec), {"adni": folder / "adni"})
     truth = pd.read_csv(folder / "truth/samples.tsv", sep="\t", index_col="PTID")
     truth = truth[(truth["Visit"] == "m48") == (role == "discovery")]
     expected = truth["MMSE_change"].fillna(truth["MMSE_change_fallback"]).dropna()
     assert cohort.design["outcome"].to_dict() == expected.to_dict()
     assert cohort.info.simulated  # although the study file does not say so
     overall = (
-        gather_tables([tmp_path])["baseline"].query("group == 'Overall'").set_index(["variable", "level"])
+        tables["baseline"].query("group == 'Overall'").set_index(["variable", "level"])
     )
     assert overall.loc[("MMSE", ""), "mean"] == pytest.approx(truth["MMSE"][expected.index].mean())
     assert overall.loc[("Declined (MMSE_change < 0)", "yes"), "count"] == (truth["MMSE_change"] < 0).sum()

@@ -6,10 +6,9 @@ from pydantic import ValidationError
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats.multitest import multipletests
 
-from bloodsig.cohorts.cohort import Cohort
 from bloodsig.errors import InputError
 from bloodsig.pipeline.steps import benchmark
-from bloodsig.pipeline.steps.prepare import prepare
+from bloodsig.ingest.prepare import prepare_cohort
 from bloodsig.study import Benchmark, CohortJob
 
 KEYS = ["source", "target", "feature_mode", "top_n", "arm"]
@@ -98,8 +97,9 @@ def test_results_depend_on_neither_shards_nor_jobs(tmp_path):
     assert list(one) == list(many)
     for name, table in one.items():
         pd.testing.assert_frame_equal(table, many[name], check_exact=True)
+    plan, shards, _ = benchmark.plan(settings_for(cohorts), 42, {}, cohorts, shards=3)
     with pytest.raises(InputError, match="incomplete"):
-        benchmark.compare(tmp_path / "many" / "plan", [tmp_path / "many" / "shard-0"], tmp_path)
+        benchmark.compare(plan, [benchmark.evaluate(shards.units[0], plan, cohorts)])
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_with_too_few_features_nothing_runs_and_the_notes_say_so(tmp_path):
 def test_a_cohort_too_small_to_split_is_refused_before_any_work(n, changes, message):
     cohorts = [cohort("a"), cohort("b", n=n)]
     with pytest.raises(InputError, match=message):
-        benchmark.estimate_seconds(settings_for(cohorts, **changes), cohorts)
+        benchmark.plan(settings_for(cohorts, **changes), 42, {}, cohorts)
 
 
 def test_each_protocol_has_its_defaults_and_a_given_key_wins():
@@ -146,9 +146,7 @@ def test_tuberculosis_transfers_in_both_directions_and_nulls_centre_on_chance(
         files = {"expression": f"{name}_expr.tsv.gz", "samples": f"{name}_samples.tsv"}
         outcome = {"column": "TBStatus", "case": "PTB", "control": "LTBI"}
         job = CohortJob(cohort={"name": name, "scale": own, **files}, outcome=outcome)
-        (tmp_path / name).mkdir()
-        prepare(job, {file: shared / "cohorts" / file for file in files.values()}, tmp_path / name)
-        cohorts.append(Cohort.load(tmp_path / name))
+        cohorts.append(prepare_cohort(job, {file: shared / "cohorts" / file for file in files.values()})[0])
     tables = run_steps(tmp_path, cohorts, sizes=[200], splits=3, permutations=199)
     assert set(tables["benchmark_comparisons"]["matched_by"]) == {level}
     table = tables["benchmark"]

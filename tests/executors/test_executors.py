@@ -6,13 +6,13 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from pipeline import ROOT, attempt, results, succeed, trace
+from pipeline import ROOT, assert_results_agree, attempt, results, succeed, trace
 from services import IMAGE_ONLY, debian_base, docker_daemon, slurm_cluster
 
 pytestmark = pytest.mark.executors
 
 TOOLS = ("docker", "dockerd", "debootstrap", "apptainer", "slurmctld", "slurmd", "sbatch")
-ON_THE_HEAD_NODE = {"FINGERPRINT", "SIMULATE", "RESOLVE", "CHECKSUM", "WITHDRAW", "PUBLISH"}
+ON_THE_HEAD_NODE = {"FINGERPRINT", "SIMULATE", "RESOLVE", "OUTLINE", "WITHDRAW", "PUBLISH"}
 WATCHED = f"env.BASH_ENV = '{IMAGE_ONLY}'\nenv.NUMBA_DEBUG_CACHE = '1'\n"
 ANOTHER_CPU = """
 import llvmlite.binding as llvm
@@ -94,6 +94,10 @@ def test_kernels_and_figures_need_no_compiling_for_any_user_read_only_on_another
     }
 
 
+def test_the_image_holds_the_aws_cli_that_aws_batch_calls(docker):
+    assert "aws-cli/" in succeed("docker", "run", "--rm", "--network", "none", "bloodsig:local", "aws", "--version", env=docker)
+
+
 def test_docker_gives_the_same_tables_and_retries_a_memory_kill(nextflow, docker, expected, tmp_path):
     (tmp_path / "test.config").write_text(
         f"{WATCHED}process.containerOptions = '--network none --read-only'\n"
@@ -102,7 +106,7 @@ def test_docker_gives_the_same_tables_and_retries_a_memory_kill(nextflow, docker
     succeed(
         *nextflow, "-profile", "test,docker", "-c", "test.config", "--shards", 2, cwd=tmp_path, env=docker
     )
-    assert results(tmp_path / "results") == expected
+    assert_results_agree(results(tmp_path / "results"), expected)
     tasks = tasks_that_ran_in_the_image(tmp_path / "results")
     assert tasks.query("process == 'PLAN'")["exit"].tolist() == ["137", "0"]
 
@@ -120,6 +124,6 @@ def test_slurm_with_apptainer_gives_the_same_tables(nextflow, sif, expected, tmp
             env=env,
         )
         jobs = succeed("squeue", "--states", "all", "--noheader", "--format", "%i", env=env).split()
-    assert results(tmp_path / "results") == expected
+    assert_results_agree(results(tmp_path / "results"), expected)
     tasks = tasks_that_ran_in_the_image(tmp_path / "results")
     assert set(tasks.loc[~tasks["process"].isin(ON_THE_HEAD_NODE), "native_id"]) == set(jobs)

@@ -8,8 +8,8 @@ import pytest
 from geo_files import HGNC, agora_page, agora_path, platform_file, series_matrix, zipped
 
 from bloodsig.ingest.agora import read_gene_list
-from bloodsig.pipeline.steps.inputs import locate
-from bloodsig.pipeline.steps.prepare import prepared
+from bloodsig.pipeline.inputs import locate
+from bloodsig.ingest.prepare import prepare_cohort
 from bloodsig.study import load_study
 
 STUDY = Path(__file__).parents[2] / "assets" / "studies" / "addneuromed.yaml"
@@ -53,7 +53,7 @@ def test_the_default_study_prepares_both_cohorts(addneuromed):
     }
     for spec in study.cohorts:
         role, samples, cases, others = expected.pop(spec.name)
-        cohort, tables = prepared(study.job(spec), located)
+        cohort, tables = prepare_cohort(study.job(spec), located)
         assert (spec.role, len(cohort.design), cohort.design["outcome"].sum()) == (role, samples, cases)
         assert cohort.info.platform == SERIES[spec.name][0]
         assert cohort.design["subject"].str.startswith("code").all()
@@ -79,5 +79,5 @@ def test_a_series_with_keyless_characteristics_prepares(shared, save):
     cohorts: [{name: c, geo: GSE4226_series_matrix.txt.gz, covariates: characteristics_2}]
     """
     study = load_study(save(text))
-    cohort, _ = prepared(study.job(study.cohorts[0]), locate(study.sources(), shared / "geo"))
+    cohort, _ = prepare_cohort(study.job(study.cohorts[0]), locate(study.sources(), shared / "geo"))
     assert (cohort.info.scale, len(cohort.design), cohort.design["outcome"].sum()) == ("linear", 28, 14)

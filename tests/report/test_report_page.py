@@ -13,7 +13,6 @@ from browser import chromium, page  # noqa: F401
 from reports import FORMULA, ODD_GENES, SCRIPT, STUDIES, run
 
 from bloodsig.analyses.benchmark.arms import arm_names
-from bloodsig.pipeline.steps.folders import notes
 from bloodsig.report import write_report
 from bloodsig.report.drawing import SIMULATED
 from bloodsig.report.sections.benchmark_findings import ARMS
@@ -251,7 +250,7 @@ def test_a_simulated_cohort_marks_the_screen_the_print_and_every_figure(ran, pag
 
 def test_a_note_from_an_unknown_step_still_appears(ran, page, tmp_path):
     results = ran("one_gene_loo")
-    stray = notes("new_step", "only", "warning", [f"Mind {SCRIPT}."])
+    stray = pd.DataFrame([{"step": "new_step", "cohort": "only", "level": "warning", "message": f"Mind {SCRIPT}."}])
     render_again(results, tmp_path, notes=pd.concat([results.tables["notes"], stray]))
     show(page, tmp_path)
     assert f"Mind {SCRIPT}." in page.inner_text("#notes")

@@ -39,7 +39,7 @@ def test_bad_input_exits_2_with_its_message_as_typed(tmp_path, command):
 
 def test_a_step_refuses_a_folder_that_holds_files(tmp_path):
     (tmp_path / "mine.txt").write_text("keep")
-    status, output = attempt("bloodsig", "step", "meta", "--out", tmp_path)
+    status, output = attempt("bloodsig", "step", "pool", tmp_path / "mine.txt", "--out", tmp_path)
     assert (status, "is not empty" in output) == (2, True)
 
 

@@ -23,9 +23,9 @@ def test_an_edit_changes_the_steps_that_use_the_file_and_no_others(tmp_path):
     package, env = package_copy(tmp_path)
     before = json.loads(succeed("bloodsig", "step", "fingerprint", env=env))
     for file, changed, kept in [
-        ("selection/kernel.py", {"evaluate"}, {"prepare", "resolve"}),
-        ("validation/mcp_counter.tsv", {"cells"}, {"prepare", "plan", "evaluate"}),
-        ("report/__init__.py", {"report"}, {"prepare", "plan", "evaluate", "benchmark", "fit"}),
+        ("models/selectors/kernel.py", {"evaluate"}, {"prepare", "overlap"}),
+        ("analyses/mcp_counter.tsv", {"conclude"}, {"prepare", "plan", "evaluate"}),
+        ("report/__init__.py", {"report"}, {"prepare", "plan", "evaluate", "benchmark_evaluate", "conclude"}),
     ]:
         with (package / file).open("a") as source:
             source.write("\n")

@@ -1,4 +1,5 @@
 import hashlib
+import os
 import re
 
 import pytest
@@ -6,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bloodsig.errors import InputError
-from bloodsig.pipeline.steps.inputs import checksum, locate
-from bloodsig.pipeline.steps.resolve import cohort_id
+from bloodsig.pipeline.inputs import checksum, checksums, locate, unchanged
+from bloodsig.pipeline.step_table import cohort_id
 from bloodsig.study import Source
 
 
@@ -43,6 +44,31 @@ def test_a_missing_file_is_named_before_anything_is_downloaded(tmp_path, monkeyp
     (tmp_path / "london.tsv").touch()
     with pytest.raises(InputError, match=r"'londn\.tsv'.*Did you mean 'london\.tsv'"):
         locate([Source("series", "GSE1"), Source("file", "londn.tsv")], tmp_path)
+
+
+def test_a_url_is_not_taken_for_a_path(tmp_path):
+    with pytest.raises(InputError, match="not on this machine"):
+        locate([Source("file", "s3://bucket/x.tsv")], tmp_path)
+
+
+@pytest.mark.parametrize("edit", ["before", "during, keeping its time", "during, and undone", "a new file"])
+def test_an_input_that_differs_from_its_checksum_at_any_time_of_reading_stops_the_task(tmp_path, edit):
+    file, located = tmp_path / "MMSE.csv", {"adni": tmp_path}
+    file.write_text("1")
+    os.utime(file, (0, 0))
+    recorded = checksums(located)
+    with unchanged(recorded, located):
+        pass
+    if edit == "before":
+        file.write_text("2")
+    with pytest.raises(InputError, match="'adni' changed during the run"), unchanged(recorded, located):
+        if edit == "during, keeping its time":
+            file.write_text("2")
+            os.utime(file, (0, 0))
+        elif edit == "during, and undone":
+            file.write_text("1")
+        elif edit == "a new file":
+            (tmp_path / "CDR.csv").write_text("1")
 
 
 @given(st.text(min_size=1), st.text(min_size=1))

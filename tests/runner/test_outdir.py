@@ -6,7 +6,7 @@ import pytest
 
 from bloodsig.errors import InputError
 from bloodsig.pipeline.outdir import Outdir
-from bloodsig.pipeline.steps.inputs import files_in
+from bloodsig.pipeline.inputs import files_in
 
 OLD = {"report.html": "old", "provenance.json": "old", "tables/a.tsv": "old", "tables/gone.tsv": "old"}
 NEW = {"report.html": "new", "provenance.json": "new", "tables/a.tsv": "new", "tables/added.tsv": "new"}

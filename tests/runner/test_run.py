@@ -28,7 +28,7 @@ from bloodsig.pipeline.local import run_study
 from bloodsig.pipeline.outdir import Outdir
 
 AWKWARD = """it's "$HOME" `id`; [a] é"""
-LONG_WORK = {"plan.plan", "evaluate.evaluate", "summarise.summarise"}
+LONG_WORK = {"plan", "evaluate", "conclude"}
 
 
 @pytest.fixture(scope="module")
@@ -49,9 +49,13 @@ def out(study):
     return study.with_name("out")
 
 
+def work(out):
+    return out.with_name(f"{out.name}-work")
+
+
 def done(out):
     """Each finished task, with the moment at which it finished."""
-    return {(path.parent.name, path.stat().st_mtime_ns) for path in out.glob(".bloodsig/work/*.*/checksum")}
+    return {(path.parent.name, path.stat().st_mtime_ns) for path in work(out).glob("*/checksum")}
 
 
 def steps(tasks):
@@ -59,7 +63,7 @@ def steps(tasks):
 
 
 def shards_done(out):
-    return {task for task in done(out) if task[0].startswith("evaluate.")}
+    return {task for task in done(out) if task[0].startswith("evaluate-")}
 
 
 def redone(study):
@@ -94,20 +98,20 @@ def test_a_validation_cohort_comes_and_goes_without_the_long_work(study, out):
     original, before = study.read_text(), results(out)
     add_validation_cohort(study)
     again = redone(study)
-    assert "validate.validate" in again
+    assert "assess" in again
     assert not again & LONG_WORK
     assert "external" in results(out)["tables/performance.tsv"]
     study.write_text(original)
     assert not redone(study) & LONG_WORK
     assert results(out) == before
-    assert "validate.validate" not in steps(done(out))
+    assert sum(name.startswith("assess-") for name, _ in done(out)) == 1
 
 
 def test_a_changed_setting_redoes_the_evaluation_but_not_the_reading(study):
     edit_study(study, lambda settings: settings.update(seed=7))
     again = redone(study)
     assert again >= LONG_WORK
-    assert "prepare.prepare" not in again
+    assert "prepare" not in again
 
 
 def test_an_input_edited_in_place_is_noticed_with_its_size_and_time_unchanged(study, out):
@@ -116,22 +120,50 @@ def test_an_input_edited_in_place_is_noticed_with_its_size_and_time_unchanged(st
     samples.write_text(samples.read_text().replace("s1_0\t", "s1_X\t").replace("s1_1\t", "s1_0\t"))
     samples.write_text(samples.read_text().replace("s1_X\t", "s1_1\t"))
     os.utime(samples, ns=(stamp, stamp))
-    assert redone(study) >= LONG_WORK | {"prepare.prepare"}
+    assert redone(study) >= LONG_WORK | {"prepare"}
     assert results(out)["tables/performance.tsv"] != before["tables/performance.tsv"]
 
 
 def test_a_changed_source_file_redoes_its_step(study, out, tmp_path):
     package, env = package_copy(tmp_path)
-    with (package / "steps" / "meta.py").open("a") as source:
+    with (package / "pipeline" / "steps" / "pool.py").open("a") as source:
         source.write("# edited\n")
     before = done(out)
     succeed("bloodsig", "run", study, "--outdir", out, "--jobs", 1, env=env)
-    assert steps(done(out) - before) == {"meta.meta"}
+    assert steps(done(out) - before) == {"pool"}
+
+
+def test_an_input_edited_during_a_run_stops_it_and_is_never_reused(study, out, monkeypatch):
+    samples, before, finished = study.with_name(f"{AWKWARD} samples.tsv"), results(out), done(out)
+    samples.write_text(recorded := samples.read_text() + "\n")
+    swapped = recorded.replace("s1_0\t", "s1_X\t").replace("s1_1\t", "s1_0\t").replace("s1_X\t", "s1_1\t")
+    with monkeypatch.context() as patch:
+        patch.setattr("bloodsig.pipeline.local.vet", lambda *_: samples.write_text(swapped))
+        with pytest.raises(InputError, match=r"samples\.tsv' changed during the run"):
+            run_study(study, out, jobs=1)
+    assert (results(out), done(out)) == (before, finished)
+
+
+def test_the_results_folder_holds_no_cohort_and_loses_the_hidden_copy_of_version_0_2(study, out, tmp_path):
+    (old := out / ".bloodsig" / "work" / "prepare.prepare-0" / "out").mkdir(parents=True)
+    (old / "expression.parquet").touch()
+    elsewhere = work(out).rename(tmp_path / "scratch-work")
+    (elsewhere / "mine.txt").touch()
+    before = done(tmp_path / "scratch")
+    run_study(study, out, jobs=1, workdir=elsewhere)
+    assert {path.name for path in (out / ".bloodsig").rglob("*")} == {"lock", "published.json"}
+    assert not list(out.rglob("*.parquet"))
+    assert (done(tmp_path / "scratch"), work(out).exists()) == (before, False)
+    assert (elsewhere / "mine.txt").exists()
+    with pytest.raises(InputError, match="cannot be within the results folder"):
+        run_study(study, out, workdir=out / "work")
+    with Outdir(elsewhere).locked(), pytest.raises(InputError, match="another --workdir"):
+        run_study(study, out, workdir=elsewhere)
 
 
 def test_a_damaged_shard_is_redone(study, out):
-    next(out.glob(".bloodsig/work/evaluate.*/out/*.parquet")).write_bytes(b"")
-    assert redone(study) == {"evaluate.evaluate"}
+    next(work(out).glob("evaluate-*/out/*.parquet")).write_bytes(b"")
+    assert redone(study) == {"evaluate"}
 
 
 def test_bad_input_in_a_worker_exits_2_before_long_work_and_loses_nothing(study, out):
@@ -145,10 +177,11 @@ def test_bad_input_in_a_worker_exits_2_before_long_work_and_loses_nothing(study,
 
 
 def test_someone_elses_report_is_refused_before_any_work(study, tmp_path):
-    (tmp_path / "report.html").write_text("mine")
+    (mine := tmp_path / "mine").mkdir()
+    (mine / "report.html").write_text("mine")
     with pytest.raises(InputError, match=r"report\.html"):
-        run_study(study, tmp_path, jobs=1)
-    assert (done(tmp_path), (tmp_path / "report.html").read_text()) == (set(), "mine")
+        run_study(study, mine, jobs=1)
+    assert (done(mine), (mine / "report.html").read_text()) == (set(), "mine")
 
 
 def test_a_second_run_on_one_outdir_is_refused(study, out):
@@ -171,19 +204,19 @@ def test_ctrl_c_then_a_kill_then_a_rerun_give_the_tables_of_another_shard_and_jo
     assert f"{len(kept)} reused" in succeed(*command)
     assert kept < shards_done(out)
     assert results(out) == expected
-    assert not list(out.glob(".bloodsig/work/unfinished*"))
+    assert not list(work(out).glob("unfinished*"))
 
 
 def test_a_disk_that_fills_leaves_nothing_finished_and_the_run_resumes(study, out):
     expected, limit = results(out), (out / "report.html").stat().st_size - 1
-    shutil.rmtree(next(out.glob(".bloodsig/work/report.*")))
+    shutil.rmtree(next(work(out).glob("report-*")))
     status, output = attempt(
         *("bloodsig", "run", study, "--outdir", out, "--jobs", 1),
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
     )
     assert (status, "too large" in output, "Traceback" in output) == (1, True, False), output
     assert looks_finished(out) == []
-    assert redone(study) == {"report.report"}
+    assert redone(study) == {"report"}
     assert results(out) == expected
 
 

@@ -4,7 +4,7 @@ from table_files import STATUS, prepare_files, two_tables
 
 from bloodsig.errors import InputError
 from bloodsig.ingest.tables.matrix import read_expression
-from bloodsig.pipeline.steps.init import init
+from bloodsig.ingest.draft_study import init
 from bloodsig.pipeline.steps.predict import predict
 
 IDS = {
@@ -29,7 +29,7 @@ def written(request, tmp_path):
             "prepare": lambda: prepare_files(
                 tmp_path, tmp_path / "out", STATUS, expression="x.csv", samples="s.csv"
             ),
-            "init": lambda: init(tmp_path / "x.csv", tmp_path / "s.csv", tmp_path / "study.yaml"),
+            "init": lambda: init([tmp_path / "x.csv", tmp_path / "s.csv"], tmp_path / "study.yaml"),
             "predict": lambda: predict(*(tmp_path / name for name in ("s.json", "x.csv", "p.tsv", "s.csv"))),
         }
 

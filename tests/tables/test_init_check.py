@@ -3,7 +3,7 @@ from table_files import two_tables, write_two_tables
 
 from bloodsig.errors import InputError
 from bloodsig.ingest.draft_study import init
-from bloodsig.pipeline.steps.check import check
+from bloodsig.pipeline.check import check
 from bloodsig.simulate import write_simulation
 from bloodsig.study import load_study
 

@@ -8,7 +8,6 @@ from table_files import AGE, flagged, prepare_tables, said, two_tables
 
 from bloodsig.cohorts.duplicates import shared_people
 from bloodsig.cohorts.quality.batches import principal_components
-from bloodsig.pipeline.steps.folders import gather_tables
 from bloodsig.pipeline.steps.overlap import overlap
 
 
@@ -112,16 +111,12 @@ def test_a_change_is_described_with_its_starting_score_and_who_declined(tmp_path
     assert rows.loc[(f"Declined (score_change {sign} 0)", "yes"), ["n", "count"]].tolist() == [24, count]
 
 
-def test_people_in_two_cohorts_are_found_by_each_route(tmp_path):
+def test_people_in_two_cohorts_are_found_by_each_route():
     x, y = (two_tables(seed=seed)[0].to_numpy(copy=True) for seed in (1, 2))
     y[5] = x[7] + np.random.default_rng(0).normal(0, 0.05, 200)
     a = make_cohort(x, np.arange(24), "a")
     b = make_cohort(y, np.arange(24), "b", design={"subject": ["A0002", *map(str, range(23))]})
-    for cohort in (a, b):
-        (tmp_path / cohort.name).mkdir()
-        cohort.save(tmp_path / cohort.name)
-    overlap([tmp_path / "a", tmp_path / "b"], tmp_path)
-    tables = gather_tables([tmp_path])
+    tables = overlap([a, b]).tables
     assert tables["duplicates"].to_numpy().tolist() == [
         ["a", "a0002", "b0000", "b", "same subject id"],
         ["a", "a0007", "b0005", "b", "near-identical expression"],

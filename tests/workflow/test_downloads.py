@@ -1,7 +1,7 @@
 from geo_files import HGNC, serving
 from pipeline import attempt, edit_study, trace, write_study
 
-from bloodsig.pipeline.steps.inputs import locate
+from bloodsig.pipeline.inputs import locate
 from bloodsig.study import load_study
 
 

@@ -9,6 +9,8 @@ from pipeline import PATH, ROOT, attempt, succeed, trace, write_study
 
 from bloodsig import __version__
 from bloodsig.pipeline.outdir import Outdir
+from bloodsig.pipeline.step_table import STEPS
+from bloodsig.study import load_study
 
 PARAMETERS = json.loads((ROOT / "nextflow_schema.json").read_text())["properties"]
 
@@ -26,6 +28,13 @@ def test_every_module_has_a_stub_and_an_nf_test_suite():
         assert f"modules/{module.name}" in (ROOT / "tests" / "nf-test" / f"{module.name}.test").read_text()
 
 
+def test_every_step_has_a_module_that_stages_what_it_needs():
+    study = load_study(ROOT / "assets" / "studies" / "addneuromed.yaml")
+    for step in STEPS.values():
+        staged = re.findall(r"path\('(\w+)/\?/\*'\)", (ROOT / "modules" / f"{step.name}.nf").read_text())
+        assert staged == ["inputs", *next(iter(step.calls(study))).needs]
+
+
 def test_help_describes_every_parameter_and_writes_no_results(nextflow, tmp_path):
     output = succeed(*nextflow, "--help", cwd=tmp_path)
     assert all(about["description"] in output for about in PARAMETERS.values())
@@ -39,6 +48,7 @@ def test_profiles_combine_in_any_order(nextflow, tmp_path, profiles):
     for line in (f"{engine}.enabled = true", f"process.executor = '{executor}'", "params.simulate = true"):
         assert line in config
     assert "process.'withLabel:head'.executor = 'local'" in config
+    assert "process.errorStrategy = { task.exitStatus == 2 ? 'terminate' : 'retry' }" in config
 
 
 @pytest.mark.parametrize(

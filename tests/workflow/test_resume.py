@@ -20,7 +20,7 @@ from pipeline import (
 
 from bloodsig.pipeline.local import run_study
 
-ALWAYS = {"FINGERPRINT", "CHECKSUM", "WITHDRAW", "PUBLISH"}
+ALWAYS = {"FINGERPRINT", "RESOLVE", "OUTLINE", "WITHDRAW", "PUBLISH"}
 
 
 def shards_done(out):
@@ -62,11 +62,11 @@ def test_a_run_resumes_and_redoes_only_what_changed(nextflow, tmp_path):
 
     # A new cohort and an edited source file: neither touches the long work.
     add_validation_cohort(study)
-    with (package / "steps" / "summarise.py").open("a") as source:
+    with (package / "pipeline" / "steps" / "conclude.py").open("a") as source:
         source.write("# edited\n")
     (out / "tables" / "mine.tsv").write_text("mine")
     redone = rerun()["process"].tolist()
-    assert {"VALIDATE", "SUMMARISE"} <= set(redone)
+    assert {"ASSESS", "CONCLUDE"} <= set(redone)
     assert (redone.count("PREPARE"), {"PLAN", "EVALUATE"} & set(redone)) == (1, set())
     finished = results(out)
     assert finished == by_bloodsig_run() | {"tables/mine.tsv": "mine"}

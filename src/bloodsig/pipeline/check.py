@@ -6,20 +6,31 @@ from pathlib import Path
 
 import pandas as pd
 
+from bloodsig.analyses.overlap import overlap_tables
 from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.cohorts.quality.baseline import outcome_labels
 from bloodsig.ingest.agora import read_gene_list
+from bloodsig.ingest.prepare import prepare_cohort
+from bloodsig.pipeline.inputs import locate, vet
 from bloodsig.pipeline.steps import benchmark, plan
-from bloodsig.pipeline.steps.inputs import vet
-from bloodsig.pipeline.steps.overlap import overlap_tables
-from bloodsig.pipeline.steps.prepare import prepared
-from bloodsig.study import Discovery, Study
+from bloodsig.study import Study, load_study
 
 _WIDTH = 100
 _LEVELS = {"info": "note", "warning": "WARNING", "not_run": "not run"}
-_SCALES = {"log2": "log2", "linear": "linear, to log2(x + 1)", "counts": "counts, to log2(CPM + 1)"}
+_SCALES = {
+    "log2": "log2",
+    "linear": "linear, to log2(x + 1)",
+    "counts": "counts, to log2(CPM + 1)",
+    "ct": "Ct, with the sign turned so that higher means more RNA",
+}
 
 Line = tuple[str, str]
+
+
+def check_file(study_file: Path) -> str:
+    study = load_study(study_file)
+    return check(study, locate(study.sources(), study_file.parent))
 
 
 def check(study: Study, located: Mapping[str, Path]) -> str:
@@ -27,24 +38,26 @@ def check(study: Study, located: Mapping[str, Path]) -> str:
     cohorts: dict[str, Cohort] = {}
     sections: list[tuple[str, list[Line]]] = []
     for spec in study.cohorts:
-        cohort, tables = prepared(study.job(spec), located)
+        cohort, tables = prepare_cohort(study.job(spec), located)
         cohorts[spec.name] = cohort
-        sections.append((f"Cohort {spec.name} ({spec.role})", [*_cohort(cohort), *_notes(tables["notes"])]))
+        sections.append((f"Cohort {spec.name} ({spec.role})", [*_cohort(cohort), *_notes(tables)]))
     if len(cohorts) > 1:
-        shared = list(_notes(overlap_tables(list(cohorts.values()))["notes"]))
+        shared = _notes(overlap_tables(CohortSet(list(cohorts.values()))).tables)
         sections.append(("Between cohorts", shared or [("overlap", "no person or sample is in two cohorts")]))
     seconds = 0.0
-    if study.discovery and study.discovery_cohort:
-        cohort = cohorts[study.discovery_cohort.name]
-        seconds += plan.estimate_seconds(study.discovery, cohort)
-        warnings = [(_LEVELS["warning"], text) for text in plan.foreseen_warnings(study.discovery, cohort)]
-        sections.append(("Discovery", [*_discovery(study.discovery), *warnings]))
+    if study.discovery and study.discovery_cohorts:
+        discovery = [cohorts[spec.name] for spec in study.discovery_cohorts]
+        planned, _ = plan.plan(study.discovery, study.seed, located, discovery)
+        seconds += sum(planned.unit_seconds) + planned.other_seconds
+        warnings = [(_LEVELS["warning"], text) for text in planned.warnings]
+        sections.append(("Discovery", [*planned.describe(), *warnings]))
     if settings := study.benchmark:
         lines = [("cohorts", ", ".join(settings.cohorts)), ("protocol", settings.protocol)]
         if settings.genes:
             genes = read_gene_list(located[settings.genes])
             lines.append(("genes", f"{len(genes.symbols):,} from {genes.origin}"))
-        seconds += benchmark.estimate_seconds(settings, [cohorts[name] for name in settings.cohorts])
+        designed, *_ = benchmark.plan(settings, study.seed, located, [cohorts[n] for n in settings.cohorts])
+        seconds += sum(designed.unit_seconds)
         sections.append(("Benchmark", lines))
     simulated = " (SIMULATED data)" if any(cohort.info.simulated for cohort in cohorts.values()) else ""
     blocks = [
@@ -62,19 +75,9 @@ def _cohort(cohort: Cohort) -> Iterator[Line]:
     platform = f" on {info.platform}" if info.platform else ""
     yield "features", f"{len(cohort.features):,}{platform}, such as {', '.join(cohort.features.index[:3])}"
     yield "scale", _SCALES[info.scale]
-    labels, values = outcome_labels(cohort), design["outcome"]
-    if labels is None:
-        summary = (
-            f"from {values.min():g} to {values.max():g}, mean {values.mean():.3g}, SD {values.std():.3g}"
-        )
-    elif cohort.binary:
-        (control, controls), (case, cases) = labels.value_counts(sort=False).items()
-        summary = f"{cases:,} cases ({case}) and {controls:,} controls ({control})"
-    else:
-        summary = " < ".join(
-            f"{label} ({count:,})" for label, count in labels.value_counts(sort=False).items()
-        )
-    yield "outcome", f"{info.outcome.column}: {summary}"
+    if info.reference_genes:
+        yield "reference", f"minus the mean of {', '.join(info.reference_genes)}"
+    yield "outcome", f"{info.outcome.column}: {_outcome(cohort)}"
     if "fallback" in design:
         yield "fallback", f"{design['fallback'].sum():,} samples have only a 6-month follow-up"
     for key, column, name in (("strata", "stratum", spec.strata), ("batch", "batch", spec.batch)):
@@ -90,6 +93,21 @@ def _cohort(cohort: Cohort) -> Iterator[Line]:
             yield key, ", ".join(names)
 
 
+def _outcome(cohort: Cohort) -> str:
+    spec, values = cohort.info.outcome, cohort.design["outcome"]
+    if (labels := outcome_labels(cohort)) is not None:
+        counts = labels.value_counts(sort=False).items()
+        if spec.order:
+            return " < ".join(f"{label} ({count:,})" for label, count in counts)
+        (control, controls), (case, cases) = counts
+        return f"{cases:,} cases ({case}) and {controls:,} controls ({control})"
+    span = f"from {values.min():g} to {values.max():g}"
+    if "event" in cohort.design:
+        events = int(cohort.design["event"].sum())
+        return f"{events:,} events ({spec.event}) and {len(values) - events:,} censored, at times {span}"
+    return f"{span}, mean {values.mean():.3g}, SD {values.std():.3g}"
+
+
 def _kind(column: pd.Series) -> str:
     return (
         "number"
@@ -98,20 +116,9 @@ def _kind(column: pd.Series) -> str:
     )
 
 
-def _discovery(settings: Discovery) -> Iterator[Line]:
-    if settings.panel:
-        yield "panel", ", ".join(settings.panel)
-    else:
-        yield "selectors", ", ".join(settings.selectors)
-    yield (
-        "folds",
-        "leave one out" if settings.folds == "loo" else f"{settings.folds} folds x {settings.rounds} repeats",
-    )
-    yield "permutations", f"{settings.permutations:,}"
-
-
-def _notes(notes: pd.DataFrame) -> Iterator[Line]:
-    return zip(notes["level"].map(_LEVELS), notes["message"], strict=True)
+def _notes(tables: Mapping[str, pd.DataFrame]) -> list[Line]:
+    notes = tables["notes"].itertuples() if "notes" in tables else ()
+    return [(_LEVELS[note.level], note.message) for note in notes]
 
 
 def _wrapped(line: Line) -> str:

@@ -27,6 +27,8 @@ def locate(sources: Sequence["Source"], folder: Path) -> dict[str, Path]:
 
 
 def _existing(folder: Path, name: str) -> Path:
+    if "://" in name:
+        raise InputError(f"{name!r} is not on this machine. Download it, or run the study with Nextflow.")
     path = (folder / (Path(name).expanduser() if name.startswith("~/") else name)).absolute()
     if not path.exists():
         hint = did_you_mean(path.name, (other.name for other in path.parent.glob("*")))
@@ -45,7 +47,7 @@ def vet(study: "Study", located: Mapping[str, Path]) -> None:
         from bloodsig.ingest.string_links import check_links
 
         check_links(located[study.string_links])
-    if study.compare:
+    if study.compare_sources():
         from bloodsig.analyses.published import read_published
 
         read_published(study, located)

@@ -10,12 +10,12 @@ from typing import Any
 
 import pandas as pd
 
+from bloodsig.evaluation.result_tables import LEAD
 from bloodsig.models.signature import Signature
 from bloodsig.pipeline.outdir import Outdir
 from bloodsig.study import Study
 from bloodsig.tsv import write_tsv
 
-_LEAD = "signature.json"
 _SIMULATED = "Simulated data: these results say nothing about any disease."
 
 
@@ -43,13 +43,13 @@ class Results:
     @property
     def signature(self) -> Signature | None:
         """The lead signature, which scores new samples. None if the study ran no discovery."""
-        return self.signature_files.get(_LEAD)
+        return self.signature_files.get(LEAD)
 
     @property
     def signatures(self) -> dict[str, Signature]:
         """Each model's signature, by the model's name."""
         paths = {Path(name): signature for name, signature in self.signature_files.items()}
-        return {path.stem: signature for path, signature in paths.items() if path.parent.name == "signatures"}
+        return {path.stem: signature for path, signature in paths.items() if path.parent == Path("signatures")}
 
     @property
     def verdict(self) -> str:

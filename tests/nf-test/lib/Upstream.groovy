@@ -3,10 +3,29 @@ import groovy.json.JsonSlurper
 
 /** One run of the small simulated study, made on first use. Its folders are the modules' inputs. */
 class Upstream {
-    static final List SHARDS = ['shard.0', 'shard.1']
-    private static File launched
+    // nf-test compiles this class anew for each test file, so a static field would not last.
+    private static final String LAUNCHED = 'bloodsig.upstream'
 
-    /** A step's output, or a file within it, as Nextflow code. */
+    /** A task as its process takes it, as Nextflow code. `change` can edit its file. A sharded one is shard 1. */
+    static String task(String step, String cohort = null, Closure change = { task -> }) {
+        def id = id(step, cohort)
+        def file = changed("outline/${id}.json", change)
+        def task = read(file)
+        def earlier = task.needs.values().collect { ids ->
+            paths(ids.collectMany { one -> one.endsWith('evaluate') ? ["${one}.0", "${one}.1"] : [one] })
+        }
+        return "[${["[id: '${id}', shard: 1]", "file('${file}')", inputs(task.inputs.keySet() as List), *earlier].join(', ')}]"
+    }
+
+    static String task(String step, Closure change) {
+        return task(step, null, change)
+    }
+
+    static String id(String step, String cohort) {
+        return cohort ? read(find('outline/outline.json'))*.id.find { id -> id ==~ /${step}\.${cohort}_\p{XDigit}+/ } : step
+    }
+
+    /** A task's output, or a file within it, as Nextflow code. */
     static String path(String name) {
         return "file('${find(name)}')"
     }
@@ -15,39 +34,22 @@ class Upstream {
         return "[${names.collect { name -> path(name) }.join(', ')}]"
     }
 
-    static String shards(String holding) {
-        return "[${SHARDS.collect { name -> "file('${find(name, holding)}')" }.join(', ')}]"
+    /** The names of the files that the study reads. */
+    static List sources() {
+        return read(find('resolved/sources.json'))*.name
     }
 
-    /** The name of a per-cohort step's output. */
-    static String of(String step, String cohort) {
-        return "${step}.${id(cohort)}"
+    static String inputs(List names) {
+        return paths(names.collect { name -> "simulated/${name}" })
     }
 
-    static String cohort(String name) {
-        return path(of('prepare', name))
-    }
-
-    static String id(String cohort) {
-        return outline().cohorts*.id.find { id -> id ==~ /${cohort}_\p{XDigit}+/ }
-    }
-
-    static Map outline() {
-        return new JsonSlurper().parse(find('resolved/outline.json')) as Map
-    }
-
-    /** The simulated files behind some of the outline's sources. */
-    static String inputs(List numbers) {
-        return paths(numbers.collect { number -> "simulated/${outline().sources[number].name}" })
-    }
-
-    /** The resolved study, changed. */
-    static String study(Closure change) {
-        def study = new JsonSlurper().parse(find('resolved/study.json'))
-        change(study)
-        def changed = File.createTempFile('study', '.json', launch())
-        changed.text = JsonOutput.toJson(study)
-        return "file('${changed}')"
+    /** An edited copy of a JSON file. */
+    static File changed(String name, Closure change) {
+        def json = read(find(name))
+        change(json)
+        def copy = File.createTempFile('changed', '.json', launch())
+        copy.text = JsonOutput.toJson(json)
+        return copy
     }
 
     /** The planted features, and their true coefficients. */
@@ -59,25 +61,29 @@ class Upstream {
         return new File(launch(), 'results')
     }
 
-    static File find(String name, String holding = '') {
+    static File find(String name) {
         def tasks = new File(launch(), 'work').listFiles().collectMany { group -> group.listFiles() as List }
+        // A task's input can be a link of this name, or a folder of numbered links.
         return tasks.collect { task -> new File(task, name).canonicalFile }.find { found ->
-            // A task's input can be a link of this name to another step's output.
-            found.exists() && found.path.endsWith("/${name}") && (!holding || found.list().any { entry -> entry.startsWith(holding) })
+            found.exists() && found.path.endsWith("/${name}") && !new File(found, '1').exists()
         }
     }
 
+    private static Object read(File json) {
+        return new JsonSlurper().parse(json)
+    }
+
     private static synchronized File launch() {
-        if (launched == null) {
-            def folder = new File('.nf-test/upstream').absoluteFile
+        def folder = new File('.nf-test/upstream').absoluteFile
+        if (!System.getProperty(LAUNCHED)) {
             folder.deleteDir()
             folder.mkdirs()
             def command = ['nextflow', 'run', new File('').absolutePath, '-profile', 'test', '--shards', '2']
             def run = new ProcessBuilder(command).directory(folder).redirectErrorStream(true).start()
             def output = run.text
             assert run.waitFor() == 0: output
-            launched = folder
+            System.setProperty(LAUNCHED, 'yes')
         }
-        return launched
+        return folder
     }
 }

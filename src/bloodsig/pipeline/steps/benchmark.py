@@ -1,5 +1,6 @@
 """The cross-cohort benchmark: plan it, evaluate its shards, and compare the arms."""
 
+import json
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -43,12 +44,14 @@ class BenchmarkShard:
     rows: dict[int, pd.DataFrame]  # by the number of the work unit
 
     def save(self, folder: Path) -> None:
+        (folder / "units.json").write_text(json.dumps(sorted(self.rows)), encoding="utf-8")
         for number, table in self.rows.items():
             table.to_parquet(folder / f"{number}.parquet", index=False)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls({int(path.stem): pd.read_parquet(path) for path in folder.glob("*.parquet")})
+        numbers = json.loads((folder / "units.json").read_bytes())
+        return cls({number: pd.read_parquet(folder / f"{number}.parquet") for number in numbers})
 
 
 def plan(
@@ -85,12 +88,11 @@ def compare(plan: BenchmarkPlan, shards: list[BenchmarkShard]) -> ResultTables:
             raise InputError(f"The benchmark is incomplete: no shard holds work unit {number}.")
         parts[unit.kind].append(rows[number])
     tables = result_tables(design, {kind: pd.concat(own, ignore_index=True) for kind, own in parts.items()})
-    found = [ResultTables()]
-    found[0].add(tables)
+    found = ResultTables("benchmark")
+    found.add(tables)
     for cohort, level, message in [*manifest.design_remarks(design), *manifest.result_remarks(design, tables)]:
-        found.append(ResultTables("benchmark", cohort))
-        found[-1].say(level, message)
-    return ResultTables.join(found)
+        found.about("benchmark", cohort).say(level, message)
+    return found
 
 
 def _run(design: Design, cohorts: list[Cohort], numbers: list[int]) -> dict[int, pd.DataFrame]:

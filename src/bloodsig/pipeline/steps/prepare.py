@@ -1,16 +1,21 @@
-"""Prepare one cohort, and save it with its tables."""
+"""Read one cohort, apply the study to it, and check its quality."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
+import pandas as pd
+
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.ingest.prepare import prepare_cohort
-from bloodsig.pipeline.steps.folders import write_tables
 from bloodsig.study import CohortJob
 
-prepared = prepare_cohort
+
+def prepare(job: CohortJob, located: Mapping[str, Path]) -> tuple[Cohort, ResultTables]:
+    return with_result_tables(*prepare_cohort(job, located))
 
 
-def prepare(job: CohortJob, located: Mapping[str, Path], out: Path) -> None:
-    cohort, tables = prepare_cohort(job, located)
-    cohort.save(out)
-    write_tables(out, tables)
+def with_result_tables(cohort: Cohort, tables: dict[str, pd.DataFrame]) -> tuple[Cohort, ResultTables]:
+    found = ResultTables("prepare", cohort.name)
+    found.add(tables)
+    return cohort, found

@@ -21,9 +21,8 @@ class Report:
 
     def save(self, folder: Path) -> None:
         exact = ResultTables()
-        exact.tables.update(self.results.tables)
+        exact.add(self.results.tables)
         exact.signatures.update(self.results.signature_files)
-        (folder / "exact").mkdir()
         exact.save(folder / "exact")
         write_files(self.results, folder / "results")
 

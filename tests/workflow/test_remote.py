@@ -1,0 +1,50 @@
+"""What a cloud needs: inputs at URLs, and results that are copied to a bucket."""
+
+import json
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from pipeline import ROOT, attempt
+
+
+@pytest.fixture
+def served(tmp_path):
+    """A folder, and its address on a local web server."""
+    (folder := tmp_path / "served").mkdir()
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield folder, f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_results_are_copied_whole_and_replace_nothing_and_a_faulty_parser_is_refused(nextflow, tmp_path):
+    names = ["report.html", "tables/a.tsv", "provenance.json"]
+    for name in [*names, "not ours.txt", ".bloodsig/published.json"]:
+        (tmp_path / "done" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "done" / name).write_text(json.dumps(dict.fromkeys(names, "")))
+    (tmp_path / "try.nf").write_text(
+        f"""
+        include {{ checkParser }} from '{ROOT}/workflows/launch'
+        include {{ upload }} from '{ROOT}/workflows/paths'
+        def refusal(action) {{
+            try {{ action.call(); return 'allowed' }}
+            catch (Exception e) {{ return org.codehaus.groovy.runtime.StackTraceUtils.extractRootCause(e).message }}
+        }}
+        workflow {{
+            2.times {{ _n -> println refusal {{ -> upload(file('done'), file('bucket')) }} }}
+            [['v2', '25.04.8'], ['v2', '25.10.0'], [null, '25.04.8']].each {{ parser, version ->
+                println refusal {{ -> checkParser(parser, version) }}
+            }}
+        }}
+        """
+    )
+    status, output = attempt("nextflow", "-q", "run", "try.nf", cwd=tmp_path)
+    assert status == 0, output
+    first, second, faulty, *sound = output.strip().splitlines()
+    assert [first, *sound] == ["allowed"] * 3
+    assert "holds report.html already" in second
+    assert "25.04.8 ignores --queue" in faulty
+    bucket = tmp_path / "bucket"
+    assert {path.relative_to(bucket).as_posix() for path in bucket.rglob("*.*")} == set(names)
