@@ -51,7 +51,7 @@ def blood_like(n: int, p: int) -> tuple[np.ndarray, np.ndarray]:
 def write_study(folder: Path, n: int, p: int, **discovery: object) -> Path:
     """A study of TSV files, with cell markers among the features so that every discovery step runs."""
     x, y = blood_like(n, p)
-    markers = pd.read_csv(str(files("bloodsig.analyses") / "mcp_counter.tsv"), sep="\t")["symbol"].dropna()
+    markers = pd.read_csv(str(files("bloodsig.models") / "mcp_counter.tsv"), sep="\t")["symbol"].dropna()
     genes, samples = [*(f"G{j}" for j in range(p - len(markers))), *markers], [f"S{i}" for i in range(n)]
     folder.mkdir()
     table = pa.table([genes, *x], names=["gene", *samples])

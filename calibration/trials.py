@@ -8,7 +8,7 @@ import pandas as pd
 from bloodsig import StabilitySelector
 from bloodsig.analyses.biomarkers import out_of_fold_composite, variance_factor
 from bloodsig.analyses.cell_models import composition_tables
-from bloodsig.analyses.cell_scores import find_markers
+from bloodsig.models.cell_scores import find_markers
 from bloodsig.analyses.statistics import correlate
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.evaluation import permutation

@@ -5,7 +5,7 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
-from bloodsig.analyses.cell_scores import NOT_IN_BLOOD
+from bloodsig.models.cell_scores import NOT_IN_BLOOD
 from bloodsig.cohorts.cohort import Cohort
 from tests.cohorts import make_cohort
 
@@ -46,7 +46,7 @@ def planted(rng: np.random.Generator, n: int, p: int, r2: float, blocks: bool = 
 def blood(rng: np.random.Generator, n: int, p: int, driver: str) -> Cohort:
     """Markers, and half of the other genes, follow the mix of cells. The outcome (R2 0.6) follows
     `driver`: two cell types' abundance, or the part of three genes that cell mix does not explain."""
-    markers = pd.read_csv(str(files("bloodsig.analyses") / "mcp_counter.tsv"), sep="\t").dropna(
+    markers = pd.read_csv(str(files("bloodsig.models") / "mcp_counter.tsv"), sep="\t").dropna(
         subset="symbol"
     )
     markers = markers[~markers["population"].isin(NOT_IN_BLOOD)]

@@ -3,17 +3,18 @@
 import numpy as np
 
 from bloodsig.models.elastic_net import fit_elastic_net
-from bloodsig.models.selectors.blanket import consensus
-from bloodsig.models.selectors.stability import stability
-from bloodsig.outcomes.resampling import Labels
+from bloodsig.models.selectors.registry import SELECTORS
+from bloodsig.outcomes.continuous import NUMBER
+from bloodsig.outcomes.labels import Labels
+from bloodsig.study import Discovery
 
 
 def warm_up() -> None:
     rng = np.random.default_rng(0)
     x = rng.normal(size=(30, 40)).astype(np.float32)
-    labels = Labels(x[:, 0].astype(float), binary=False, subjects=np.arange(len(x)))
-    consensus(x, labels, rng)
-    stability(x, labels, rng)
+    labels = Labels(x[:, 0].astype(float), NUMBER, np.arange(len(x)))
+    for select in SELECTORS.values():
+        select(x, labels, rng, Discovery(), 0.01)
     fit_elastic_net(x[:, :3], labels, rng)
 
 

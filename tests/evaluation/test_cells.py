@@ -5,7 +5,7 @@ from cohorts import make_cohort
 from discovery import discover
 from scipy.stats import spearmanr
 
-from bloodsig.analyses.cell_scores import find_markers
+from bloodsig.models.cell_scores import find_markers
 from calibration import worlds
 
 QUICK = {"selectors": "forward", "repeats": 1, "permutations": 0, "learning_curve": False}

@@ -18,7 +18,7 @@ from bloodsig.evaluation.scoring import Scorer
 from bloodsig.models import all_features
 from bloodsig.models.elastic_net import fit_elastic_net
 from bloodsig.outcomes.metrics import weighted_score
-from bloodsig.outcomes.resampling import Labels
+from bloodsig.outcomes.labels import Labels
 from bloodsig.study import Discovery
 from bloodsig.study.discovery import Penalty
 

@@ -7,7 +7,7 @@ from scipy import stats
 from bloodsig import StabilitySelector
 from bloodsig.models.selectors.completion import complete
 from bloodsig.models.selectors.partial import Given
-from bloodsig.outcomes.resampling import Labels
+from bloodsig.outcomes.labels import Labels
 
 
 def labels(y, subjects=None):

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from bloodsig.models.selectors import kernel
 from bloodsig.models.selectors.blanket import Splits, blankets, draw_splits
-from bloodsig.outcomes.resampling import Labels
+from bloodsig.outcomes.labels import Labels
 
 wilcoxon = stats.wilcoxon
 

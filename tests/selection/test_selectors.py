@@ -15,7 +15,8 @@ from bloodsig import ConsensusSelector, ForwardSelector, MarkovBlanketSelector, 
 from bloodsig.models.selectors.lasso import entrants
 from bloodsig.models.selectors.screen import screen, screen_blocks
 from bloodsig.models.selectors.stability import choose, cut_off
-from bloodsig.outcomes.resampling import Labels, draw_folds, swap_people
+from bloodsig.outcomes.labels import Labels
+from bloodsig.outcomes.resampling import draw_folds, swap_people
 from bloodsig.warmup import warm_up
 
 SELECTORS = [

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 from scipy import stats
-from scipy.special import logit
 
-from bloodsig.analyses.markers import Marker
+from bloodsig.analyses.markers import MIN_GROUP, Marker, usable_markers
+from bloodsig.analyses.people import response_of
 from bloodsig.analyses.statistics import (
     adjust,
     correlate,
@@ -13,24 +13,63 @@ from bloodsig.analyses.statistics import (
     people_needed,
     power,
 )
-from bloodsig.analyses.terms import COMPOSITE, Terms, agreement
+from bloodsig.analyses.terms import COMPOSITE, GENE, Terms, agreement
+from bloodsig.analyses.transfer import transfer
 from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.cohort_set import CohortSet
+from bloodsig.evaluation.result_tables import LEAD, ResultTables
+from bloodsig.outcomes import outcome_of
+from bloodsig.outcomes.base import Outcome
+from bloodsig.study.discovery import GIVEN_PANEL
 
 # Out-of-fold predictions are not independent: each person's outcome helped to predict the others'. Under
 # the null, their correlation with the outcome has up to about this multiple of the textbook variance.
 OUT_OF_FOLD_VARIANCE = 3.0
-MIN_GROUP = 3  # people on each side of a cut-off
 _ROUNDING = 9  # decimals; an empty panel's composite must be exactly 0
 
 
-def out_of_fold_composite(predictions: pd.DataFrame, model: str, binary: bool) -> pd.Series:
-    """Each sample's out-of-fold prediction less its training fold's mean, averaged over repeats.
+def compare_with_biomarkers(
+    concluded: ResultTables, cohort: Cohort, discovery: CohortSet, results: ResultTables
+) -> None:
+    lead = concluded.signatures[LEAD]
+    if not lead.features:
+        results.say("not_run", "The lead signature is empty, so there is nothing to compare with biomarkers.")
+        return
+    if not (markers := usable_markers(cohort, results)):
+        return
+    in_discovery, given = cohort.name in discovery, lead.model == GIVEN_PANEL
+    carried = transfer(lead, cohort, *discovery)
+    if in_discovery:
+        predictions = concluded["predictions"]
+        estimate = predictions.loc[predictions["model"] == "mean", "estimate"].iloc[0]
+        own = predictions[(predictions["cohort"] == cohort.name) & (predictions["estimate"] == estimate)]
+        composite = out_of_fold_composite(own, lead.model, outcome_of(lead.outcome))
+        caveat = (
+            "The panel may have been chosen on these people, which would flatter every result here."
+            if given
+            else "The genes were selected on these people, so their own results are not independent evidence."
+        )
+        results.say("info", f"The composite is each person's out-of-fold prediction. {caveat}")
+    else:
+        carried.say_how(results, f"The {lead.model} composite")
+        composite = None if carried.refusal else carried.composite
+    terms = Terms.of(carried, composite)
+    if terms.about.empty:
+        return
+    tables = concordance(terms, markers, cohort, lead.outcome.direction == "worse", in_discovery)
+    for table in tables.values():
+        table["selected_here"] = in_discovery & (given | (table["kind"] == GENE))
+    results.add_rows(tables, model=lead.model)
+
+
+def out_of_fold_composite(predictions: pd.DataFrame, model: str, outcome: Outcome) -> pd.Series:
+    """Each sample's out-of-fold prediction minus its training fold's mean, averaged over repeats.
 
     A fold's training mean falls as its held-out outcomes rise. Left in, it would make the predictions of a
     weak or empty panel run against the outcome, and so against any marker of it.
     """
     wide = predictions.pivot(index=["sample", "repeat"], columns="model", values="predicted")[[model, "mean"]]
-    linear = logit(wide.clip(1e-12, 1 - 1e-12)) if binary else wide
+    linear = wide.apply(outcome.link)
     return (linear[model] - linear["mean"]).round(_ROUNDING).groupby("sample").mean()
 
 
@@ -48,7 +87,7 @@ def concordance(
         subjects = cohort.design.loc[marker.values.index, "subject"]
         people = terms.values.loc[subjects.index].groupby(subjects).mean()
         level, positive = marker.values.groupby(subjects).mean(), marker.positive.groupby(subjects).mean()
-        outcome = cohort.design["outcome"].groupby(subjects).mean()
+        outcome = response_of(cohort).groupby(subjects).mean()
         about = terms.about.assign(marker=marker.name, assay=marker.assay)
 
         table = _correlations(people, level, independent.mask(is_dependent, variance_factor(level, outcome)))
@@ -89,7 +128,7 @@ def _correlations(people: pd.DataFrame, level: pd.Series, inflation: pd.Series) 
         factor = inflation[term]
         rho = correlate(people[term], level, ranks=True, inflation=factor)
         reach = power(rho.value, rho.n, factor), people_needed(rho.value, factor), detectable(rho.n, factor)
-        rows.append((*rho, factor, *reach))
+        rows.append((*rho[:5], factor, *reach))
     columns = [
         "rho",
         "low",

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from bloodsig.analyses.people import per_person
 from bloodsig.analyses.statistics import cohens_d, correlate
 from bloodsig.analyses.transfer import Transfer, label
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.errors import examples
 from bloodsig.models.signature import Signature
+from bloodsig.outcomes import outcome_of
 
 SHIFT = 0.5  # Cohen's d
 RETAINED = 0.5  # of a correlation with the outcome
@@ -19,14 +19,14 @@ _FEATURE_COLUMNS = [
 
 
 def diagnose(
-    signature: Signature, carried: Transfer, samples: pd.Index, cohort: Cohort, discovery: Cohort, seed: int
+    signature: Signature, carried: Transfer, samples: pd.Index, cohort: Cohort, discovery: Cohort
 ) -> dict[str, pd.DataFrame]:
     """Compare the people behind `samples` with the discovery cohort's."""
     training = discovery.expression[signature.panel.index].astype(float)
     if signature.batches and carried.way == "locked":
         training = signature.correct(training, discovery.design["batch"])
-    old, old_outcome = per_person(training, discovery, seed)
-    new, new_outcome = per_person(carried.values.loc[samples], cohort, seed)
+    old, old_outcome, old_level = _per_person(training, discovery, signature)
+    new, new_outcome, new_level = _per_person(carried.values.loc[samples], cohort, signature)
     rows = []
     for id_, feature in carried.mapping.loc[new.columns].iterrows():
         d = cohens_d(new[id_], old[id_])
@@ -37,14 +37,31 @@ def diagnose(
             (id_, feature.symbol, feature.coefficient, *d, _shifted(*d), before, *after[:4], vanished)
         )
     features = pd.DataFrame(rows, columns=_FEATURE_COLUMNS)
-    outcome = _compare_outcomes(new_outcome, old_outcome)
+    outcome = _compare_outcomes(new_level, old_level)
     checks = [_feature_shift(features, carried), _associations(features)] if rows else []
-    checks.append(_outcome_shift(outcome, signature.binary))
+    checks.append(_outcome_shift(outcome, outcome_of(signature.outcome).predicts_probability))
     return {
         "external_features": features,
         "external_outcome": outcome.to_frame().T.astype({"shifted": bool}).infer_objects(),
         "external_diagnosis": pd.DataFrame(checks, columns=["check", "found", "message"]),
     }
+
+
+def _per_person(
+    values: pd.DataFrame, cohort: Cohort, signature: Signature
+) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
+    """Each person's mean of `values`, of their outcome as one number, and of what a prediction aims at."""
+    design, outcome = cohort.design.loc[values.index], outcome_of(signature.outcome)
+    y = outcome.values(design)
+    means = (
+        pd.DataFrame(
+            {"response": outcome.response(y), "target": np.multiply(*outcome.calibration_target(y))},
+            design.index,
+        )
+        .groupby(design["subject"])
+        .mean()
+    )
+    return values.groupby(design["subject"]).mean(), means["response"], means["target"]
 
 
 def _shifted(d: float, low: float, high: float) -> bool:
@@ -76,11 +93,11 @@ def _feature_shift(features: pd.DataFrame, carried: Transfer) -> tuple[str, bool
     return "feature_shift", True, f"Shifted by {SHIFT} SD or more: {_names(shifted)}."
 
 
-def _outcome_shift(outcome: pd.Series, binary: bool) -> tuple[str, bool, str]:
+def _outcome_shift(outcome: pd.Series, probability: bool) -> tuple[str, bool, str]:
     new, old = outcome["mean_external"], outcome["mean_discovery"]
     message = (
         f"Cases are {new:.0%} of the people here and {old:.0%} in discovery."
-        if binary
+        if probability
         else f"The outcome has mean {new:.3g} (SD {outcome['sd_external']:.3g}) here and {old:.3g} "
         f"(SD {outcome['sd_discovery']:.3g}) in discovery."
     )

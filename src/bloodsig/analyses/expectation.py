@@ -6,23 +6,32 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.analyses.statistics import Z
-from bloodsig.models.signature import Performance
-from bloodsig.outcomes.metrics import ALPHA, CHANCE, NAMES
+from bloodsig.evaluation.model_list import GIVEN, LEFT_OUT, NESTED
+from bloodsig.evaluation.pooling import hanley_mcneil
+from bloodsig.models.signature import Performance, Signature
+from bloodsig.outcomes.labels import Labels
+from bloodsig.outcomes.metrics import ALPHA
 
-_TESTED_BY = {"auroc": "auroc", "r2": "pearson"}
+_SOURCES = {
+    NESTED: "the nested estimate",
+    LEFT_OUT: "the left-out cohorts' average",
+    GIVEN: "the given panel's estimate",
+}
 
 
 def difference_interval(
     internal: Performance, external: pd.Series, classes: tuple[int, int] | None
 ) -> tuple[float, float]:
-    """The 95% interval of the external score less the cross-validated one.
+    """The 95% interval of the external score minus the cross-validated one.
 
     The two intervals' arms add in quadrature (Zou and Donner 2008), which keeps their skew. `classes`
     counts an AUROC's cases and controls: its bootstrap interval collapses near 1, so it gets a floor.
     """
     if internal.low is None or internal.high is None:
         return np.nan, np.nan
-    floor = Z * _auroc_error((internal.value + external["value"]) / 2, *classes) if classes else 0.0
+    floor = (
+        Z * math.sqrt(hanley_mcneil((internal.value + external["value"]) / 2, *classes)) if classes else 0.0
+    )
     up, down = np.maximum([external["high"] - external["value"], external["value"] - external["low"]], floor)
     difference = external["value"] - internal.value
     return (
@@ -31,11 +40,15 @@ def difference_interval(
     )
 
 
-def judge(
-    scores: pd.DataFrame, metric: str, internal: Performance | None, classes: tuple[int, int] | None
-) -> dict[str, object]:
-    """One row of the verdict, from a model's external `scores`."""
-    name, chance, test = NAMES[metric], CHANCE[metric], _TESTED_BY[metric]
+def judge(scores: pd.DataFrame, labels: Labels, signature: Signature) -> dict[str, object]:
+    """One row of the verdict, from a signature's external `scores`."""
+    outcome, cross_validated = labels.outcome, [p for p in signature.performance if p.estimate in _SOURCES]
+    # From several cohorts, only the score that no level affects was estimated.
+    several = any(p.estimate == LEFT_OUT for p in cross_validated)
+    metric, test = outcome.pooled if several else outcome.primary, outcome.pooled
+    name, chance = outcome.metric(metric).label, outcome.metric(metric).chance
+    internal = next((p for p in cross_validated if p.metric == metric), None)
+    classes = outcome.pair_counts(labels.per_person())
     by_metric = scores.set_index("metric")
     result = by_metric.loc[metric]
     value = result["value"]
@@ -58,10 +71,9 @@ def judge(
         low, high = difference_interval(internal, result, classes)
     if internal and np.isfinite(low):
         agreement = "below" if high < 0 else "above" if low > 0 else "within"
-        source = "the nested estimate" if internal.estimate == "nested" else "the given panel's estimate"
         message += (
-            f" That is {agreement} what {source} of {internal.value:z.2f} predicts: the difference is "
-            f"{value - internal.value:+z.2f} ({low:+z.2f} to {high:+z.2f})."
+            f" That is {agreement} what {_SOURCES[internal.estimate]} of {internal.value:z.2f} predicts: the "
+            f"difference is {value - internal.value:+z.2f} ({low:+z.2f} to {high:+z.2f})."
         )
     return {
         "metric": metric,
@@ -74,10 +86,3 @@ def judge(
         "agreement": agreement,
         "message": message,
     }
-
-
-def _auroc_error(auroc: float, cases: int, controls: int) -> float:
-    """Hanley and McNeil's standard error, in Newcombe's form, which treats the two classes alike."""
-    n = (cases + controls) / 2
-    spread = 1 + (n - 1) * ((1 - auroc) / (2 - auroc) + auroc / (1 + auroc))
-    return math.sqrt(auroc * (1 - auroc) * spread / (cases * controls))

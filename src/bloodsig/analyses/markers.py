@@ -5,9 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from bloodsig.analyses.statistics import MIN_PEOPLE
+from bloodsig.cohorts.cohort import Cohort
 from bloodsig.errors import InputError
+from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.study import Biomarker
 
+MIN_GROUP = 3  # people on each side of a cut-off
 _JUST_BEYOND = 1e-9  # relative to the limit: it outranks the limit itself, and nothing else
 
 
@@ -22,6 +26,36 @@ class Marker:
     values: pd.Series
     censored: pd.Series
     positive: pd.Series  # 1 on the worse side of the cut-off, 0 otherwise, NaN if that cannot be told
+
+
+def usable_markers(cohort: Cohort, results: ResultTables) -> list[Marker]:
+    """The markers that enough people have; the notes account for the rest."""
+    usable = []
+    for biomarker in cohort.info.spec.biomarkers:
+        markers = read_markers(biomarker, cohort.samples)
+        if not markers:
+            results.say("not_run", f"Nobody has a value for {biomarker.column}.")
+        for marker in markers:
+            name = f"{marker.name} ({marker.assay})" if marker.assay else marker.name
+            subjects = cohort.design.loc[marker.values.index, "subject"]
+            if subjects.nunique() < MIN_PEOPLE:
+                results.say("not_run", f"{name} needs {MIN_PEOPLE} people and has {subjects.nunique()}.")
+                continue
+            usable.append(marker)
+            if biomarker.cutoff not in (None, marker.cutoff):
+                results.say(
+                    "warning",
+                    f"{name} uses its assay's cut-off of {marker.cutoff:g}, "
+                    f"not the study's {biomarker.cutoff:g}.",
+                )
+            positive, negative = (subjects[marker.positive == side].nunique() for side in (1, 0))
+            if marker.cutoff is not None and min(positive, negative) < MIN_GROUP:
+                results.say(
+                    "warning",
+                    f"{name} is not compared by status: at the cut-off of {marker.cutoff:g}, {positive} "
+                    f"people are positive and {negative} negative. Is the cut-off this assay's?",
+                )
+    return usable
 
 
 def read_markers(biomarker: Biomarker, samples: pd.DataFrame) -> list[Marker]:

@@ -4,9 +4,42 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from bloodsig.analyses.statistics import SPEARMAN_VARIANCE, Z, adjust, fisher_z
+from bloodsig.analyses.statistics import Z, adjust, fisher_z
 from bloodsig.analyses.terms import NAMES
+from bloodsig.cohorts.cohort_set import CohortSet
+from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.outcomes.metrics import ALPHA
+from bloodsig.study import Study
+
+
+def pool_cohorts(study: Study, cohorts: CohortSet, assessed: ResultTables) -> ResultTables:
+    results = ResultTables("meta")
+    replication = assessed["replication"] if "replication" in assessed else pd.DataFrame({"cohort": []})
+    independent = _independent(cohorts, set(replication["cohort"]), results)
+    pooled = (
+        forest(pd.concat(replication[replication["cohort"] == name] for name in independent))
+        if independent
+        else pd.DataFrame()
+    )
+    results.add_rows({"meta": pooled})
+    if pooled.empty:
+        results.say("not_run", "A summary needs a gene that two other cohorts tested.")
+    return results
+
+
+def _independent(cohorts: CohortSet, names: set[str], results: ResultTables) -> list[str]:
+    """Of cohorts that share people, the largest. No one may count twice."""
+    numbered = CohortSet([cohort for cohort in cohorts if cohort.name in names]).people()
+    people = {name: set(numbers.values()) for name, numbers in numbered.items()}
+    kept, seen = [], set[int]()
+    for name in sorted(people, key=lambda name: (-len(people[name]), name)):
+        if twice := len(people[name] & seen):
+            message = f"Left out of the summary: {twice} of its people are in a cohort already pooled."
+            results.about("meta", name).say("warning", message)
+        else:
+            kept.append(name)
+            seen |= people[name]
+    return kept
 
 
 def forest(replication: pd.DataFrame) -> pd.DataFrame:
@@ -24,7 +57,7 @@ def forest(replication: pd.DataFrame) -> pd.DataFrame:
         cohorts = rows[["cohort", "model", *NAMES, "people", "p_value"]].assign(
             pooled=False, rho=rows["rho"] * sign, low=bounds[:, 0], high=bounds[:, 1]
         )
-        variance = SPEARMAN_VARIANCE / (cohorts["people"].to_numpy(float) - 3)
+        variance = rows["z_variance"].to_numpy(float)
         summary, weights = random_effects(fisher_z(cohorts["rho"].to_numpy(float)), variance)
         pooled = cohorts.head(1).assign(cohort="", pooled=True, people=cohorts["people"].sum(), **summary)
         parts += [cohorts.assign(weight=weights), pooled.assign(weight=1.0)]

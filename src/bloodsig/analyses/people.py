@@ -1,23 +1,37 @@
-"""From samples to people: a test counts each person once, however many samples they gave."""
+"""Who is scored in another cohort, and from samples to people."""
 
 from dataclasses import replace
 
 import pandas as pd
 
+from bloodsig.analyses.statistics import MIN_PEOPLE
 from bloodsig.cohorts.cohort import Cohort
-from bloodsig.randomness import stream
+from bloodsig.cohorts.cohort_set import CohortSet, keep_samples
+from bloodsig.evaluation.result_tables import ResultTables
+from bloodsig.outcomes import outcome_of
 
 
-def keep_samples(cohort: Cohort, keep: pd.Series) -> Cohort:
-    if keep.all():
-        return cohort
-    return replace(
-        cohort,
-        expression=cohort.expression.loc[keep],
-        samples=cohort.samples.loc[keep],
-        design=cohort.design.loc[keep],
-        unscored=pd.concat([cohort.unscored, cohort.expression.loc[~keep]]),
-    )
+def new_people(cohort: Cohort, discovery: CohortSet, results: ResultTables) -> Cohort:
+    """Without every sample of anyone who is also in a discovery cohort."""
+    found = discovery.also_here(cohort)
+    shared, people = cohort.design["subject"].isin(found["subject"]), found["subject"].nunique()
+    if people:
+        results.say(
+            "warning",
+            f"Dropped {people} people ({shared.sum()} samples) who are also in "
+            f"{' or '.join(found['cohort'].unique())} ({', '.join(sorted(set(found['reason'])))}). "
+            "If they are other people, give them other ids.",
+        )
+    counts = {"step": results.step, "people_dropped": people, "samples_dropped": shared.sum()}
+    results.add({"shared_people": pd.DataFrame([counts | {"samples_kept": (~shared).sum()}])})
+    return keep_samples(cohort, ~shared)
+
+
+def has_enough(cohort: Cohort, results: ResultTables) -> bool:
+    count = cohort.design.loc[~is_fallback(cohort), "subject"].nunique()
+    if count < MIN_PEOPLE:
+        results.say("not_run", f"This needs {MIN_PEOPLE} people outside discovery, and found {count}.")
+    return count >= MIN_PEOPLE
 
 
 def everyone(cohort: Cohort) -> Cohort:
@@ -32,16 +46,7 @@ def is_fallback(cohort: Cohort) -> pd.Series:
     return cohort.design.get("fallback", pd.Series(False, cohort.design.index)).astype(bool)
 
 
-def per_person(values: pd.DataFrame, cohort: Cohort, seed: int) -> tuple[pd.DataFrame, pd.Series]:
-    """Each person's mean of `values`, which has rows for some of the cohort's samples, and their outcome.
-
-    Labels cannot be averaged. Someone whose label changes is counted under the label of one of their
-    samples, drawn at random, with the samples that have it.
-    """
-    design = cohort.design.loc[values.index]
-    if cohort.info.outcome.kind != "continuous":
-        shuffled = design.sort_index().sample(frac=1, random_state=stream(seed, "label", cohort.name))
-        label = shuffled.groupby("subject")["outcome"].first()
-        design = design[design["outcome"] == design["subject"].map(label)]
-    people = design["subject"]
-    return values.loc[design.index].groupby(people).mean(), design["outcome"].groupby(people).mean()
+def response_of(cohort: Cohort) -> pd.Series:
+    """The outcome as one number for each sample."""
+    outcome = outcome_of(cohort.info.outcome)
+    return pd.Series(outcome.response(outcome.values(cohort.design)), cohort.design.index)

@@ -4,10 +4,16 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from bloodsig.analyses.people import is_fallback, per_person
-from bloodsig.analyses.statistics import adjust, correlate
+from bloodsig.analyses.association import associate, changes_within_people
+from bloodsig.analyses.people import has_enough, is_fallback, response_of
+from bloodsig.analyses.statistics import adjust
 from bloodsig.analyses.terms import Terms, agreement
+from bloodsig.analyses.transfer import transfer
 from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.cohort_set import CohortSet
+from bloodsig.evaluation.result_tables import ResultTables
+from bloodsig.models.signature import Signature
+from bloodsig.outcomes import outcome_of
 from bloodsig.outcomes.metrics import ALPHA
 from bloodsig.study import OutcomeSpec
 
@@ -21,18 +27,43 @@ def orientation(predicted: OutcomeSpec, label: OutcomeSpec) -> int:
     return -1 if {predicted.direction, label.direction} == {"better", "worse"} else 1
 
 
-def replicate_terms(terms: Terms, sign: int, cohort: Cohort, seed: int) -> dict[str, pd.DataFrame]:
+def replicate(lead: Signature, cohort: Cohort, discovery: CohortSet, results: ResultTables) -> None:
+    if not lead.features:
+        results.say("not_run", "The lead signature is empty, so there is nothing to replicate.")
+        return
+    if not has_enough(cohort, results):
+        return
+    carried = transfer(lead, cohort, *discovery)
+    if cohort.info.spec.role != "validation":  # which has these rows already
+        results.add_rows(carried.tables(), model=lead.model)
+    carried.say_how(results, f"The {lead.model} composite")
+    terms = Terms.of(carried, None if carried.refusal else carried.composite)
+    if terms.about.empty:
+        return
+    tables = _test_terms(terms, orientation(lead.outcome, cohort.info.outcome), cohort)
+    results.add_rows(tables, model=lead.model, label=cohort.info.outcome.column)
+    if changes_within_people(response_of(cohort), cohort.design["subject"]):
+        results.say(
+            "info", "Some people's outcome changes between samples. Every sample counts, clustered by person."
+        )
+    elif cohort.design["subject"].duplicated().any():
+        results.say("info", "Some people gave several samples. Each counts once, by the mean of theirs.")
+
+
+def _test_terms(terms: Terms, sign: int, cohort: Cohort) -> dict[str, pd.DataFrame]:
     """`sign` is the label's `orientation`."""
     values = terms.values[~is_fallback(cohort)]
-    people, outcome = per_person(values, cohort, seed)
-    groups = _groups(cohort.info.outcome)
+    label, subjects = response_of(cohort)[values.index], cohort.design["subject"][values.index]
+    groups = dict(enumerate(outcome_of(cohort.info.outcome).class_names))
+    means = values.groupby([subjects, label]).mean()  # a row for each person and label
+    outcome = pd.Series(means.index.get_level_values(1), means.index)
+    unrelated = groups and not changes_within_people(label, subjects)  # as Kruskal-Wallis needs
     rows = []
-    for term in people:
-        rho = correlate(people[term], outcome, ranks=True)
-        h, p = _kruskal(people[term], outcome) if groups else (np.nan, np.nan)
-        rows.append((*rho, h, p))
-    columns = ["rho", "low", "high", "p_value", "people", "kruskal_h", "kruskal_p"]
-    table = terms.about.join(pd.DataFrame(rows, people.columns, columns))
+    for term in values:
+        kruskal = _kruskal(means[term], outcome) if unrelated else (np.nan, np.nan)
+        rows.append((*associate(values[term], label, subjects, ranks=True), *kruskal))
+    columns = ["rho", "low", "high", "p_value", "people", "z_variance", "kruskal_h", "kruskal_p"]
+    table = terms.about.join(pd.DataFrame(rows, values.columns, columns))
     table["n"] = values.count()
     for raw, adjusted in (("p_value", "p_adjusted"), ("kruskal_p", "kruskal_p_adjusted")):
         table[adjusted] = table.groupby("kind")[raw].transform(adjust)
@@ -40,19 +71,13 @@ def replicate_terms(terms: Terms, sign: int, cohort: Cohort, seed: int) -> dict[
     table["direction"] = agreement(table["rho"], table["expected_sign"])
     table["replicated"] = (table["direction"] == "agrees") & (table["p_adjusted"] < ALPHA)
 
-    label = cohort.design["outcome"]
     long = terms.long(values, "sample")
-    long["outcome"] = long["sample"].map(label)
+    long["outcome"] = long["sample"].map(cohort.design["outcome"])
     long["group"] = [groups.get(rank, "") for rank in long["outcome"]]
     tables = {"replication": table, "replication_values": long}
     if groups:
-        tables["replication_groups"] = _group_means(terms, people, outcome, groups)
+        tables["replication_groups"] = _group_means(terms, means, outcome, groups)
     return tables
-
-
-def _groups(outcome: OutcomeSpec) -> dict[int, str]:
-    names = [" or ".join(outcome.control), " or ".join(outcome.case)] if outcome.case else outcome.order
-    return dict(enumerate(names))
 
 
 def _kruskal(values: pd.Series, outcome: pd.Series) -> tuple[float, float]:

@@ -20,6 +20,7 @@ class Correlation(NamedTuple):
     high: float
     p_value: float
     n: int
+    variance: float  # of Fisher's z
 
 
 def correlate(x: pd.Series, y: pd.Series, *, ranks: bool, inflation: float = 1.0) -> Correlation:
@@ -30,12 +31,13 @@ def correlate(x: pd.Series, y: pd.Series, *, ranks: bool, inflation: float = 1.0
     pairs = pd.concat([x, y], axis=1).dropna().to_numpy(float)
     n = len(pairs)
     if n < MIN_PEOPLE or (np.ptp(pairs, axis=0) == 0).any():
-        return Correlation(np.nan, np.nan, np.nan, np.nan, n)
+        return Correlation(np.nan, np.nan, np.nan, np.nan, n, np.nan)
     r = float(np.corrcoef(stats.rankdata(pairs, axis=0) if ranks else pairs, rowvar=False)[0, 1])
     t = np.sinh(fisher_z(r)) * math.sqrt((n - 2) / inflation)
-    margin = Z * math.sqrt(inflation * (SPEARMAN_VARIANCE if ranks else 1) / (n - 3))
+    variance = inflation * (SPEARMAN_VARIANCE if ranks else 1) / (n - 3)
+    margin = Z * math.sqrt(variance)
     low, high = np.tanh(fisher_z(r) + np.array([-margin, margin]))
-    return Correlation(r, low, high, float(2 * stats.t.sf(abs(t), n - 2)), n)
+    return Correlation(r, low, high, float(2 * stats.t.sf(abs(t), n - 2)), n, variance)
 
 
 def fisher_z(r: float | np.ndarray) -> np.ndarray:
@@ -63,7 +65,7 @@ def detectable(n: int, inflation: float = 1) -> float:
 
 
 def cohens_d(values: pd.Series, reference: pd.Series) -> tuple[float, float, float]:
-    """The mean of `values` less that of `reference`, in pooled SDs, with its 95% interval."""
+    """The mean of `values` minus that of `reference`, in pooled SDs, with its 95% interval."""
     a, b = values.dropna(), reference.dropna()
     if min(len(a), len(b)) < 2:
         return np.nan, np.nan, np.nan
@@ -81,17 +83,6 @@ def adjust(p_values: pd.Series) -> pd.Series:
     return pd.Series(adjusted, tested.index, dtype=float).reindex(p_values.index)
 
 
-def weighted_ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each sample's mid-rank in each resample (draws by samples), given how often it was drawn."""
-    order = np.argsort(values, kind="stable")
-    _, starts, tie = np.unique(values[order], return_index=True, return_inverse=True)
-    tied = np.add.reduceat(weights[:, order], starts, axis=1)
-    return (tied.cumsum(axis=1) - (tied - 1) / 2)[:, tie[np.argsort(order)]]
-
-
-def weighted_spearman(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Spearman's correlation in each resample; NaN where either side is constant."""
-    middle = (weights.sum(axis=1, keepdims=True) + 1) / 2
-    a, b = weighted_ranks(x, weights) - middle, weighted_ranks(y, weights) - middle
-    spread = np.sqrt((weights * a**2).sum(axis=1) * (weights * b**2).sum(axis=1))
-    return (weights * a * b).sum(axis=1) / np.where(spread > 0, spread, np.nan)
+def wilson(share: float, people: int) -> tuple[float, float]:
+    """The 95% interval of a share."""
+    return tuple(stats.binomtest(round(share * people), people).proportion_ci(method="wilson"))

@@ -8,8 +8,10 @@ import pandas as pd
 
 from bloodsig.analyses.people import everyone
 from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.cohort_set import same_source
 from bloodsig.cohorts.genes import match_features
 from bloodsig.errors import examples
+from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.models.signature import Signature
 
 MIN_COVERAGE = 2 / 3  # of the panel's summed absolute coefficients
@@ -74,6 +76,17 @@ class Transfer:
             "mapping": self.mapping.rename_axis("feature").reset_index(),
         }
 
+    def say_how(self, results: ResultTables, model: str) -> None:
+        if self.refusal:
+            results.say("not_run", f"{model}: not scored. {self.refusal}")
+        else:
+            results.say("info", f"{model}: {self.describe()}")
+            results.say("warning", *(f"{model}: {warning}" for warning in self.warnings))
+
+    def predictions(self, signature: Signature) -> pd.DataFrame:
+        composite = self.composite
+        return pd.DataFrame({"predicted": signature.from_composite(composite.to_numpy())}, composite.index)
+
     def describe(self) -> str:
         if self.way == "locked":
             return f"Scored with the training means and SDs, because {self.reason}."
@@ -136,16 +149,6 @@ def given_panel(coefficients: dict[str, float], discovery: Cohort) -> pd.DataFra
     return panel.fillna({"symbol": summed.index.to_series(), "entrez": ""}).assign(coefficient=summed)
 
 
-def same_file(a: Cohort, b: Cohort) -> bool:
-    return origin(a) == origin(b)
-
-
-def origin(cohort: Cohort) -> str:
-    """Where the study says that the cohort's expression comes from."""
-    spec, adni = cohort.info.spec, cohort.info.spec.adni_options
-    return adni.path if adni else str(spec.expression or spec.geo)
-
-
 def compare_levels(cohort: Cohort, discovery: Cohort) -> tuple[float, float]:
     """The median shared feature's absolute difference in mean (in pooled SDs), and its ratio of SDs."""
     shared = discovery.expression.columns.intersection(cohort.expression.columns)
@@ -167,7 +170,7 @@ def _measured_alike(mapping: pd.DataFrame, cohort: Cohort, discovery: Cohort) ->
         return False, f"its platform is {new.platform} and the discovery cohort's is {old.platform}"
     if not mapping["matched_by"].isin(["id", ""]).all() or not mapping["matched_by"].eq("id").any():
         return False, "its features have other ids, so the panel was mapped by gene"
-    if same_file(cohort, discovery):
+    if same_source(cohort, discovery):
         return True, "both cohorts come from one expression table"
     cohort = everyone(cohort)
     shift, spread = compare_levels(cohort, discovery)
@@ -203,7 +206,7 @@ def _values(mapping: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
 def _training_batches(cohort: Cohort, discovery: Cohort) -> pd.Series:
     """Batch names mean the same only within one column of one expression table's samples."""
     columns = {(c.info.spec.batch or "").casefold() for c in (cohort, discovery)}
-    if same_file(cohort, discovery) and len(columns) == 1 and "batch" in cohort.design:
+    if same_source(cohort, discovery) and len(columns) == 1 and "batch" in cohort.design:
         return cohort.design["batch"]
     return pd.Series(None, cohort.design.index, dtype=object)
 

@@ -1,62 +1,99 @@
-"""All units' findings together, in the shapes that the summaries need."""
+"""All units' output together, in the shapes that the summaries need."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from bloodsig.evaluation.problem import Problem
-from bloodsig.evaluation.units import ALL_ROWS, QUARTERS
+from bloodsig.evaluation.model_list import panels
+from bloodsig.evaluation.nested import UnitOutput
+from bloodsig.evaluation.plan import Plan
+from bloodsig.evaluation.scoring import Scorer
+from bloodsig.evaluation.units import QUARTERS, Unit
+from bloodsig.models.comparators import MEAN
+from bloodsig.models.fold import Fold
+from bloodsig.models.model import LinearFit
+from bloodsig.models.panels import Panel
+from bloodsig.models.selectors.result import Selection
+from bloodsig.randomness import stream
 
 
-@dataclass(frozen=True)
 class Evidence:
-    problem: Problem
-    folds: np.ndarray  # the observed folds, repeats by samples
-    selections: pd.DataFrame
-    predictions: pd.DataFrame
-
-    @cached_property
-    def _pooled(self) -> dict[tuple[str, bool, int], dict[tuple[int, int], np.ndarray]]:
-        pooled: dict[tuple[str, bool, int], dict[tuple[int, int], np.ndarray]] = {}
-        for unit in self.predictions.itertuples():
-            runs = pooled.setdefault((unit.model, unit.fold == ALL_ROWS, unit.quarters), {})
-            run = runs.setdefault((unit.draw, unit.repeat), np.full(len(self.problem.x), np.nan))
-            run[unit.rows] = unit.predicted
-        return pooled
+    def __init__(self, plan: Plan, outputs: Sequence[UnitOutput]) -> None:
+        output = UnitOutput.join(outputs)
+        if sorted(Unit(**unit) for unit in output.units) != sorted(plan.units):  # type: ignore[arg-type]
+            raise RuntimeError("The shards do not hold each planned unit exactly once.")
+        self.plan, self.problem, self.splits = plan, plan.problem, plan.splits
+        self.labels, self.panels = plan.problem.labels, panels(plan.problem)
+        self._selections = pd.DataFrame(output.selections)
+        self._runs: dict[tuple[str, str, int], dict[tuple[int, int], np.ndarray]] = {}
+        shape = (len(self.problem.x), len(self.labels.outcome.predicted_columns))
+        for unit in pd.DataFrame(output.predictions).itertuples():
+            runs = self._runs.setdefault((unit.model, unit.kind, unit.size), {})
+            run = runs.setdefault((unit.draw, unit.repeat), np.full(shape, np.nan))
+            run[unit.rows] = unit.predicted.reshape(-1, shape[1])
 
     @property
-    def models(self) -> list[str]:
-        """The panels' models, then the comparators."""
-        own = self.problem.settings.models
-        return own + sorted(set(self.predictions["model"]) - set(own))
+    def estimate(self) -> str:
+        """What the comparators' scores are called."""
+        return self.panels[0].estimate
 
-    def observed(self, model: str, *, on_all: bool = False, quarters: int = QUARTERS) -> np.ndarray:
-        """Out-of-fold predictions of the real outcome, repeats by samples."""
-        runs = self._pooled[model, on_all, quarters]
-        return np.array([runs[0, repeat + 1] for repeat in range(len(self.folds))])
+    def has(self, model: str, kind: str = "held_out") -> bool:
+        return bool(self.sizes(model, kind))
 
-    def by_draw(self, model: str, *, on_all: bool = False) -> np.ndarray:
-        """One repeat's predictions for the real outcome (row 0) and for each permuted one."""
-        runs = self._pooled[model, on_all, QUARTERS]
-        return np.array([runs[draw, 1] for draw in sorted({draw for draw, _ in runs})])
+    def sizes(self, model: str, kind: str = "held_out") -> list[int]:
+        return sorted(key[2] for key in self._runs if key[:2] == (model, kind))
 
-    def fold_panels(self, model: str) -> pd.DataFrame:
-        """The selection in each observed fold."""
-        rows = self.selections
-        return rows[
-            (rows["model"] == model)
-            & (rows["draw"] == 0)
-            & (rows["fold"] != ALL_ROWS)
-            & (rows["quarters"] == QUARTERS)
-        ]
+    def runs(
+        self, model: str, kind: str = "held_out", size: int = QUARTERS
+    ) -> dict[tuple[int, int], np.ndarray]:
+        """By draw and repeat: samples by the outcome's `predicted_columns`."""
+        return self._runs[model, kind, size]
 
-    def on_all(self, model: str) -> pd.DataFrame:
-        """The selection on all rows, indexed by draw."""
-        rows = self.selections
-        return rows[(rows["model"] == model) & (rows["fold"] == ALL_ROWS)].set_index("draw")
+    def observed(self, model: str, kind: str = "held_out", size: int = QUARTERS) -> np.ndarray:
+        """Out-of-fold predictions of the real outcome: repeats by samples by `predicted_columns`."""
+        runs = self.runs(model, kind, size)
+        return np.array([runs[key] for key in sorted(runs) if not key[0] and key[1]])
 
-    def panel(self, model: str) -> np.ndarray:
-        """The columns of the final signature."""
-        return self.on_all(model).loc[0, "columns"] if self.problem.given is None else self.problem.given
+    def fold_panels(self, model: Panel) -> list[np.ndarray]:
+        """The columns that each fold of the estimate used."""
+        if model.name not in self.problem.settings.selectors:
+            return [self.panel(model).columns] * self.splits.repeats * self.splits.count
+        return list(self._selected(model, "held_out").sort_values(["repeat", "fold"])["columns"])
+
+    def on_all(self, model: Panel) -> pd.DataFrame:
+        """A selector's choice on all rows, and its statistics, indexed by draw."""
+        return self._selected(model, "all_rows").set_index("draw").sort_index()
+
+    def panel(self, model: Panel) -> Selection:
+        """That of the final signature."""
+        if model.name not in self.problem.settings.selectors:
+            return model.select(self.whole)
+        found = self.on_all(model).loc[0]
+        signs = found["signs"] if isinstance(found["signs"], np.ndarray) else None
+        return Selection(np.asarray(found["columns"], int), {}, found["places"], signs)
+
+    def final(self, model: Panel) -> LinearFit:
+        return model.fit_final(self.whole, self.panel(model))
+
+    @cached_property
+    def whole(self) -> Fold:
+        return self.problem.all_rows()
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        problem, labels = self.problem, self.labels
+        span = problem.settings.outcome_range or float(np.ptp(labels.response()))
+        scorer = Scorer.drawing(labels, stream(problem.seed, "bootstrap"), span=span)
+        return scorer.cross_validated(self.observed(MEAN), self.splits.observed)
+
+    @cached_property
+    def lead(self) -> Panel:
+        """The best selector. A given panel may be flattered, so it leads only where it is alone."""
+        selected = [model for model in self.panels if model.estimate == self.estimate]
+        return max(selected, key=lambda model: self.scorer.estimate(self.observed(model.name)).value)
+
+    def _selected(self, model: Panel, kind: str) -> pd.DataFrame:
+        rows = self._selections
+        return rows[(rows["model"] == model.name) & (rows["kind"] == kind)]

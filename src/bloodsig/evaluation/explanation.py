@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from bloodsig.cohorts.cohort import Cohort
 from bloodsig.evaluation.evidence import Evidence
 from bloodsig.evaluation.panel_stability import selection_frequency
 from bloodsig.models.elastic_net import LinearModel
+from bloodsig.models.panels import Panel
 
 STAND_IN_CORRELATION = 0.7
 MAX_STAND_INS = 10
@@ -15,30 +15,27 @@ MODULE_CORRELATION = 0.1
 _BLOCK = 4096
 
 
-def explanation_tables(
-    cohort: Cohort, evidence: Evidence, x: np.ndarray, model: str, fitted: LinearModel
-) -> dict[str, pd.DataFrame]:
-    """`x` is the whole cohort's matrix, imputed and corrected."""
-    columns = evidence.panel(model)
+def explanation_tables(evidence: Evidence, model: Panel, fitted: LinearModel) -> dict[str, pd.DataFrame]:
+    cohort, x, columns = evidence.problem.cohort, evidence.whole.train.x, evidence.panel(model).columns
     features, values = cohort.features.iloc[columns], x[:, columns].astype(float)
-    contributions = shap_values(fitted, values)
+    coefficients, genes = fitted.coefficients[: len(columns)], slice(len(columns))
+    contributions = shap_values(coefficients, (values - fitted.mean[genes]) / fitted.sd[genes])
+    names = evidence.problem.sample_names
     correlations = _correlations(values, x)
     within = correlations[:, columns]
     panel = pd.DataFrame({"feature": features.index, "symbol": features["symbol"].array})
-    panel["coefficient"] = fitted.coefficients
-    panel["frequency"] = selection_frequency(list(evidence.fold_panels(model)["columns"]), x.shape[1])[
-        columns
-    ]
+    panel["coefficient"] = coefficients
+    panel["frequency"] = selection_frequency(evidence.fold_panels(model), x.shape[1])[columns]
     panel["mean_abs_shap"] = np.abs(contributions).mean(axis=0)
     panel["rank"] = panel["mean_abs_shap"].rank(ascending=False, method="first").astype(int)
-    panel["role"] = [_role(c, cohort.info.outcome.direction) for c in fitted.coefficients]
+    panel["role"] = [_role(c, cohort.info.outcome.direction) for c in coefficients]
     panel["module"] = _modules(within)
     first, second = np.triu_indices(len(columns), 1)
     tables = {
         "panel": panel.sort_values("rank"),
         "shap": pd.DataFrame(
             {
-                "sample": np.repeat(cohort.design.index, len(columns)),
+                **{key: np.repeat(column.to_numpy(), len(columns)) for key, column in names.items()},
                 "feature": np.tile(features.index, len(x)),
                 "expression": values.ravel(),
                 "shap": contributions.ravel(),
@@ -54,21 +51,18 @@ def explanation_tables(
         "stand_ins": _stand_ins(cohort.features, columns, correlations),
     }
     for table in tables.values():
-        table.insert(0, "model", model)
+        table.insert(int("cohort" in table), "model", model.name)
     return tables
 
 
-def shap_values(fitted: LinearModel, x: np.ndarray) -> np.ndarray:
+def shap_values(coefficients: np.ndarray, z: np.ndarray) -> np.ndarray:
     """Each feature's contribution to each row, against all rows as background; log-odds if binary."""
-    if not x.shape[1]:
-        return np.empty(x.shape)
+    if not z.shape[1]:
+        return np.empty(z.shape)
     import shap  # slow to import
 
-    z = (x - fitted.mean) / fitted.sd
     background = shap.maskers.Independent(z, max_samples=len(z))
-    return np.asarray(
-        shap.LinearExplainer((fitted.coefficients, fitted.intercept), background).shap_values(z)
-    )
+    return np.asarray(shap.LinearExplainer((coefficients, 0.0), background).shap_values(z))
 
 
 def _role(coefficient: float, higher_is: str | None) -> str:

@@ -4,26 +4,27 @@ import numpy as np
 import pandas as pd
 
 from bloodsig import __version__
-from bloodsig.cohorts.cohort import Cohort
 from bloodsig.evaluation.evidence import Evidence
-from bloodsig.evaluation.problem import Fold
+from bloodsig.evaluation.preprocessing import Prepared
 from bloodsig.models.elastic_net import LinearModel
+from bloodsig.models.panels import Panel
 from bloodsig.models.signature import BatchCorrection, Feature, Performance, Signature
 from bloodsig.study import Study
 
 
 def lock(
     study: Study,
-    cohort: Cohort,
     evidence: Evidence,
-    whole: Fold,
-    model: str,
+    model: Panel,
     fitted: LinearModel,
     performance: pd.DataFrame,
     verdict: str,
 ) -> Signature:
-    columns, y = evidence.panel(model), whole.labels.y
-    x = whole.train[:, columns].astype(float)
+    cohort, columns, y = evidence.problem.cohort, evidence.panel(model).columns, evidence.labels.y
+    x, whole = (
+        evidence.whole.train.x[:, columns].astype(float),
+        evidence.problem.prepared(0, np.zeros(len(y), bool)),
+    )
     panel = cohort.features.iloc[columns][["symbol", "entrez"]].assign(
         id=cohort.features.index[columns],
         coefficient=fitted.coefficients,
@@ -33,11 +34,11 @@ def lock(
         low=x.min(axis=0),
         high=x.max(axis=0),
     )
-    scores = performance.loc[performance["model"] == model, list(Performance.model_fields)]
+    scores = performance.loc[performance["model"] == model.name, list(Performance.model_fields)]
     return Signature(
         bloodsig_version=__version__,
         study=study.name,
-        model=model,
+        model=model.name,
         simulated=cohort.info.simulated,
         outcome=cohort.info.outcome,
         outcome_mean=y.mean(),
@@ -45,8 +46,10 @@ def lock(
         platform=cohort.info.platform,
         measured_features=len(cohort.features),
         features=[Feature(**row) for row in panel.to_dict("records")],
-        intercept=fitted.intercept,
-        residual_quantiles=None if cohort.binary else residual_quantiles(y - evidence.observed(model)),
+        intercept=fitted.baseline.intercept,
+        residual_quantiles=residual_quantiles(y - evidence.observed(model.name)[..., 0])
+        if fitted.outcome.predicts_value
+        else None,
         batch_column=cohort.info.spec.batch if whole.combat else None,
         batches=_batches(whole, columns),
         performance=[
@@ -66,7 +69,7 @@ def residual_quantiles(residuals: np.ndarray) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _batches(whole: Fold, columns: np.ndarray) -> dict[str, BatchCorrection]:
+def _batches(whole: Prepared, columns: np.ndarray) -> dict[str, BatchCorrection]:
     if whole.combat is None:
         return {}
     parts = zip(whole.combat.batches_, whole.combat.scale_, whole.combat.shift_, strict=True)

@@ -1,147 +1,91 @@
 """Running work units: everything that learns is redone on each unit's training rows."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 
-from bloodsig.evaluation.problem import Fold, Problem, encode
-from bloodsig.evaluation.units import ALL_ROWS, KEYS, QUARTERS
-from bloodsig.models.all_features import predict_from_all
-from bloodsig.models.elastic_net import LinearModel, fit_elastic_net
-from bloodsig.models.selectors.blanket import consensus
-from bloodsig.models.selectors.forward import forward
-from bloodsig.models.selectors.result import Selection
-from bloodsig.models.selectors.stability import stability
-from bloodsig.outcomes.resampling import Labels, draw_folds
+from bloodsig.evaluation.model_list import all_models, panels, tested_models
+from bloodsig.evaluation.plan import Plan
+from bloodsig.evaluation.units import QUARTERS, Kind, Unit
+from bloodsig.models.fold import Fold
+from bloodsig.models.panels import SelectedPanel
+from bloodsig.outcomes.resampling import draw_folds
 from bloodsig.randomness import stream
-
-Key = tuple[int, int, int, int]  # see KEYS
 
 
 @dataclass
-class Findings:
-    """What some units found. Rows and columns are positions in the cohort's matrix."""
+class UnitOutput:
+    """What some units found, a row for each unit and model. Rows and columns are positions in the matrix."""
 
-    selections: list[tuple[Key, str, Selection]] = field(default_factory=list)
-    predictions: list[tuple[Key, str, np.ndarray, np.ndarray]] = field(default_factory=list)
+    units: list[dict[str, object]] = field(default_factory=list)
+    selections: list[dict[str, object]] = field(default_factory=list)
+    predictions: list[dict[str, object]] = field(default_factory=list)
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """One row for each unit and model, with arrays in the cells."""
-        selections = [
-            dict(zip(KEYS, key, strict=True), model=model, columns=found.columns, **found.statistics)
-            for key, model, found in self.selections
-        ]
-        predictions = [(*key, *rest) for key, *rest in self.predictions]
-        return {
-            "selections": pd.DataFrame(selections),
-            "predictions": pd.DataFrame(predictions, columns=[*KEYS, "model", "rows", "predicted"]),
-        }
+    def selected(self, unit: Unit, fold: Fold) -> None:
+        for model, found in fold.selections.items():
+            panel = {"columns": found.columns, "places": found.places, "signs": found.signs}
+            self.selections.append(unit._asdict() | {"model": model} | panel | found.statistics)
 
+    def predicted(self, unit: Unit, model: str, rows: np.ndarray, predicted: np.ndarray) -> None:
+        found = {"model": model, "rows": np.flatnonzero(rows), "predicted": predicted.ravel()}
+        self.predictions.append(unit._asdict() | found)
 
-def run_units(problem: Problem, observed_folds: np.ndarray, units: list[Key]) -> Findings:
-    """`observed_folds` is repeats by samples. Each permuted outcome gets folds drawn afresh from it."""
-    findings = Findings()
-    for key in units:
-        draw, repeat, fold, _ = key
-        permuted = problem.permuted(draw)
-        folds = permuted.draw_folds(draw, 1)[None] if draw else observed_folds
-        if fold == ALL_ROWS:
-            _select_on_all(permuted, folds, key, findings)
-        else:
-            _hold_out(permuted, folds[repeat - 1] == fold, key, findings)
-    return findings
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(*([row for part in parts for row in vars(part)[name]] for name in vars(cls())))
+
+    def save(self, folder: Path) -> None:
+        for name, rows in vars(self).items():
+            pd.DataFrame(rows).to_parquet(folder / f"{name}.parquet", index=False)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(*(pd.read_parquet(folder / f"{name}.parquet").to_dict("records") for name in vars(cls())))
 
 
-def select(problem: Problem, x: np.ndarray, labels: Labels, model: str, key: Key) -> Selection:
-    settings, rng = problem.settings, stream(problem.seed, "select", model, *key)
-    if problem.given is not None:
-        return Selection(problem.given)
-    if model == "stability":
-        return stability(x, labels, rng, keep=settings.screen)
-    if model == "forward":
-        return forward(x, labels, keep=settings.screen)
-    return consensus(
-        x,
-        labels,
-        rng,
-        rule=settings.consensus,
-        keep=settings.screen,
-        simulations=settings.simulations,
-        engine=settings.engine,
-    )
+def run_units(plan: Plan, numbers: Sequence[int], jobs: int = 1) -> UnitOutput:
+    """Run these of the plan's units. Threads share the matrix, and the kernels release the GIL."""
+
+    def run(unit: Unit) -> UnitOutput:
+        output = UnitOutput([unit._asdict()])
+        _WORK[unit.kind](plan, unit, output)
+        return output
+
+    return UnitOutput.join(Parallel(jobs, prefer="threads")(delayed(run)(plan.units[n]) for n in numbers))
 
 
-def fit_final(problem: Problem, x: np.ndarray, model: str, free: int = 0) -> LinearModel:
-    """The model of all rows, as a signature holds it."""
-    rng = stream(problem.seed, "final", model)
-    return fit_elastic_net(x, problem.labels, rng, problem.settings.penalty, free)
+def _hold_out(plan: Plan, unit: Unit, output: UnitOutput) -> None:
+    problem = plan.problem.permuted(unit.draw)
+    test = plan.splits.folds(problem, unit.draw, unit.repeat) == unit.fold
+    fold, held_out = problem.split(test, *unit.identity)
+    if unit.size < QUARTERS:
+        rng = stream(problem.seed, "curve", unit.repeat, unit.fold)
+        fold = fold.take(draw_folds(fold.labels, QUARTERS, rng) < unit.size)
+    for model in all_models(problem) if unit.is_estimate else tested_models(problem):
+        own = replace(fold, identity=(unit.repeat, unit.fold)) if model.name.endswith("cells") else fold
+        output.predicted(unit, model.name, test, model.fit(own).predict(held_out))
+    if unit.is_estimate:
+        output.selected(unit, fold)
 
 
-def fit_predict(
-    problem: Problem, labels: Labels, train: np.ndarray, test: np.ndarray, *identity: str | int, free: int = 0
-) -> np.ndarray:
-    rng = stream(problem.seed, "fit", *identity)
-    return fit_elastic_net(train, labels, rng, problem.settings.penalty, free).predict(test)
+def _select_on_all(plan: Plan, unit: Unit, output: UnitOutput) -> None:
+    problem, splits = plan.problem.permuted(unit.draw), plan.splits
+    whole, everyone = problem.all_rows(*unit.identity), np.ones(len(problem.x), bool)
+    for model in panels(problem):
+        for repeat in range(1, 2) if unit.draw else range(splits.test_repeat, splits.repeats + 1):
+            if isinstance(model, SelectedPanel):
+                refit, folds = unit._replace(repeat=repeat), splits.folds(problem, unit.draw, repeat)
+                predicted = model.inputs(whole).refit_across(whole, folds, model.name, *refit.identity)
+                output.predicted(refit, model.name, everyone, predicted)
+    output.selected(unit, whole)
 
 
-def refit_across(
-    problem: Problem, x: np.ndarray, folds: np.ndarray, *identity: str | int, free: int = 0
-) -> np.ndarray:
-    """Out-of-fold predictions from fixed columns, of which only the coefficients are cross-validated."""
-    predicted = np.empty(len(x))
-    for fold in np.unique(folds):
-        test = folds == fold
-        predicted[test] = fit_predict(
-            problem, problem.labels.take(~test), x[~test], x[test], *identity, fold, free=free
-        )
-    return predicted
-
-
-def _hold_out(problem: Problem, test: np.ndarray, key: Key, findings: Findings) -> None:
-    draw, repeat, number, quarters = key
-    fold = problem.fold(test)
-    if quarters < QUARTERS:
-        part = draw_folds(fold.labels, QUARTERS, stream(problem.seed, "curve", repeat, number)) < quarters
-        fold = Fold(fold.labels.take(part), fold.train[part], fold.test, fold.combat)
-    panels = {
-        model: select(problem, fold.train, fold.labels, model, key) for model in problem.settings.models
-    }
-    predicted = {
-        model: fit_predict(
-            problem, fold.labels, fold.train[:, p.columns], fold.test[:, p.columns], model, *key
-        )
-        for model, p in panels.items()
-    }
-    if not draw and quarters == QUARTERS:
-        predicted |= _comparators(problem, fold, test, panels, key)
-    findings.selections += [(key, model, panel) for model, panel in panels.items()]
-    findings.predictions += [(key, model, np.flatnonzero(test), p) for model, p in predicted.items()]
-
-
-def _comparators(
-    problem: Problem, fold: Fold, test: np.ndarray, panels: dict[str, Selection], key: Key
-) -> Iterator[tuple[str, np.ndarray]]:
-    yield "mean", np.full(len(fold.test), fold.labels.y.mean())
-    rng = stream(problem.seed, "all_features", *key)
-    yield "all_features", predict_from_all(fold.train, fold.labels, fold.test, rng, problem.settings.penalty)
-    if problem.covariates.columns.empty:
-        return
-    known, new = encode(problem.covariates, test)
-    yield "covariates", fit_predict(problem, fold.labels, known, new, "covariates", *key)
-    for model, panel in panels.items():
-        name = f"{model}+covariates"
-        train, held = np.c_[fold.train[:, panel.columns], known], np.c_[fold.test[:, panel.columns], new]
-        yield name, fit_predict(problem, fold.labels, train, held, name, *key)
-
-
-def _select_on_all(problem: Problem, folds: np.ndarray, key: Key, findings: Findings) -> None:
-    x = problem.all_rows().train
-    for model in problem.settings.models:
-        panel = select(problem, x, problem.labels, model, key)
-        findings.selections.append((key, model, panel))
-        for repeat, assigned in enumerate(folds, 1):
-            refit = (key[0], repeat, ALL_ROWS, QUARTERS)
-            predicted = refit_across(problem, x[:, panel.columns], assigned, model, *refit)
-            findings.predictions.append((refit, model, np.arange(len(x)), predicted))
+_WORK: dict[Kind, Callable[[Plan, Unit, UnitOutput], None]] = {
+    "held_out": _hold_out,
+    "all_rows": _select_on_all,
+}

@@ -4,42 +4,43 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.evaluation.evidence import Evidence
-from bloodsig.evaluation.nested import refit_across
-from bloodsig.evaluation.problem import encode
-from bloodsig.evaluation.scoring import RANKINGS, Scorer
+from bloodsig.evaluation.permutation import SELECTED_ON_ALL
+from bloodsig.models.all_features import ALL_FEATURES
+from bloodsig.models.fold import COVARIATES
+from bloodsig.models.model import Inputs
 from bloodsig.outcomes.resampling import draw_folds
 from bloodsig.randomness import stream
 
 
-def paper_tables(evidence: Evidence, scorer: Scorer) -> pd.DataFrame:
+def paper_table(evidence: Evidence) -> pd.DataFrame:
     """Leave-one-out scores pooled, with intervals; 5-fold scores as the mean and SD over folds."""
-    problem, rows = evidence.problem, []
-    x = problem.all_rows().train
-    covariates, _ = encode(problem.covariates, np.zeros(len(x), bool))
-    estimate = "selected_on_all" if problem.given is None else problem.settings.estimate
+    problem, whole, rows = evidence.problem, evidence.whole, []
+    scorer, is_five = (
+        evidence.scorer.cross_validated(evidence.observed("mean"), None),
+        evidence.splits.count == 5,
+    )
     five = (
-        evidence.folds[0]
-        if problem.fold_count == 5
+        evidence.splits.observed[0]
+        if is_five
         else draw_folds(problem.labels, 5, stream(problem.seed, "paper"))
     )
-    inputs = {model: x[:, evidence.panel(model)] for model in problem.settings.models}
-    if covariates.size:
-        inputs |= {f"{model}+covariates": np.c_[panel, covariates] for model, panel in inputs.items()}
 
-    def by_fold(model: str, kind: str, predicted: np.ndarray) -> None:
+    def by_fold(model: str, estimate: str, predicted: np.ndarray) -> None:
         weights = (five == np.unique(five)[:, None]).astype(float)
         for metric in scorer.metrics:
             scores = pd.Series(scorer.draws(predicted[None], metric, weights))
-            rows.append((model, kind, "5-fold", metric, scores.mean(), scores.std(), np.nan, np.nan))
+            rows.append((model, estimate, "5-fold", metric.name, scores.mean(), scores.std(), np.nan, np.nan))
 
-    for model, columns in inputs.items():
-        left_out = refit_across(problem, columns, problem.labels.subjects, model, "loo")[None]
-        for metric in scorer.metrics:
-            if metric in RANKINGS and not columns.size:
-                continue
-            value, low, high = scorer.estimate(left_out, metric)
-            rows.append((model, estimate, "leave-one-out", metric, value, np.nan, low, high))
-        by_fold(model, estimate, refit_across(problem, columns, five, model, "5-fold"))
-    if problem.fold_count == 5:
-        by_fold("all_features", problem.settings.estimate, evidence.observed("all_features")[0])
+    for added in [(), (COVARIATES,)] if COVARIATES in problem.columns else [()]:
+        for panel in evidence.panels:
+            model, inputs = "+".join([panel.name, *added]), Inputs(evidence.panel(panel), added)
+            estimate = SELECTED_ON_ALL if panel.name in problem.settings.selectors else panel.estimate
+            left_out = inputs.refit_across(whole, problem.labels.subjects, model, "loo")[None]
+            for metric in scorer.metrics:
+                if not metric.ranks or inputs.matrix(whole.train).size:
+                    value, low, high = scorer.estimate(left_out, metric)
+                    rows.append((model, estimate, "leave-one-out", metric.name, value, np.nan, low, high))
+            by_fold(model, estimate, inputs.refit_across(whole, five, model, "5-fold"))
+    if is_five:
+        by_fold(ALL_FEATURES, evidence.estimate, evidence.observed(ALL_FEATURES)[0])
     return pd.DataFrame(rows, columns=["model", "estimate", "design", "metric", "value", "sd", "low", "high"])

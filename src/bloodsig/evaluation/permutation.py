@@ -4,17 +4,9 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.evaluation.evidence import Evidence
-from bloodsig.evaluation.problem import Problem
-from bloodsig.outcomes.metrics import primary_metric, score
-from bloodsig.outcomes.resampling import swap_people
-from bloodsig.randomness import stream
+from bloodsig.models.fold import ADJUST_FOR
 
-MIN_MOVABLE = 0.1  # of the outcome's variance
-IMMOVABLE = (
-    "Permuting hardly changes the outcome. It swaps only between people with equally many samples in the "
-    "same batches, and here such people are few or have the same outcome. If samples were assigned to "
-    "batches at random, leave `batch` out to run the test."
-)
+SELECTED_ON_ALL = "selected_on_all"
 
 
 def p_value(observed: float, null: np.ndarray) -> float:
@@ -23,29 +15,35 @@ def p_value(observed: float, null: np.ndarray) -> float:
 
 
 def statistics(evidence: Evidence) -> pd.DataFrame:
-    """Each model's statistics for the real outcome (draw 0) and each permuted one, all from one repeat."""
-    problem = evidence.problem
+    """Each model's statistics for the real outcome (draw 0) and each permuted one, all from one repeat.
+
+    With `adjust_for`, a score is the gain over those columns alone.
+    """
+    problem, metric = evidence.problem, evidence.scorer.primary
     rows: list[tuple] = []
-    metric = primary_metric(problem.labels.binary)
-    draws = range(evidence.predictions["draw"].max() + 1)
-    outcomes = [problem.permuted(draw).labels.y for draw in draws]
-    kinds = {problem.settings.estimate: False} | ({"selected_on_all": True} if problem.given is None else {})
-    for model in problem.settings.models:
-        for statistic, on_all in kinds.items():
-            for draw, predicted in enumerate(evidence.by_draw(model, on_all=on_all)):
-                rows.append((model, statistic, metric, draw, score(metric, outcomes[draw], predicted)))
-        if model == "markov_blanket":
+    count = problem.settings.permutations
+    first = evidence.splits.test_repeat if count else 1
+    labels = [
+        problem.permuted(draw).labels for draw in range(max(count, problem.settings.jaccard_permutations) + 1)
+    ]
+
+    def scores(model: str, kind: str = "held_out") -> pd.Series:
+        runs = evidence.runs(model, kind)
+        own = {draw: run for (draw, repeat), run in sorted(runs.items()) if draw or repeat == first}
+        return pd.Series({draw: metric.score(labels[draw].y, run) for draw, run in own.items()})
+
+    baseline = scores(ADJUST_FOR) if evidence.has(ADJUST_FOR) else 0
+    for model in evidence.panels:
+        for statistic, kind in ((model.estimate, "held_out"), (SELECTED_ON_ALL, "all_rows")):
+            if evidence.has(model.name, kind):
+                found = (scores(model.name, kind) - baseline).dropna()
+                rows += [(model.name, statistic, metric.name, *item) for item in found.items()]
+        if model.name == "markov_blanket":
             rows += [
-                (model, "jaccard", "jaccard", *item) for item in evidence.on_all(model)["jaccard"].items()
+                (model.name, "jaccard", "jaccard", *item)
+                for item in evidence.on_all(model)["jaccard"].items()
             ]
     return pd.DataFrame(rows, columns=["model", "statistic", "metric", "draw", "value"])
-
-
-def movable_share(problem: Problem) -> float:
-    """The share of the outcome's variance that permutations can move: 1 for unrelated people in one batch."""
-    y = problem.labels.y
-    orders = swap_people(problem.labels.subjects, stream(problem.seed, "movable"), 200, problem.batches)
-    return float(min(1, ((y[orders] - y) ** 2).mean() / (2 * y.var())))
 
 
 def tests(table: pd.DataFrame) -> pd.DataFrame:

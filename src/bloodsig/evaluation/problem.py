@@ -1,153 +1,177 @@
-"""A discovery cohort as arrays, and what one training fold learns about them before selection."""
+"""The discovery samples as arrays, and the one place that splits them into training and test rows."""
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort
-from bloodsig.errors import InputError, examples
-from bloodsig.outcomes.resampling import Labels, draw_folds, swap_people
+from bloodsig.cohorts.shared_genes import usable
+from bloodsig.errors import InputError
+from bloodsig.evaluation import preprocessing
+from bloodsig.evaluation.preprocessing import MAX_MISSING, Prepared  # noqa: F401
+from bloodsig.evaluation.sample_columns import SampleColumns
+from bloodsig.models.cell_scores import Markers, find_markers
+from bloodsig.models.fold import ADJUST_FOR, CELLS, COVARIATES, TECHNICAL, Fold, Samples
+from bloodsig.outcomes import outcome_of
+from bloodsig.outcomes.labels import Labels
+from bloodsig.outcomes.resampling import draw_folds, swap_people
 from bloodsig.randomness import stream
 from bloodsig.study import Discovery
 
-if TYPE_CHECKING:
-    from bloodsig.models.combat import FrozenComBat
-
-MAX_MISSING = 0.2
-MIN_TRAINING_PEOPLE = 8
-MIN_BATCH_PEOPLE = 5
 _FOLD_ATTEMPTS = 1000
 
 
 @dataclass(frozen=True)
-class Fold:
-    """One split's matrices, imputed and batch-corrected by what its training rows alone say."""
-
-    labels: Labels  # of the training rows
-    train: np.ndarray
-    test: np.ndarray
-    combat: "FrozenComBat | None"
-
-
-@dataclass(frozen=True)
 class Problem:
+    cohort: Cohort  # with several discovery cohorts, all of them stacked
     settings: Discovery
     seed: int
     x: np.ndarray
     gaps: np.ndarray  # the columns that have missing values
     labels: Labels
-    batches: np.ndarray | None  # integer codes into `batch_names`
-    batch_names: np.ndarray
-    covariates: pd.DataFrame
+    batches: np.ndarray | None  # integer codes; two cohorts never share one
+    columns: dict[str, SampleColumns]
+    markers: Markers | None  # where cell mix is scored from expression
     given: np.ndarray | None  # the columns of a given panel
+    candidates: np.ndarray | None
+    # What is learnt of a whole cohort is the same in every fold and permutation.
+    _whole: dict[tuple[int, bool], Prepared] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def of(cls, cohort: Cohort, settings: Discovery, seed: int, given: list[str] | None = None) -> Self:
-        design, x = cohort.design, np.ascontiguousarray(cohort.expression.to_numpy(np.float32))
-        strata = pd.factorize(design["stratum"])[0] if "stratum" in design else None
-        outcome = np.array(design["outcome"], float)
-        labels = Labels(outcome, cohort.binary, pd.factorize(design["subject"])[0], strata)
-        codes, names = pd.factorize(design.get("batch", pd.Series()))
+    def of(
+        cls,
+        cohort: Cohort,
+        settings: Discovery,
+        seed: int,
+        given: list[str] | None = None,
+        candidates: list[str] | None = None,
+    ) -> Self:
+        design, spec = cohort.design, cohort.info.spec
+        x = np.ascontiguousarray(cohort.expression.to_numpy(np.float32))
+        batches = pd.factorize(design.get("cohort", "") + "\0" + design.get("batch", pd.Series(dtype=str)))[0]
+        sets = {
+            COVARIATES: cohort.samples[spec.covariates],
+            ADJUST_FOR: cohort.samples[settings.adjust_for],
+            CELLS: cohort.samples[spec.cell_counts],
+            TECHNICAL: design.filter(like=f"{TECHNICAL}_"),
+        }
+        markers = find_markers(cohort.features, ~np.isnan(np.fmax.reduce(x, axis=0)))
+        positions = cohort.features.index.get_indexer
         return cls(
+            cohort,
             settings,
             seed,
             x,
             np.flatnonzero(np.isnan(x.sum(axis=0))),
-            labels,
-            codes if len(names) > 1 else None,
-            np.asarray(names, object),
-            cohort.samples.loc[design.index, cohort.info.spec.covariates],
-            None if given is None else cohort.features.index.get_indexer(given),
+            Labels.of(design, outcome_of(cohort.info.outcome)),
+            batches if batches.any() else None,
+            {name: SampleColumns.of(table) for name, table in sets.items() if table.shape[1]},
+            None if spec.cell_counts or markers.weights.columns.empty else markers,
+            None if given is None else positions(given),
+            None if candidates is None else positions(candidates),
         )
 
     @property
-    def fold_count(self) -> int:
-        return self.labels.people if self.settings.folds == "loo" else self.settings.folds
+    def several(self) -> bool:
+        return self.labels.cohorts is not None
 
-    def check(self) -> None:
-        """Refuse a design that cannot run."""
-        people, folds = self.labels.people, self.fold_count
-        if folds > people:
-            raise InputError(f"Too few samples: {folds} folds need at least {folds} people, not {people}.")
-        if people - -(-people // folds) < MIN_TRAINING_PEOPLE:
-            raise InputError(
-                f"Too few samples: with {people} people and {folds} folds, a fold would train on fewer than "
-                f"{MIN_TRAINING_PEOPLE} people. Use more folds, or more people."
-            )
-        if self.batches is not None:
-            sizes = pd.Series(self.labels.subjects).groupby(self.batch_names[self.batches]).nunique()
-            if len(small := sizes[sizes < MIN_BATCH_PEOPLE]):
-                raise InputError(
-                    f"Batches too small for the folds: {examples(small.index)}. Every training fold must "
-                    f"estimate every batch, so each needs at least {MIN_BATCH_PEOPLE} people. Merge them, "
-                    "leave them out with `where_not`, or drop `batch`."
-                )
+    @property
+    def cohort_names(self) -> list[str]:
+        return list(self.cohort.design["cohort"].unique()) if self.several else [self.cohort.name]
+
+    @property
+    def sample_names(self) -> pd.DataFrame:
+        """Each row's cohort, and its id there."""
+        design = self.cohort.design
+        ids = np.asarray(design["id"] if self.several else design.index)
+        return pd.DataFrame({"cohort": np.array(self.cohort_names)[self.labels.cohort_codes], "sample": ids})
+
+    def permutation(self, draw: int) -> np.ndarray:
+        return swap_people(self.labels.subjects, stream(self.seed, "permute", draw), 1, self.batches)[0]
 
     def permuted(self, draw: int) -> Self:
-        """The problem with outcomes swapped between people; draw 0 is the observed one.
+        """With outcomes swapped between people; draw 0 is the observed one."""
+        return self.reordered(self.permutation(draw)) if draw else self
 
-        A stratum goes with its outcome, so that permuted folds are as well balanced as the observed.
-        """
-        if not draw:
-            return self
-        (order,) = swap_people(self.labels.subjects, stream(self.seed, "permute", draw), 1, self.batches)
-        return replace(self, labels=replace(self.labels.take(order), subjects=self.labels.subjects))
+    def reordered(self, order: np.ndarray) -> Self:
+        """What the study adjusts for goes with the outcome."""
+        columns = {
+            name: own.reordered(order) if name == ADJUST_FOR else own for name, own in self.columns.items()
+        }
+        return replace(self, labels=self.labels.reordered(order), columns=columns)
 
-    def draw_folds(self, draw: int, repeat: int) -> np.ndarray:
+    def take(self, rows: np.ndarray) -> Self:
+        columns = {name: own.reordered(rows) for name, own in self.columns.items()}
+        cohort = replace(self.cohort, design=self.cohort.design.iloc[rows])
+        batches = None if self.batches is None else self.batches[rows]
+        part = {"x": self.x[rows], "labels": self.labels.take(rows), "batches": batches, "columns": columns}
+        return replace(self, cohort=cohort, **part, _whole={})
+
+    def draw_folds(self, count: int, *identity: str | int) -> np.ndarray:
         """Each row's fold, such that every training part has two samples or more of every batch."""
-        rng = stream(self.seed, "folds", draw, repeat)
+        rng = stream(self.seed, "folds", *identity)
         for _ in range(_FOLD_ATTEMPTS):
-            folds = draw_folds(self.labels, self.fold_count, rng, self.batches)
+            folds = draw_folds(self.labels, count, rng, self.batches)
             if self.batches is None:
                 return folds
-            held_out = np.zeros((self.fold_count, len(self.batch_names)))
+            held_out = np.zeros((count, self.batches.max() + 1))
             np.add.at(held_out, (folds, self.batches), 1)
-            if (held_out.sum(axis=0) - held_out).min() >= 2:
+            if (held_out.sum(axis=0) - held_out)[:, held_out.any(axis=0)].min() >= 2:
                 return folds
         raise InputError("Batches too small for the folds: no split leaves two training samples in each.")
 
-    def all_rows(self) -> Fold:
-        return self.fold(np.zeros(len(self.x), bool))
+    def all_rows(self, *identity: str | int) -> Fold:
+        return self.split(np.zeros(len(self.x), bool), *identity)[0]
 
-    def fold(self, test: np.ndarray) -> Fold:
-        """Split by the boolean mask `test`."""
-        train_x, test_x = self.x[~test], self.x[test]
-        if len(self.gaps):
-            train_x[:, self.gaps], test_x[:, self.gaps] = self._imputed(
-                train_x[:, self.gaps], test_x[:, self.gaps]
-            )
-        combat = None
-        if self.batches is not None:
-            from bloodsig.models.combat import FrozenComBat  # brings scikit-learn, which is slow to import
+    def split(self, test: np.ndarray, *identity: str | int, ranks: bool = False) -> tuple[Fold, Samples]:
+        """Split by the mask `test`. Both sides are imputed, corrected and centred by the training rows alone,
+        but a cohort that is left out whole is centred on itself, as any new cohort would be."""
+        by_cohort = self.labels.by_cohort()
+        parts = [self.prepared(code, test[rows], ranks) for code, rows in by_cohort.items()]
+        known, new = parts[0].train, parts[0].test
+        if self.several:
+            known, new = np.vstack([part.train for part in parts]), np.vstack([part.test for part in parts])
+            measured = np.transpose([part.train.any(axis=0) for part in parts if len(part.train)])
+            known[:, ~usable(measured) & ~self._is_given()] = 0
+        values = {name: own.learnt_on(~test) for name, own in self.columns.items()}
+        for rows in by_cohort.values() if self.several and TECHNICAL in values else ():
+            own = values[TECHNICAL][rows if test[rows].all() else rows & ~test]
+            values[TECHNICAL][rows] = (values[TECHNICAL][rows] - own.mean(axis=0)) / (own.std(axis=0) + 1e-6)
 
-            names = self.batch_names[self.batches]
-            combat = FrozenComBat().fit(train_x, batch=names[~test])
-            train_x = combat.transform(train_x, batch=names[~test])
-            test_x = combat.transform(test_x, batch=names[test]) if test.any() else test_x
-        return Fold(self.labels.take(~test), train_x, test_x, combat)
+        def samples(x: np.ndarray, rows: np.ndarray) -> Samples:
+            cells = {CELLS: self.markers.score(x)} if self.markers else {}
+            return Samples(x, self.labels.take(rows).cohorts, {k: v[rows] for k, v in values.items()} | cells)
 
-    def _imputed(self, train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Fill with training medians. A column with too many gaps becomes constant, so is never chosen."""
-        missing = np.isnan(train)
-        present = len(train) - missing.sum(axis=0)
-        ordered, columns = np.sort(train, axis=0), np.arange(train.shape[1])  # NaN sorts last
-        median = np.nan_to_num((ordered[(present - 1) // 2, columns] + ordered[present // 2, columns]) / 2)
-        if self.given is None:
-            missing |= missing.mean(axis=0) > MAX_MISSING
-        return np.where(missing, median, train), np.where(np.isnan(test), median, test)
+        labels = self.labels.take(~test)
+        fold = Fold(samples(known, ~test), labels, self.settings, self.seed, identity, self.candidates)
+        return fold, samples(new, test)
 
+    def prepared(self, code: int, test: np.ndarray, ranks: bool = False) -> Prepared:
+        """One cohort, split by a mask of its own rows."""
+        if ranks or 0 < test.sum() < len(test):
+            return self._prepare(code, test, ranks)
+        if (key := (code, bool(test.all()))) not in self._whole:
+            self._whole[key] = self._prepare(code, test, ranks)
+        return self._whole[key]
 
-def encode(table: pd.DataFrame, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Sample columns as training and test numbers: gaps take the training median, and text becomes one
-    indicator for each value seen in training."""
-    columns = []
-    for _, column in table.items():
-        seen = column[~test].dropna()
-        if pd.api.types.is_numeric_dtype(column):
-            columns.append(column.fillna(seen.median() if len(seen) else 0))
-        else:
-            columns += [column == value for value in sorted(set(seen) - {""})]
-    values = np.array(columns, float).reshape(len(columns), len(table)).T
-    return values[~test], values[test]
+    def _prepare(self, code: int, test: np.ndarray, ranks: bool) -> Prepared:
+        left_out, rows = test.all(), np.flatnonzero(self.labels.cohort_codes == code)
+        test = test & ~left_out
+        known, new = self.x[rows[~test]], self.x[rows[test]]
+        if ranks:
+            unrestricted = self.given is None and self.candidates is None
+            known, new = preprocessing.ranked_within_samples(known, new, upper_half=unrestricted)
+        elif len(self.gaps):
+            exempt = self._is_given() | left_out | (not self.settings.selectors)
+            preprocessing.imputed(known, new, self.gaps, exempt)
+        part = Prepared(known, new)
+        if self.batches is not None and np.ptp(self.batches[rows]) and not left_out:
+            names = self.cohort.design["batch"].to_numpy(object)[rows]
+            part = preprocessing.corrected(known, new, (names[~test], names[test]))
+        part = preprocessing.centred(part) if self.several else part
+        return Prepared(part.test, part.train) if left_out else part
+
+    def _is_given(self) -> np.ndarray:
+        return np.isin(np.arange(self.x.shape[1]), [] if self.given is None else self.given)

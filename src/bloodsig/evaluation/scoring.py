@@ -1,20 +1,18 @@
-"""Scores of repeated out-of-fold predictions, with intervals and paired differences."""
+"""The one scorer: estimates, intervals and paired differences of any metric, for any predictions."""
 
-from copy import copy
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from bloodsig.cohorts.cohort import Cohort
 from bloodsig.evaluation.bootstrap import draw_weights, interval
-from bloodsig.evaluation.problem import Problem
-from bloodsig.outcomes import metrics
-from bloodsig.randomness import stream
+from bloodsig.outcomes.labels import Labels
+from bloodsig.outcomes.metrics import Metric
 
 CORRECTED = "lead_corrected"
 MIN_SUBGROUP = 5
-RANKINGS = ("auroc", "auprc", "balanced_accuracy", "pearson")
 
 
 class Estimate(NamedTuple):
@@ -23,91 +21,121 @@ class Estimate(NamedTuple):
     high: float
 
 
+@dataclass(frozen=True)
 class Scorer:
-    """Scores predictions (repeats by samples). Every model and repeat meets the same bootstrap draws."""
+    """Predictions are repeats by samples, and by `predicted_columns` where the outcome has several. They are
+    NaN where a repeat did not test a sample. All models and repeats share the bootstrap samples."""
 
-    def __init__(self, problem: Problem, training_means: np.ndarray | None = None) -> None:
-        """`training_means` is the mean baseline's predictions, which empty panels share."""
-        self.training_means = training_means
-        labels = self.labels = problem.labels
-        strata = labels.y if labels.strata is None and labels.binary else labels.strata
-        draws = draw_weights(labels.subjects, strata, stream(problem.seed, "bootstrap"))
-        self.weights = np.vstack([np.ones(len(labels.y)), draws])  # row 0 is the data as it is
-        self.primary = metrics.primary_metric(labels.binary)
-        self.metrics = metrics.BINARY if labels.binary else (*metrics.CONTINUOUS, "nrmse")
-        self.outcome_range = problem.settings.outcome_range or np.ptp(labels.y)
+    labels: Labels
+    weights: np.ndarray  # row 0 is the data as it is; each other row is a bootstrap sample
+    metrics: Sequence[Metric]
+    training_means: np.ndarray | None = None  # the mean baseline's predictions, which empty panels share
+    folds: np.ndarray | None = None  # repeats by samples, if the models were trained on these samples too
+
+    @classmethod
+    def drawing(
+        cls, labels: Labels, rng: np.random.Generator, mean: float | None = None, span: float | None = None
+    ) -> Self:
+        """People are drawn within cohort and class, or else stratum. `mean` is the training cohort's."""
+        classes = labels.outcome.classes(labels.y)
+        strata = labels.strata if classes is None else classes
+        if labels.cohorts is not None:
+            strata = labels.cohorts + (0 if strata is None else strata * (labels.cohorts.max() + 1))
+        weights = np.vstack([np.ones(len(labels.y)), draw_weights(labels.subjects, strata, rng)])
+        mean = float(labels.outcome.response(labels.y).mean()) if mean is None else mean
+        return cls(labels, weights, labels.outcome.metrics(mean, span))
+
+    def cross_validated(self, training_means: np.ndarray | None, folds: np.ndarray | None) -> Self:
+        return replace(self, training_means=training_means, folds=folds)
 
     def among(self, rows: np.ndarray) -> Self:
-        """A scorer that counts only the samples in the boolean mask `rows`, in the same draws."""
-        narrowed = copy(self)
-        narrowed.weights = self.weights * rows
-        return narrowed
+        """A scorer that counts only the samples in the mask `rows`, in the same draws."""
+        return replace(self, weights=self.weights * rows)
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self.weights[0] > 0
 
     @property
     def samples(self) -> int:
-        return int(self.weights[0].sum())
+        return int(self.rows.sum())
 
-    def draws(self, predicted: np.ndarray, metric: str, weights: np.ndarray | None = None) -> np.ndarray:
-        """The metric under each weighting, averaged over repeats."""
-        if metric == "nrmse":
-            return self.draws(predicted, "rmse", weights) / self.outcome_range
-        if (
-            metric in RANKINGS
-            and self.training_means is not None
-            and np.allclose(predicted, self.training_means, 1e-12, 0)
-        ):
+    @property
+    def primary(self) -> Metric:
+        return self.labels.outcome.metric(self.labels.outcome.primary)
+
+    @property
+    def errors(self) -> list[Metric]:
+        return [metric for metric in self.metrics if metric.is_error]
+
+    def by_repeat(
+        self, predicted: np.ndarray, metric: Metric, weights: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The metric, repeats by weightings."""
+        predicted, weights = np.atleast_3d(predicted), self.weights if weights is None else weights
+        if metric.ranks and self._is_training_mean(predicted):
             # A fold's training mean falls as its test outcomes rise, which pooling would take for a ranking.
-            predicted = np.zeros((1, predicted.shape[1]))
-        y, weights = self.labels.y, self.weights if weights is None else weights
-        return np.mean(
-            [metrics.weighted_score(metric, y, run, weights, y.mean()) for run in predicted], axis=0
-        )
+            predicted = np.zeros_like(predicted)
+        scores = np.full((len(predicted), len(weights)), np.nan)
+        for repeat, run in enumerate(predicted):
+            if (rows := self.rows & ~np.isnan(run[:, 0])).any():
+                own = weights if rows.all() else weights[:, rows]
+                scores[repeat] = metric.weighted(self.labels.y[rows], run[rows], own)
+        return scores
 
-    def estimate(self, predicted: np.ndarray, metric: str | None = None) -> Estimate:
-        return _summary(self.draws(predicted, metric or self.primary))
+    def draws(self, predicted: np.ndarray, metric: Metric, weights: np.ndarray | None = None) -> np.ndarray:
+        """The metric under each weighting, averaged over the repeats in which it is defined."""
+        return np.ma.masked_invalid(self.by_repeat(predicted, metric, weights)).mean(axis=0).filled(np.nan)
 
-    def performance(self, model: str, estimate: str, predicted: np.ndarray) -> pd.DataFrame:
+    def estimate(
+        self, predicted: np.ndarray, metric: Metric | None = None, baseline: np.ndarray | None = None
+    ) -> Estimate:
+        """The score with its 95% interval; or, with a `baseline`, the score minus the baseline's."""
+        metric = metric or self.primary
+        draws = self.draws(predicted, metric) - (0 if baseline is None else self.draws(baseline, metric))
+        return Estimate(float(draws[0]), *interval(draws[1:]))
+
+    def scores(self, predicted: np.ndarray, metrics: Sequence[Metric] | None = None) -> pd.DataFrame:
+        rows = [(metric.name, *self.estimate(predicted, metric)) for metric in metrics or self.metrics]
+        return pd.DataFrame(rows, columns=["metric", *Estimate._fields]).assign(n=self.samples)
+
+    def performance(self, model: str, estimate: str, predicted: np.ndarray) -> dict[str, pd.DataFrame]:
+        return {"performance": labelled(self.scores(predicted).dropna(subset="value"), model, estimate)}
+
+    def differences(
+        self, predictions: Mapping[str, np.ndarray], pairs: list[tuple[str, str]]
+    ) -> pd.DataFrame:
+        """Each model's score minus its baseline's."""
         rows = [
-            {
-                "model": model,
-                "estimate": estimate,
-                "metric": metric,
-                **self.estimate(predicted, metric)._asdict(),
-            }
-            for metric in self.metrics
+            (model, base, metric.name, *self.estimate(predictions[model], metric, predictions[base]))
+            for metric in (self.primary, self.errors[0])
+            for model, base in pairs
         ]
-        return pd.DataFrame(rows).assign(n=self.samples).dropna(subset="value")
-
-    def differences(self, predictions: dict[str, np.ndarray], pairs: list[tuple[str, str]]) -> pd.DataFrame:
-        """Each model's score minus its baseline's, in the same draws."""
-        rows = []
-        for metric in (self.primary, "brier" if self.labels.binary else "mae"):
-            draws = {model: self.draws(predictions[model], metric) for model in set().union(*pairs)}
-            rows += [(model, base, metric, *_summary(draws[model] - draws[base])) for model, base in pairs]
         columns = ["model", "baseline", "metric", "difference", "low", "high"]
         return pd.DataFrame(rows, columns=columns).assign(n=self.samples)
 
     def subgroups(self, model: str, predicted: np.ndarray, groups: pd.DataFrame) -> pd.DataFrame:
         """Errors of the same predictions, within each value of each column of `groups`."""
-        rows = []
+        metrics, rows = [*([self.primary] if self.primary.ranks else []), *self.errors], []
         for variable, column in groups.items():
-            for group, size in column[column != ""].value_counts().sort_index().items():
-                if size < MIN_SUBGROUP:
-                    continue
-                weights = self.weights * (column == group).to_numpy()
-                for metric in ("auroc", "brier") if self.labels.binary else ("mae", "rmse", "nrmse"):
-                    found = _summary(self.draws(predicted, metric, weights))
-                    rows.append((model, variable, group, metric, *found, size))
+            for group, size in column[self.rows & (column != "")].value_counts().sort_index().items():
+                own = self.among((column == group).to_numpy())
+                for metric in metrics if size >= MIN_SUBGROUP else ():
+                    rows.append((model, variable, group, metric.name, *own.estimate(predicted, metric), size))
         columns = ["model", "variable", "group", "metric", *Estimate._fields, "n"]
         return pd.DataFrame(rows, columns=columns).dropna(subset="value")
 
-    def corrected_for_choice(self, predictions: dict[str, np.ndarray], lead: str) -> Estimate:
-        """The lead's score, less what it gained by being the best of these (Tsamardinos et al. 2018).
+    def corrected_for_choice(
+        self, predictions: Mapping[str, np.ndarray], lead: str
+    ) -> dict[str, pd.DataFrame]:
+        """The lead's score, minus what it gained by being the best of these (Tsamardinos et al. 2018).
 
         In each draw, the model that is best on the people drawn is scored on the people not drawn. The gain
         is how far that falls short of the lead on the same people. Taking the difference cancels the bias
         that R2 has in so small a sample.
         """
+        if len(predictions) == 1:
+            return {}
         drawn = self.weights[1:]
         inside, outside = (
             np.array([self.draws(p, self.primary, weights) for p in predictions.values()])
@@ -115,22 +143,30 @@ class Scorer:
         )
         winner = outside[np.nan_to_num(inside, nan=-np.inf).argmax(axis=0), np.arange(len(drawn))]
         gain = max(0.0, float(np.nanmean(outside[list(predictions).index(lead)] - winner)))
-        return Estimate(*(bound - gain for bound in self.estimate(predictions[lead])))
+        table = self.scores(predictions[lead], [self.primary])
+        table[list(Estimate._fields)] = (table[list(Estimate._fields)] - gain).clip(*self.primary.bounds)
+        return {"performance": labelled(table, lead, CORRECTED)}
+
+    def _is_training_mean(self, predicted: np.ndarray) -> bool:
+        means = None if self.training_means is None else np.atleast_3d(self.training_means)
+        return (
+            means is not None
+            and means.shape == predicted.shape
+            and np.allclose(predicted, means, 1e-12, 1e-14)
+        )
 
 
-def prediction_table(cohort: Cohort, model: str, estimate: str, predicted: np.ndarray) -> pd.DataFrame:
-    repeats, n = predicted.shape
-    return pd.DataFrame(
-        {
-            "model": model,
-            "estimate": estimate,
-            "repeat": np.repeat(np.arange(1, repeats + 1), n),
-            "sample": np.tile(cohort.design.index, repeats),
-            "observed": np.tile(cohort.design["outcome"], repeats),
-            "predicted": predicted.ravel(),
-        }
+def labelled(table: pd.DataFrame, model: str, estimate: str) -> pd.DataFrame:
+    first = [*(["cohort"] if "cohort" in table else []), "model", "estimate"]
+    return table.assign(model=model, estimate=estimate)[list(dict.fromkeys([*first, *table]))]
+
+
+def prediction_table(names: pd.DataFrame, labels: Labels, predicted: np.ndarray) -> pd.DataFrame:
+    """`names` has each row's cohort and sample."""
+    outcome = labels.outcome
+    known = names.reset_index(drop=True).assign(**outcome.observed_columns(labels.y))
+    table = pd.concat(
+        known.assign(repeat=repeat, **dict(zip(outcome.predicted_columns, run.T, strict=True)))
+        for repeat, run in enumerate(np.atleast_3d(predicted), 1)
     )
-
-
-def _summary(draws: np.ndarray) -> Estimate:
-    return Estimate(float(draws[0]), *interval(draws[1:]))
+    return table[list(dict.fromkeys(["cohort", "repeat", *table]))]

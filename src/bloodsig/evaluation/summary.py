@@ -1,71 +1,153 @@
-"""The result tables of a discovery study."""
-
-from collections.abc import Iterator
-from typing import Literal
+"""The scores of a discovery study, and what they cannot say for themselves."""
 
 import numpy as np
 import pandas as pd
 
-from bloodsig.cohorts.cohort import Cohort
 from bloodsig.evaluation import permutation
-from bloodsig.evaluation.comparators import comparable, gap_warning, rival_tables
+from bloodsig.evaluation.comparable import comparable, gap_warning
 from bloodsig.evaluation.evidence import Evidence
-from bloodsig.evaluation.panel_stability import overlap_index, selection_frequency
-from bloodsig.evaluation.paper import paper_tables
-from bloodsig.evaluation.scoring import CORRECTED, Scorer, prediction_table
+from bloodsig.evaluation.movable import IMMOVABLE, MIN_MOVABLE, movable_share
+from bloodsig.evaluation.paper import paper_table
+from bloodsig.evaluation.permutation import SELECTED_ON_ALL
+from bloodsig.evaluation.problem import Problem
+from bloodsig.evaluation.result_tables import ResultTables
+from bloodsig.evaluation.scoring import Scorer, labelled, prediction_table
 from bloodsig.evaluation.units import QUARTERS
+from bloodsig.models.all_features import ALL_FEATURES
+from bloodsig.models.comparators import MEAN
+from bloodsig.models.fold import ADJUST_FOR, CELLS, COVARIATES
 
 _MAX_SUBGROUPS = 12
-_BASELINES = ("mean", "all_features")
 
 
-def summary_tables(evidence: Evidence, cohort: Cohort) -> dict[str, pd.DataFrame]:
-    problem, settings = evidence.problem, evidence.problem.settings
-    scorer, models = Scorer(problem, evidence.observed("mean")), settings.models
-    held_out = {model: evidence.observed(model) for model in evidence.models}
-    estimates = {(model, settings.estimate): held_out[model] for model in [*models, *_BASELINES]}
-    if problem.given is None:
-        estimates |= {(model, "selected_on_all"): evidence.observed(model, on_all=True) for model in models}
-    lead = max(models, key=lambda model: scorer.estimate(held_out[model]).value)
+def summarise(evidence: Evidence, results: ResultTables) -> None:
+    _performance(evidence, results)
+    for name in (COVARIATES, CELLS):
+        _against(evidence, name, results)
+    _permutation_test(evidence, results.about("permutation"))
+    _learning_curve(evidence, results.about("learning_curve"))
+    _caveats(evidence, results.about("performance"))
+    if evidence.problem.settings.paper:
+        results.add({"paper_protocol": paper_table(evidence)})
 
-    performance = [scorer.performance(*key, predicted) for key, predicted in estimates.items()]
-    if len(models) > 1:
-        corrected = scorer.corrected_for_choice({model: held_out[model] for model in models}, lead)
-        row = {"model": lead, "estimate": CORRECTED, "metric": scorer.primary, **corrected._asdict()}
-        performance.append(pd.DataFrame([row]).assign(n=len(problem.x)))
+
+def add_scores(
+    evidence: Evidence,
+    results: ResultTables,
+    scorer: Scorer,
+    model: str,
+    estimate: str,
+    predicted: np.ndarray,
+) -> None:
+    """A model's performance, and the predictions that it follows from."""
+    table = prediction_table(evidence.problem.sample_names, evidence.labels, predicted)
+    results.add(scorer.performance(model, estimate, predicted))
+    results.add({"predictions": labelled(table[np.tile(scorer.rows, len(predicted))], model, estimate)})
+
+
+def _performance(evidence: Evidence, results: ResultTables) -> None:
+    scorer, names = evidence.scorer, [model.name for model in evidence.panels]
+    baselines = [name for name in (MEAN, ALL_FEATURES, ADJUST_FOR) if evidence.has(name)]
+    estimates = {model.name: model.estimate for model in evidence.panels}
+    estimates |= dict.fromkeys(baselines, evidence.estimate)
+    held_out = {name: evidence.observed(name) for name in estimates}
+    for name, estimate in estimates.items():
+        add_scores(evidence, results, scorer, name, estimate, held_out[name])
+    selectors = evidence.problem.settings.selectors
+    for name in selectors:
+        add_scores(evidence, results, scorer, name, SELECTED_ON_ALL, evidence.observed(name, "all_rows"))
+    if selectors:
+        results.add(
+            scorer.corrected_for_choice({name: held_out[name] for name in selectors}, evidence.lead.name)
+        )
+    groups = _subgroup_columns(evidence.problem)
+    results.add(
+        {
+            "comparisons": scorer.differences(
+                held_out, [(name, base) for name in names for base in baselines]
+            ),
+            "subgroups": pd.concat(scorer.subgroups(name, held_out[name], groups) for name in names),
+        }
+    )
+
+
+def _against(evidence: Evidence, other: str, results: ResultTables) -> None:
+    """Scores of the covariates or cell mix, alone and with each panel, and their paired differences."""
+    if not evidence.has(other):
+        return
+    rows = comparable(evidence.problem, other)
+    notes = results.about("cells" if other == CELLS else "comparators")
+    notes.say("warning" if rows.any() or other != CELLS else "not_run", *gap_warning(rows, other))
+    if not rows.any():
+        return
+    scorer, names = evidence.scorer.among(rows), [model.name for model in evidence.panels]
+    estimates = {other: evidence.estimate} | {f"{m.name}+{other}": m.estimate for m in evidence.panels}
+    held_out = {name: evidence.observed(name) for name in [*names, *estimates]}
+    for name, estimate in estimates.items():
+        add_scores(evidence, results, scorer, name, estimate, held_out[name])
+    pairs = [(name, other) for name in names]
+    pairs += [(f"{name}+{other}", base) for name in names for base in (other, name)]
+    results.add({"comparisons": scorer.differences(held_out, pairs)})
+
+
+def _permutation_test(evidence: Evidence, results: ResultTables) -> None:
     null = permutation.statistics(evidence)
-    tests, movable = permutation.tests(null), permutation.movable_share(problem)
-    if movable < permutation.MIN_MOVABLE:
+    tests, movable = permutation.tests(null), movable_share(evidence.problem)
+    headline = tests["statistic"].isin([model.estimate for model in evidence.panels])
+    if not evidence.problem.settings.permutations:
+        results.say("not_run", "The permutation test did not run, because `permutations` is 0.")
+    if movable < MIN_MOVABLE:
         tests[["p_value", "p_adjusted"]] = np.nan
-    headline = tests["statistic"] == settings.estimate
-    groups = _subgroup_columns(cohort)
-    tables = {
-        "performance": pd.concat(performance),
-        "predictions": pd.concat(prediction_table(cohort, *key, p) for key, p in estimates.items()),
-        "comparisons": scorer.differences(
-            held_out, [(model, base) for model in models for base in _BASELINES]
-        ),
-        "subgroups": pd.concat(scorer.subgroups(model, held_out[model], groups) for model in models),
-        "permutation": tests[headline].assign(movable=movable),
-        "permutation_other": tests[~headline],
-        "permutation_null": null[null["draw"] > 0],
-        "selectors": pd.DataFrame(
-            _selector_row(evidence, model) | {"lead": model == lead} for model in models
-        ),
-        "selection_frequency": pd.concat(_frequencies(evidence, cohort, model) for model in models),
-        "learning_curve": _learning_curve(evidence, scorer),
-    }
-    if "covariates" in held_out and (rows := comparable(problem, problem.covariates)).any():
-        for name, table in rival_tables(cohort, problem, scorer, held_out, "covariates", rows).items():
-            tables[name] = pd.concat([tables[name], table])
-    if settings.paper:
-        tables["paper_protocol"] = paper_tables(evidence, scorer)
-    return tables
+        results.say("not_run", *([f"There is no p-value. {IMMOVABLE}"] if headline.any() else []))
+    results.add(
+        {
+            "permutation": tests[headline].assign(movable=movable),
+            "permutation_other": tests[~headline],
+            "permutation_null": null[null["draw"] > 0],
+        }
+    )
 
 
-def _subgroup_columns(cohort: Cohort) -> pd.DataFrame:
+def _learning_curve(evidence: Evidence, results: ResultTables) -> None:
+    scorer, shares = evidence.scorer, evidence.sizes(evidence.lead.name)
+    rows = [
+        (
+            model.name,
+            round(evidence.splits.training_people * quarters / QUARTERS),
+            scorer.primary.name,
+            *scorer.estimate(evidence.observed(model.name, size=quarters)),
+        )
+        for model in evidence.panels
+        for quarters in (shares if len(shares) > 1 else ())
+    ]
+    columns = ["model", "training_people", "metric", "value", "low", "high"]
+    results.add({"learning_curve": pd.DataFrame(rows, columns=columns)})
+    if not rows:
+        wanted = evidence.problem.settings.learning_curve
+        reason = "there are too few people to train on fewer" if wanted else "it is turned off"
+        results.say("not_run", f"The learning curve did not run, because {reason}.")
+
+
+def _caveats(evidence: Evidence, results: ResultTables) -> None:
+    settings, outcome = evidence.problem.settings, evidence.labels.outcome
+    if settings.folds == "loo" and not evidence.problem.several:
+        results.say(
+            "warning",
+            "Leave-one-out pools predictions from models whose training mean moves against the left-out "
+            f"outcome. That biases the {outcome.metric(outcome.pooled).label} of a weak model downward, even "
+            "far below chance, and flatters any model that is compared with it.",
+        )
+    if settings.panel:
+        results.say(
+            "warning",
+            "The panel was given, so only its coefficients are cross-validated. If these people had any "
+            "part in choosing it, its estimate, intervals and permutation p are all too good.",
+        )
+
+
+def _subgroup_columns(problem: Problem) -> pd.DataFrame:
     """The strata, the batch, and each covariate that is a category."""
-    spec = cohort.info.spec
+    cohort, spec = problem.cohort, problem.cohort.info.spec
     groups = {
         name: cohort.design[role] for name, role in ((spec.strata, "stratum"), (spec.batch, "batch")) if name
     }
@@ -75,95 +157,3 @@ def _subgroup_columns(cohort: Cohort) -> pd.DataFrame:
         if column.nunique() <= (3 if numeric else _MAX_SUBGROUPS):
             groups.setdefault(name, column.dropna().map("{:g}".format) if numeric else column)
     return pd.DataFrame(groups, index=cohort.design.index).fillna("")
-
-
-def _selector_row(evidence: Evidence, model: str) -> dict[str, object]:
-    panels = list(evidence.fold_panels(model)["columns"])
-    sizes = np.array([len(panel) for panel in panels])
-    selected = evidence.problem.given is None
-    final = evidence.on_all(model).loc[0] if selected else {}
-    return {
-        "model": model,
-        "panel_size": len(evidence.panel(model)),
-        "folds": len(panels),
-        "empty_folds": int((sizes == 0).sum()),
-        "mean_fold_size": sizes.mean(),
-        "largest_fold_size": sizes.max(),
-        "overlap_index": overlap_index(panels, evidence.problem.x.shape[1]) if selected else np.nan,
-        **{name: float(final.get(name, np.nan)) for name in ("jaccard", "cutoff", "false_discovery")},
-    }
-
-
-def _frequencies(evidence: Evidence, cohort: Cohort, model: str) -> pd.DataFrame:
-    """Every feature that a fold or the final panel holds."""
-    table = pd.DataFrame(
-        {"model": model, "feature": cohort.features.index, "symbol": cohort.features["symbol"].array}
-    )
-    table["frequency"] = selection_frequency(list(evidence.fold_panels(model)["columns"]), len(table))
-    table["in_panel"] = table.index.isin(evidence.panel(model))
-    return table[table["in_panel"] | (table["frequency"] > 0)].sort_values(
-        "frequency", ascending=False, kind="stable"
-    )
-
-
-def _learning_curve(evidence: Evidence, scorer: Scorer) -> pd.DataFrame:
-    problem, shares = evidence.problem, sorted(evidence.predictions["quarters"].unique())
-    training = problem.labels.people * (1 - 1 / problem.fold_count)
-    rows = [
-        (
-            model,
-            round(training * q / QUARTERS),
-            scorer.primary,
-            *scorer.estimate(evidence.observed(model, quarters=q)),
-        )
-        for model in problem.settings.models
-        for q in (shares if len(shares) > 1 else ())
-    ]
-    return pd.DataFrame(rows, columns=["model", "training_people", "metric", "value", "low", "high"])
-
-
-def summary_notes(
-    evidence: Evidence, tables: dict[str, pd.DataFrame]
-) -> Iterator[tuple[str, Literal["warning", "not_run"], str]]:
-    """What the tables cannot say for themselves: the part of the analysis, the level, and the words."""
-    problem, settings = evidence.problem, evidence.problem.settings
-    if not settings.permutations:
-        yield "permutation", "not_run", "The permutation test did not run, because `permutations` is 0."
-    if tables["permutation"]["p_value"].isna().any():
-        yield "permutation", "not_run", f"There is no p-value. {permutation.IMMOVABLE}"
-    if tables["learning_curve"].empty:
-        reason = (
-            "there are too few people to train on fewer" if settings.learning_curve else "it is turned off"
-        )
-        yield "learning_curve", "not_run", f"The learning curve did not run, because {reason}."
-    for warning in gap_warning(comparable(problem, problem.covariates), "covariates"):
-        yield "comparators", "warning", warning
-    if settings.folds == "loo":
-        score = "AUROC" if problem.labels.binary else "Pearson r"
-        yield (
-            "performance",
-            "warning",
-            (
-                "Leave-one-out pools predictions from models whose training mean moves against the left-out "
-                f"outcome. That biases the {score} of a weak model downward, even far below chance, and "
-                "flatters any model that is compared with it."
-            ),
-        )
-    if settings.panel:
-        yield (
-            "performance",
-            "warning",
-            (
-                "The panel was given, so only its coefficients are cross-validated. If these people had any "
-                "part in choosing it, its estimate, intervals and permutation p are all too good."
-            ),
-        )
-    for row in tables["selectors"][tables["selectors"]["empty_folds"] > 0].itertuples():
-        yield (
-            "performance",
-            "warning",
-            (
-                f"{row.model} selected nothing in {row.empty_folds} of {row.folds} folds, "
-                "which predict the training mean."
-            ),
-        )

@@ -1,26 +1,45 @@
-"""The work units of a discovery study."""
+"""The work units of a discovery study. Each depends on the plan alone, so any shard can run it."""
 
-import pandas as pd
+from itertools import product
+from typing import Literal, NamedTuple
 
-from bloodsig.evaluation.problem import MIN_TRAINING_PEOPLE, Problem
+from bloodsig.evaluation.splits import MIN_TRAINING_PEOPLE, Splits
 
 ALL_ROWS = -1  # in place of a fold: select on every row
 QUARTERS = 4  # the learning curve trains on 1, 2 and 3 quarters of a fold's people
-KEYS = ["draw", "repeat", "fold", "quarters"]  # a unit's identity; draw 0 is the observed outcome
+
+Kind = Literal["held_out", "all_rows"]
 
 
-def list_units(problem: Problem) -> pd.DataFrame:
-    settings, folds = problem.settings, range(problem.fold_count)
-    training = problem.labels.people * (1 - 1 / problem.fold_count)
-    shares = [q for q in range(1, QUARTERS) if training * q / QUARTERS >= MIN_TRAINING_PEOPLE + 1]
-    units = [
-        (0, repeat, fold, quarters)
-        for repeat in range(1, settings.rounds + 1)
-        for fold in folds
-        for quarters in [*(shares if settings.learning_curve else []), QUARTERS]
+class Unit(NamedTuple):
+    kind: Kind
+    draw: int  # of the permutations; 0 is the observed outcome
+    repeat: int
+    fold: int
+    size: int = QUARTERS  # the quarters of the training people that it uses
+
+    @property
+    def identity(self) -> tuple[str | int, ...]:
+        return self[1:] if self.kind in ("held_out", "all_rows") else self
+
+    @property
+    def is_estimate(self) -> bool:
+        """Whether it is a fold of the headline estimate, in which every model is fitted."""
+        return self.kind == "held_out" and not self.draw and self.repeat > 0 and self.size == QUARTERS
+
+
+def list_units(splits: Splits) -> list[Unit]:
+    settings = splits.problem.settings
+    folds = list(product(range(1, splits.repeats + 1), range(splits.count)))
+    shares = [
+        q for q in range(1, QUARTERS) if splits.training_people * q / QUARTERS >= MIN_TRAINING_PEOPLE + 1
     ]
-    units += [(draw, 1, fold, QUARTERS) for draw in range(1, settings.permutations + 1) for fold in folds]
-    if problem.given is None:
+    sizes = [*(shares if settings.learning_curve else []), QUARTERS]
+    units = [Unit("held_out", 0, *fold, size) for fold in folds for size in sizes]
+    tested = [(draw, 1) for draw in range(1, settings.permutations + 1)]
+    tested += [(0, 0)] if tested and not splits.test_repeat else []
+    units += [Unit("held_out", *run, fold) for run in tested for fold in range(splits.test_count)]
+    if settings.selectors:
         draws = max(settings.permutations, settings.jaccard_permutations)
-        units += [(draw, 1, ALL_ROWS, QUARTERS) for draw in range(draws + 1)]
-    return pd.DataFrame(units, columns=KEYS)
+        units += [Unit("all_rows", draw, 1, ALL_ROWS) for draw in range(draws + 1)]
+    return units

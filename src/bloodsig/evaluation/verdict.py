@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bloodsig.evaluation.permutation import IMMOVABLE, MIN_MOVABLE
+from bloodsig.evaluation.movable import IMMOVABLE, MIN_MOVABLE
 from bloodsig.evaluation.scoring import CORRECTED
-from bloodsig.outcomes.metrics import ALPHA, CHANCE, NAMES, primary_metric
+from bloodsig.outcomes.metrics import ALPHA, Metric
 from bloodsig.study import Discovery
 
 RAISED_NULL = 0.1  # a null this far above chance is the design's doing
@@ -25,10 +25,10 @@ class Answer(NamedTuple):
 
 
 def verdict(
-    tables: Mapping[str, pd.DataFrame], settings: Discovery, binary: bool, model: str
+    tables: Mapping[str, pd.DataFrame], settings: Discovery, metric: Metric, model: str
 ) -> pd.DataFrame:
     """The overall sentence, then a row for each of the four questions."""
-    rules = _Rules(tables, settings, primary_metric(binary), model)
+    rules = _Rules(tables, settings, metric, model)
     answers = {
         "Better than chance?": rules.chance(),
         "Better than the covariates?": rules.covariates(),
@@ -46,21 +46,21 @@ def _with_interval(value: float, low: float, high: float, sign: str = "") -> str
 
 class _Rules:
     def __init__(
-        self, tables: Mapping[str, pd.DataFrame], settings: Discovery, metric: str, model: str
+        self, tables: Mapping[str, pd.DataFrame], settings: Discovery, metric: Metric, model: str
     ) -> None:
-        self.settings, self.name, self.by_chance = settings, NAMES[metric], CHANCE[metric]
+        self.settings, self.name, self.by_chance = settings, metric.label, metric.chance
         selectors, performance, comparisons = (
             tables["selectors"],
             tables["performance"],
             tables["comparisons"],
         )
         self.model, self.selector = model, selectors.set_index("model").loc[model]
-        chosen = (performance["estimate"] == settings.estimate) & (performance["metric"] == metric)
+        chosen = (performance["estimate"] == settings.estimate) & (performance["metric"] == metric.name)
         by_model = performance[chosen].set_index("model")
         self.scores, self.samples = by_model[["value", "low", "high"]], by_model["n"]
         self.gains = {
             (row.model, row.baseline): (row.difference, row.low, row.high)
-            for row in comparisons[comparisons["metric"] == metric].itertuples()
+            for row in comparisons[comparisons["metric"] == metric.name].itertuples()
         }
         self.tests = tables["permutation"].set_index("model")
         self.p_values = self.tests["p_adjusted"]
@@ -130,7 +130,7 @@ class _Rules:
         if index < STABLE:
             return Answer("no", detail)
         folds = self.settings.folds
-        if self.signal and folds != "loo" and folds <= MAX_STABILITY_FOLDS:
+        if self.signal and isinstance(folds, int) and folds <= MAX_STABILITY_FOLDS:
             return Answer("yes", detail)
         reason = "But folds share most of their people, so even noise can repeat itself."
         return Answer("unclear" if self.signal else "no", f"{detail} {reason}")

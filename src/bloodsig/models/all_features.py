@@ -1,50 +1,75 @@
 """The all-features comparator: what the matrix predicts with no selection."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
 from bloodsig.models.elastic_net import INNER_FOLDS, fit_elastic_net
-from bloodsig.models.selectors.screen import MIN_VARIANCE
-from bloodsig.outcomes.resampling import Labels, draw_folds
+from bloodsig.models.fold import Fold, Samples
+from bloodsig.models.model import Fitted, Inputs, Model
+from bloodsig.outcomes.resampling import draw_folds
 from bloodsig.study.discovery import Penalty
 
+ALL_FEATURES = "all_features"
 _RIDGES = np.geomspace(1e3, 1e-3, 19)  # per feature
 _BLOCK = 4096
 
 
-def predict_from_all(
-    train: np.ndarray, labels: Labels, test: np.ndarray, rng: np.random.Generator, penalty: Penalty | None
-) -> np.ndarray:
+@dataclass(frozen=True)
+class _Predictor:
+    predict: Callable[[Samples], np.ndarray]
+
+
+@dataclass(frozen=True)
+class AllFeatures(Model):
     """Tuned ridge, in sample space; or, for a fixed penalty and a continuous outcome, that elastic net."""
-    if penalty and not labels.binary:
-        return _elastic_net(train, labels.y, test, penalty)
-    gram, across = _similarities(train, test)
-    y, folds = labels.y, draw_folds(labels, INNER_FOLDS, rng)
-    held_out = np.empty((len(y), len(_RIDGES)))
-    for fold in np.unique(folds):
-        out = folds == fold
-        held_out[out] = _ridge(gram[~out][:, ~out], gram[out][:, ~out], y[~out], _RIDGES) + y[~out].mean()
-    best = int(((held_out - y[:, None]) ** 2).sum(axis=0).argmin())
-    scores = _ridge(gram, across, y, _RIDGES[[best]]) + y.mean()
-    if not labels.binary:
-        return scores[:, 0]
-    # Platt scaling turns scores into probabilities. A slope below zero would only be noise.
-    platt = fit_elastic_net(held_out[:, [best]], labels, rng, Penalty(alpha=1 / len(y), l1_ratio=0))
-    return platt.predict(scores) if platt.coefficients[0] > 0 else np.full(len(test), y.mean())
+
+    def fit(self, fold: Fold) -> Fitted:
+        labels, x, rng = fold.labels, fold.train.x, fold.stream(self.name)
+        y, direct = labels.response(), labels.outcome.predicts_value and labels.cohorts is None
+        if direct and fold.settings.penalty:
+            return _elastic_net(x, y, fold.settings.penalty)
+        gram, similarity = _similarities(x, fold.least_variance(x))
+        folds, held_out = draw_folds(labels, INNER_FOLDS, rng), np.empty((len(y), len(_RIDGES)))
+        for number in np.unique(folds):
+            out = folds == number
+            inner = _ridge(gram[~out][:, ~out], gram[out][:, ~out], y[~out], _RIDGES)
+            held_out[out] = inner + y[~out].mean()
+        best = [int(((held_out - y[:, None]) ** 2).sum(axis=0).argmin())]
+
+        def score(samples: Samples) -> np.ndarray:
+            return _ridge(gram, similarity(samples.x), y, _RIDGES[best]) + y.mean()
+
+        if direct:
+            return _Predictor(score)
+        # Platt scaling turns scores into predictions. A slope below zero would only be noise.
+        platt = fit_elastic_net(held_out[:, best], labels, rng, Penalty(alpha=1 / len(y), l1_ratio=0))
+        if platt.coefficients[0] <= 0:
+            return Inputs().fit(fold, rng)
+        return _Predictor(lambda samples: platt.predict(score(samples), samples.cohorts))
 
 
-def _similarities(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Mean products of standardised features: among training rows, and of test rows with training rows."""
-    gram, across, used = np.zeros((len(train), len(train))), np.zeros((len(test), len(train))), 0
-    for start in range(0, train.shape[1], _BLOCK):
-        block = train[:, start : start + _BLOCK].astype(float)
-        mean, variance = block.mean(axis=0), block.var(axis=0)
-        scale = (variance > MIN_VARIANCE) / np.sqrt(np.maximum(variance, MIN_VARIANCE))
-        block -= mean
-        block *= scale
+def _similarities(train: np.ndarray, least: float) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
+    """Mean products of standardised features among the training rows, and the way to those of new rows."""
+    spans = [slice(start, start + _BLOCK) for start in range(0, train.shape[1], _BLOCK)]
+    gram, (mean, scale) = np.zeros((len(train), len(train))), np.empty((2, train.shape[1]))
+    for span in spans:
+        block = train[:, span].astype(float)
+        mean[span], variance = block.mean(axis=0), block.var(axis=0)
+        scale[span] = (variance > least) / np.sqrt(np.where(variance > least, variance, 1))
+        block -= mean[span]
+        block *= scale[span]
         gram += block @ block.T
-        across += (test[:, start : start + _BLOCK] - mean) * scale @ block.T
-        used += int(np.count_nonzero(scale))
-    return gram / max(used, 1), across / max(used, 1)
+    used = max(1, np.count_nonzero(scale))
+
+    def similarity(new: np.ndarray) -> np.ndarray:
+        across = np.zeros((len(new), len(train)))
+        for span in spans:
+            across += (new[:, span] - mean[span]) * scale[span] ** 2 @ (train[:, span] - mean[span]).T
+        return across / used
+
+    return gram / used, similarity
 
 
 def _ridge(gram: np.ndarray, across: np.ndarray, y: np.ndarray, ridges: np.ndarray) -> np.ndarray:
@@ -56,10 +81,11 @@ def _ridge(gram: np.ndarray, across: np.ndarray, y: np.ndarray, ridges: np.ndarr
     return across @ vectors @ ((vectors.T @ (y - y.mean()))[:, None] / (values[:, None] + ridges))
 
 
-def _elastic_net(train: np.ndarray, y: np.ndarray, test: np.ndarray, penalty: Penalty) -> np.ndarray:
+def _elastic_net(x: np.ndarray, y: np.ndarray, penalty: Penalty) -> Fitted:
     from sklearn.linear_model import ElasticNet  # slow to import, and only `penalty` needs it
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
     net = ElasticNet(alpha=penalty.alpha, l1_ratio=penalty.l1_ratio, max_iter=100_000, tol=1e-3)
-    return make_pipeline(StandardScaler(), net).fit(train, y).predict(test).astype(float)
+    fitted = make_pipeline(StandardScaler(), net).fit(x, y)
+    return _Predictor(lambda samples: fitted.predict(samples.x).astype(float)[:, None])

@@ -1,12 +1,12 @@
 """The model on top of every panel: standardise, then an elastic net, tuned by inner cross-validation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit
 
-from bloodsig.outcomes.resampling import Labels, draw_folds
-from bloodsig.outcomes.solvers import path
+from bloodsig.outcomes.base import Baseline, Outcome, Penalties
+from bloodsig.outcomes.labels import Labels
+from bloodsig.outcomes.resampling import draw_folds
 from bloodsig.study.discovery import Penalty
 
 INNER_FOLDS = 5
@@ -19,57 +19,84 @@ _L1_RATIOS, _ALPHAS = (grid.ravel() for grid in np.meshgrid([0.9, 0.5, 0.1], np.
 
 @dataclass(frozen=True)
 class LinearModel:
+    outcome: Outcome
     mean: np.ndarray
     sd: np.ndarray  # 1 for a constant column
     coefficients: np.ndarray  # per SD
-    intercept: float
-    binary: bool
+    baselines: dict[int, Baseline]  # by training cohort
     penalty: Penalty | None  # None where there was nothing to penalise
 
-    def predict(self, x: np.ndarray) -> np.ndarray:
-        linear = self.intercept + (x - self.mean) / self.sd @ self.coefficients
-        return expit(linear) if self.binary else linear
+    @property
+    def baseline(self) -> Baseline:
+        """The training cohorts' average, which any other cohort takes."""
+        return Baseline.average(list(self.baselines.values()))
+
+    def score(self, x: np.ndarray) -> np.ndarray:
+        """The sum of coefficient times standardised value."""
+        return (x - self.mean) / self.sd @ self.coefficients
+
+    def predict(self, x: np.ndarray, cohorts: np.ndarray | None = None) -> np.ndarray:
+        """Samples by the outcome's `predicted_columns`."""
+        score = self.score(x)
+        if cohorts is None:
+            return self.outcome.predict(score, self.baseline)
+        predicted = np.empty((len(x), len(self.outcome.predicted_columns)))
+        for code in np.unique(cohorts):
+            rows = cohorts == code
+            predicted[rows] = self.outcome.predict(score[rows], self.baselines.get(code) or self.baseline)
+        return predicted
 
 
 def fit_elastic_net(
     x: np.ndarray, labels: Labels, rng: np.random.Generator, penalty: Penalty | None = None, free: int = 0
 ) -> LinearModel:
-    """Fit with `penalty`, or else tune one. The last `free` columns are not penalised.
-
-    Tuning standardises a continuous outcome too, so that its unit cannot change the model.
-    """
-    x, y, k = np.asarray(x, float), labels.y, x.shape[1]
-    varies = np.ptp(x, axis=0) > 0
-    mean, sd = np.where(varies, x.mean(axis=0), x[0]), np.where(varies, x.std(axis=0), 1)
-    if not k or labels.constant:
-        intercept = logit(np.clip(y.mean(), 1e-6, 1 - 1e-6)) if labels.binary else y.mean()
-        return LinearModel(mean, sd, np.zeros(k), float(intercept), labels.binary, None)
-    centre, unit = (0.0, 1.0) if labels.binary else (y.mean(), y.std())
-    design, y = np.column_stack([np.ones(len(x)), (x - mean) / sd]), (y - centre) / unit
-    design = np.ascontiguousarray(design)
-    penalised = np.r_[0.0, np.ones(k - free), np.zeros(free)]
-    if k == free:
+    """Fit with `penalty`, or else tune one. The last `free` columns are not penalised."""
+    outcome, k = labels.outcome, x.shape[1]
+    mean, sd = _mean_and_sd(x := np.asarray(x, float))
+    names, cohorts = np.unique(labels.cohort_codes, return_inverse=True)
+    used = 0 if labels.constant else k
+    z, penalised = ((x - mean) / sd)[:, :used], np.r_[np.ones(k - free), np.zeros(free)][:used]
+    if not penalised.any():
         penalty, lasso, ridge = None, 0.0, 0.0
     else:
-        outcome_unit = unit if penalty else 1.0  # a fixed penalty is meant for the outcome as it is
-        penalty = penalty or _tune(design, y, labels, penalised, rng)
-        lasso, ridge = penalty.alpha * penalty.l1_ratio / outcome_unit, penalty.alpha * (1 - penalty.l1_ratio)
-    (beta,) = path(design, y, labels.binary, np.array([lasso]), np.array([ridge]), penalised, 1e-9) * unit
-    return LinearModel(mean, sd, beta[1:], float(beta[0] + centre), labels.binary, penalty)
+        unit = outcome.unit(labels.y) if penalty else 1.0  # a fixed penalty is meant for the outcome as it is
+        penalty = penalty or _tune(z, labels, cohorts, penalised, rng)
+        lasso, ridge = penalty.alpha * penalty.l1_ratio / unit, penalty.alpha * (1 - penalty.l1_ratio)
+    beta, baselines = outcome.fit(z, labels.y, cohorts, Penalties(np.r_[lasso], np.r_[ridge], penalised))
+    by_cohort = dict(zip(names.tolist(), baselines, strict=True))
+    return LinearModel(outcome, mean, sd, beta if used else np.zeros(k), by_cohort, penalty)
+
+
+def fit_equal_weights(
+    x: np.ndarray, signs: np.ndarray, labels: Labels, rng: np.random.Generator, free: int = 0
+) -> LinearModel:
+    """The first columns weigh `signs` per SD and share one slope. Any others are fitted beside their sum.
+
+    Alone, the slope has the least ridge that tuning would allow the genes, or it could be infinite.
+    """
+    k = len(signs)
+    mean, sd = _mean_and_sd(x := np.asarray(x, float))
+    inputs = np.c_[((x - mean) / sd)[:, :k] @ signs, x[:, k:]]
+    alone = Penalty(alpha=MIN_RIDGE * k / labels.people, l1_ratio=0) if x.shape[1] == k + free else None
+    fitted = fit_elastic_net(inputs, labels, rng, alone, free)
+    coefficients = np.r_[signs * fitted.coefficients[0] / fitted.sd[0], fitted.coefficients[1:]]
+    return replace(fitted, mean=mean, sd=sd, coefficients=coefficients)
+
+
+def _mean_and_sd(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    varies = np.ptp(x, axis=0) > 0
+    return np.where(varies, x.mean(axis=0), x[0]), np.where(varies, x.std(axis=0), 1)
 
 
 def _tune(
-    design: np.ndarray, y: np.ndarray, labels: Labels, penalised: np.ndarray, rng: np.random.Generator
+    z: np.ndarray, labels: Labels, cohorts: np.ndarray, penalised: np.ndarray, rng: np.random.Generator
 ) -> Penalty:
     ridges = _ALPHAS * (1 - _L1_RATIOS)
     allowed = ridges >= min(ridges.max(), MIN_RIDGE * penalised.sum() / labels.people)
-    alphas, l1_ratios, ridges = _ALPHAS[allowed], _L1_RATIOS[allowed], ridges[allowed]
+    alphas, l1_ratios = _ALPHAS[allowed], _L1_RATIOS[allowed]
+    penalties = Penalties(alphas * l1_ratios, ridges[allowed], penalised)
     folds, loss = draw_folds(labels, INNER_FOLDS, rng), np.zeros(len(alphas))
     for fold in np.unique(folds):
-        test = folds == fold
-        betas = path(design[~test], y[~test], labels.binary, alphas * l1_ratios, ridges, penalised, 1e-5)
-        linear = betas @ design[test].T
-        losses = np.logaddexp(0, linear) - y[test] * linear if labels.binary else (y[test] - linear) ** 2
-        loss += losses.sum(axis=1)
+        loss += labels.outcome.held_out_loss(z, labels.y, cohorts, penalties, folds == fold)
     best = int(loss.round(8).argmin())
     return Penalty(alpha=alphas[best], l1_ratio=l1_ratios[best])

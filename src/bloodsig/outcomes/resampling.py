@@ -1,37 +1,8 @@
 """Random splits and permutations that keep each person's samples together."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 
-
-@dataclass(frozen=True)
-class Labels:
-    """The outcome of some rows, and what their resampling must respect."""
-
-    y: np.ndarray
-    binary: bool
-    subjects: np.ndarray  # integer codes
-    strata: np.ndarray | None = None  # integer codes
-
-    def take(self, rows: np.ndarray) -> Self:
-        strata = None if self.strata is None else self.strata[rows]
-        return type(self)(self.y[rows], self.binary, self.subjects[rows], strata)
-
-    @property
-    def people(self) -> int:
-        return len(np.unique(self.subjects))
-
-    @property
-    def effective_people(self) -> float:
-        """Kish's effective size: fewer than `people` if some have more samples than others."""
-        sizes = np.unique(self.subjects, return_counts=True)[1]
-        return float(sizes.sum() ** 2 / (sizes**2).sum())
-
-    @property
-    def constant(self) -> bool:
-        return bool(self.y.min() == self.y.max())
+from bloodsig.outcomes.labels import Labels
 
 
 def draw_folds(
@@ -44,17 +15,15 @@ def draw_folds(
 def draw_many_folds(
     labels: Labels, folds: int, draws: int, rng: np.random.Generator, batches: np.ndarray | None = None
 ) -> np.ndarray:
-    """People are lined up by class or outcome quartile, then stratum, then batch, and dealt out in turn."""
+    """People are lined up by cohort, then outcome, then stratum, then batch, and dealt out in turn."""
     _, first, person, size = np.unique(
         labels.subjects, return_index=True, return_inverse=True, return_counts=True
     )
-    outcome = np.bincount(person, labels.y) / size
-    edges = [0.0, 0.999] if labels.binary else np.quantile(outcome, [0.25, 0.5, 0.75])
     keys = [rng.random((draws, len(first))), size]
     for codes in (batches, labels.strata):
         if codes is not None:
             keys.append(rng.random((draws, codes.max() + 1))[:, codes[first]])
-    keys.append(np.searchsorted(edges, outcome))
+    keys += [labels.outcome.fold_strata(labels.y, person), labels.cohort_codes[first]]
     place = np.lexsort(np.broadcast_arrays(*keys)).argsort(axis=1)
     return (place % min(folds, len(first)))[:, person]
 

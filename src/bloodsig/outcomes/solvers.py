@@ -30,13 +30,13 @@ def path(
         if binary:
             _logistic(design, y, beta, lasso, ridge + _LOGISTIC_RIDGE, tolerance)
         else:
-            _descend(gram, target - gram @ beta, beta, lasso, ridge, tolerance)
+            descend(gram, target - gram @ beta, beta, lasso, ridge, tolerance)
         coefficients[step] = beta
     return coefficients
 
 
 @njit(cache=True, nogil=True)
-def _descend(
+def descend(
     gram: np.ndarray,
     pull: np.ndarray,
     beta: np.ndarray,
@@ -76,7 +76,7 @@ def _logistic(
     for _ in range(100):
         weighted = design * (np.maximum(fitted * (1 - fitted), 1e-10) / n).reshape((n, 1))
         start, before = beta.copy(), objective
-        _descend(design.T @ weighted, design.T @ (y - fitted) / n, beta, lasso, ridge, tolerance)
+        descend(design.T @ weighted, design.T @ (y - fitted) / n, beta, lasso, ridge, tolerance)
         for _ in range(30):
             objective, fitted = _objective(design, y, beta, lasso, ridge)
             if objective <= before + 1e-14:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from bloodsig.analyses.external import EXTERNAL, SIX_MONTH, UNADJUSTED
 from bloodsig.analyses.terms import COMPOSITE
+from bloodsig.analyses.validation import EXTERNAL, SIX_MONTH, UNADJUSTED
 from bloodsig.evaluation.scoring import CORRECTED
 from bloodsig.outcomes.metrics import NAMES
 from bloodsig.study import OutcomeSpec

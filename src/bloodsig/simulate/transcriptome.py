@@ -20,7 +20,7 @@ _FIRST_INVENTED_ENTREZ = 990_000_001
 def make_genes(count: int, seed: int) -> pd.DataFrame:
     """Genes by symbol: `entrez`, `role`, log2 `mean` and `sd`, and a `loading` on one `population`."""
     rng = stream(seed, "simulate", "genes")
-    with files("bloodsig.analyses").joinpath("mcp_counter.tsv").open("rb") as file:
+    with files("bloodsig.models").joinpath("mcp_counter.tsv").open("rb") as file:
         markers = pd.read_csv(file, sep="\t", dtype="str").dropna(subset=["symbol", "entrez"])
     markers = markers[~markers["population"].isin(_NOT_IN_BLOOD)].drop_duplicates("symbol")
     others = count - len(markers) - len(_SEX_GENES) - len(PLANTED)

@@ -1,13 +1,17 @@
 """The study file's `discovery` section."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from bloodsig.study.section import Names, Section, WithProtocol, one_or_many
+from bloodsig.study.sources import Source, sources
 
-Selector = Literal["markov_blanket", "stability", "forward"]
+Selector = Literal["markov_blanket", "stability", "forward", "ranked"]
 GIVEN_PANEL = "panel"
+# The default selectors. docs/calibration.md has the evidence.
+ONE_COHORT = ["markov_blanket", "stability"]
+SEVERAL_COHORTS = ["ranked", "stability"]
 
 
 class Penalty(Section):
@@ -22,13 +26,15 @@ class Discovery(WithProtocol):
         "selectors": ["markov_blanket"],
         "penalty": {"alpha": 0.01, "l1_ratio": 0.5},
         "jaccard_permutations": 1000,
+        "folds": 5,
     }
 
-    selectors: Annotated[list[Selector], Field(min_length=1), one_or_many(Selector)] = Field(
-        default=["markov_blanket", "stability"]
-    )
+    selectors: Annotated[list[Selector], one_or_many(Selector)] = Field(default_factory=list)
     panel: dict[str, float] | Names | None = None
-    folds: Annotated[int, Field(ge=2, le=100)] | Literal["loo"] = 5
+    folds: Annotated[int, Field(ge=2, le=100)] | Literal["loo", "auto"] = 5
+    max_features: Annotated[int, Field(ge=1)] | None = None
+    candidates: str | list[str] | None = None
+    adjust_for: Names = Field(default_factory=list)
     repeats: Annotated[int, Field(ge=1, le=100)] = 5
     permutations: Annotated[int, Field(ge=0, le=100_000)] = 99
     jaccard_permutations: Annotated[int, Field(ge=0, le=100_000)] = 0
@@ -49,15 +55,31 @@ class Discovery(WithProtocol):
                 raise ValueError(f"`{key}` lists a name twice")
         return self
 
+    @model_validator(mode="before")
+    @classmethod
+    def _protocol_defaults(cls, data: Any) -> Any:
+        """A given panel takes the place of the paper's selector."""
+        if isinstance(data, dict) and data.get("protocol") == "paper":
+            return cls.PAPER | ({"selectors": []} if data.get("panel") else {}) | data
+        return data
+
+    def with_default_selectors(self, cohorts: int) -> Self:
+        if self.selectors or self.panel:
+            return self
+        return self.model_copy(update={"selectors": SEVERAL_COHORTS if cohorts > 1 else ONE_COHORT})
+
+    def sources(self) -> list[Source]:
+        return sources((self.candidates, "agora")) if isinstance(self.candidates, str) else []
+
     @property
     def models(self) -> list[str]:
-        """The models that get a signature: the selectors, or else the given panel."""
-        return [GIVEN_PANEL] if self.panel else list(self.selectors)
+        """The models that get a signature: the selectors, and any given panel."""
+        return [*self.selectors, *([GIVEN_PANEL] if self.panel else [])]
 
     @property
     def estimate(self) -> str:
         """The cross-validated estimate's name. A given panel may have been chosen on these people."""
-        return "given_panel" if self.panel else "nested"
+        return "nested" if self.selectors else "given_panel"
 
     @property
     def rounds(self) -> int:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from bloodsig.errors import did_you_mean
 from bloodsig.study.benchmark import Benchmark
@@ -12,6 +12,7 @@ from bloodsig.study.outcome import OutcomeSpec
 from bloodsig.study.section import Section
 from bloodsig.study.sources import Source, sources
 
+POOLED = "pooled"  # in the results, the name of several discovery cohorts together
 _FalseAsTyped = BeforeValidator(lambda value: False if value in ("false", "False", "no") else value)
 
 
@@ -35,11 +36,26 @@ class Study(Section):
     simulated: bool = False
     outcome: OutcomeSpec
     cohorts: Annotated[list[CohortSpec], Field(min_length=1)]
-    discovery: Annotated[Discovery | Literal[False], _FalseAsTyped] = Discovery()
+    discovery: Annotated[Discovery | Literal[False], _FalseAsTyped] = Field(
+        Discovery(), validate_default=True
+    )
     benchmark: Benchmark | None = None
     hgnc: str | None = None
     string_links: str | None = None
     risk_bands: list[RiskBand] = Field(default_factory=list)
+
+    @property
+    def discovery_cohorts(self) -> list[CohortSpec]:
+        """Empty in a study that discovers nothing."""
+        return [cohort for cohort in self.cohorts if cohort.role == "discovery" and self.discovery]
+
+    @property
+    def assessed_cohorts(self) -> list[CohortSpec]:
+        """Those that are looked at one by one, once any signature is fitted."""
+        return self.cohorts if self.discovery_cohorts else []
+
+    def compare_sources(self) -> list[Source]:
+        return []
 
     @property
     def discovery_cohort(self) -> CohortSpec | None:
@@ -56,6 +72,7 @@ class Study(Section):
 
     def sources(self) -> list[Source]:
         found = [source for cohort in self.cohorts for source in self.job(cohort).sources()]
+        found += [*(self.discovery.sources() if self.discovery else []), *self.compare_sources()]
         found += self.benchmark.sources() if self.benchmark else []
         return list(dict.fromkeys(found + sources((self.string_links, "file"))))
 
@@ -67,6 +84,14 @@ class Study(Section):
                 f"`format_version: {data['format_version']}` needs a newer bloodsig; this one reads 1"
             )
         return data
+
+    @field_validator("discovery")
+    @classmethod
+    def _selectors_suit_the_cohorts(
+        cls, settings: Discovery | bool, info: ValidationInfo
+    ) -> Discovery | bool:
+        count = sum(cohort.role == "discovery" for cohort in info.data.get("cohorts", ()))
+        return settings.with_default_selectors(count) if isinstance(settings, Discovery) else settings
 
     @model_validator(mode="after")
     def _cohorts_have_roles(self) -> Self:

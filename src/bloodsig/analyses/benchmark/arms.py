@@ -7,7 +7,7 @@ import numpy as np
 from pycombat import Combat
 
 from bloodsig.analyses.benchmark.models import Prediction, impute, predict
-from bloodsig.analyses.benchmark.split_data import Fold, Rows, stack
+from bloodsig.analyses.benchmark.split_data import Rows, SplitData, stack
 from bloodsig.models.combat import FrozenComBat
 from bloodsig.study.benchmark import Benchmark, FeatureMode
 
@@ -29,27 +29,27 @@ def arm_names(settings: Benchmark, held_out: bool) -> list[str]:
 
 
 def run_arms(
-    fold: Fold, settings: Benchmark, modes: Sequence[FeatureMode], seed: int
+    split: SplitData, settings: Benchmark, modes: Sequence[FeatureMode], seed: int
 ) -> Iterator[tuple[FeatureMode, int, str, int, Prediction]]:
     """For each mode, size and arm: the number of features, and the test rows' predictions."""
-    held_out = not len(fold.target.y)
+    held_out = not len(split.target.y)
     arms = arm_names(settings, held_out)
 
     def ranking(rows: Rows) -> dict[str, np.ndarray]:
-        return next(fold.ranker(rows, max(settings.sizes)).rank(modes, rows.y[None]))
+        return next(split.ranker(rows, max(settings.sizes)).rank(modes, rows.y[None]))
 
-    on_target = ranking(fold.source if held_out else fold.target)
-    on_source = on_target if held_out or settings.paper else ranking(fold.source)
-    pooled = stack(fold.source, fold.target)
-    data = {TARGET_ONLY: (fold.target, fold.test), SOURCE_ONLY: (fold.source, fold.test)}
+    on_target = ranking(split.source if held_out else split.target)
+    on_source = on_target if held_out or settings.paper else ranking(split.source)
+    pooled = stack(split.source, split.target)
+    data = {TARGET_ONLY: (split.target, split.test), SOURCE_ONLY: (split.source, split.test)}
     if FROZEN in arms:
-        data[FROZEN] = _frozen(fold)
+        data[FROZEN] = _frozen(split)
     for mode, size, arm in product(modes, settings.sizes, arms):
         columns = (on_source if arm == SOURCE_ONLY else on_target)[mode][:size]
-        rows, test = data.get(arm, (pooled, fold.test))
+        rows, test = data.get(arm, (pooled, split.test))
         train, test = rows.x[:, columns], test[:, columns]
         if arm in SENSITIVITY_ONLY:
-            test_batch = np.repeat(_TEST_BATCH if held_out else fold.target.batch[0], len(test))
+            test_batch = np.repeat(_TEST_BATCH if held_out else split.target.batch[0], len(test))
             corrected = transductive_combat(np.vstack([train, test]), np.r_[rows.batch, test_batch])
             train, test = np.split(corrected, [len(train)])
         yield mode, size, arm, len(columns), predict("logistic", train, rows.y, test, seed)
@@ -69,12 +69,12 @@ def transductive_combat(x: np.ndarray, batch: np.ndarray) -> np.ndarray:
     return x
 
 
-def _frozen(fold: Fold) -> tuple[Rows, np.ndarray]:
+def _frozen(split: SplitData) -> tuple[Rows, np.ndarray]:
     """ComBat from the training rows over all features. Gaps take their own cohort's training median."""
-    source, _ = impute(fold.source.x, fold.source.x[:0])
-    target, test = impute(fold.target.x, fold.test)
-    batch = np.r_[fold.source.batch, fold.target.batch]
+    source, _ = impute(split.source.x, split.source.x[:0])
+    target, test = impute(split.target.x, split.test)
+    batch = np.r_[split.source.batch, split.target.batch]
     combat = FrozenComBat()
     train = combat.fit_transform(np.vstack([source, target]), batch=batch)
     test = combat.transform(test, batch=np.repeat(batch[-1], len(test)))
-    return Rows(train, np.r_[fold.source.y, fold.target.y], batch), test
+    return Rows(train, np.r_[split.source.y, split.target.y], batch), test

@@ -7,10 +7,16 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from bloodsig.analyses.benchmark.people import SharedPeople, link_people, split_people
+from bloodsig.analyses.benchmark.people import split_people
 from bloodsig.analyses.benchmark.ranking import LISTED_MODES
-from bloodsig.analyses.benchmark.shared_features import Level, listed_features, meeting_level, shared_features
+from bloodsig.analyses.benchmark.shared_features import (
+    Level,
+    listed_features,
+    matching_level,
+    shared_features,
+)
 from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.errors import InputError, examples
 from bloodsig.randomness import stream
 from bloodsig.study.benchmark import MIN_FEATURES, Benchmark, FeatureMode
@@ -56,10 +62,8 @@ class Design(BaseModel):
         return np.array([self.people[cohort][sample] for sample in samples], int)
 
 
-def make_design(
-    settings: Benchmark, seed: int, cohorts: Sequence[Cohort], shared: SharedPeople, genes: Collection[str]
-) -> Design:
-    design = Design(settings=settings, seed=seed, people=link_people(cohorts, shared), comparisons=[])
+def make_design(settings: Benchmark, seed: int, cohorts: CohortSet, genes: Collection[str]) -> Design:
+    design = Design(settings=settings, seed=seed, people=cohorts.people("group"), comparisons=[])
     splits = {cohort.name: _splits(design, cohort) for cohort in cohorts}
     for source, target in permutations(cohorts, 2):
         design.comparisons.append(_comparison(design, [source], target, splits[target.name], genes))
@@ -101,12 +105,12 @@ def _comparison(
     design: Design, sources: list[Cohort], target: Cohort, splits: list[Split], genes: Collection[str]
 ) -> Comparison:
     cohorts = [*sources, target]
-    level = meeting_level(design.settings, cohorts)
+    level = matching_level(design.settings, cohorts)
     features = shared_features(cohorts, level)
     listed = features[features.isin(listed_features(cohorts, level, genes))]
     return Comparison(
         kind="pair" if len(sources) == 1 else "leave_one_cohort_out",
-        sources={source.name: _strangers(design, source, target) for source in sources},
+        sources={source.name: _without_target_people(design, source, target) for source in sources},
         target=target.name,
         splits=splits,
         level=level,
@@ -120,7 +124,7 @@ def _comparison(
     )
 
 
-def _strangers(design: Design, source: Cohort, target: Cohort) -> list[str]:
+def _without_target_people(design: Design, source: Cohort, target: Cohort) -> list[str]:
     """The source's samples from people who are not in the target, on either side of any split."""
     known, own = set(design.people[target.name].values()), design.people[source.name]
     samples = [sample for sample, person in own.items() if person not in known]

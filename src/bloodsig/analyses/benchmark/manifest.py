@@ -74,7 +74,7 @@ def design_remarks(design: Design) -> Iterator[Remark]:
         yield (
             "",
             "info",
-            "Cohorts that meet at gene level keep their own scales. A model that never saw the target's "
+            "Cohorts matched by gene symbol keep their own scales. A model that never saw the target's "
             "scale may rank its samples well (AUROC, AUPRC) and still give useless probabilities "
             "(balanced accuracy, Brier).",
         )

@@ -10,7 +10,7 @@ from bloodsig.analyses.benchmark.design import Design, outcome_of
 from bloodsig.analyses.benchmark.models import impute_and_scale
 from bloodsig.analyses.benchmark.ranking import SUPERVISED_MODES
 from bloodsig.analyses.benchmark.refitting import refit_scores
-from bloodsig.analyses.benchmark.split_data import Fold
+from bloodsig.analyses.benchmark.split_data import SplitData
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.outcomes.resampling import swap_people
 from bloodsig.randomness import stream
@@ -30,15 +30,20 @@ def permuted_labels(design: Design, cohort: Cohort, train: list[str], run: str, 
 
 
 def null_scores(
-    fold: Fold, labels: np.ndarray, modes: Sequence[FeatureMode], sizes: list[int], reselect: bool, seed: int
+    data: SplitData,
+    labels: np.ndarray,
+    modes: Sequence[FeatureMode],
+    sizes: list[int],
+    reselect: bool,
+    seed: int,
 ) -> Iterator[tuple[FeatureMode, int, np.ndarray]]:
     """For each mode and size, the test log-odds under each row of `labels`."""
-    ranker = fold.ranker(fold.target, max(sizes))
-    observed = next(ranker.rank(modes, fold.target.y[None]))
+    ranker = data.ranker(data.target, max(sizes))
+    observed = next(ranker.rank(modes, data.target.y[None]))
     changing = [mode for mode in modes if reselect and mode in SUPERVISED_MODES]
     reselected = list(ranker.rank(changing, labels)) if changing else []
     # Features are the rows here, so that gathering a selection reads contiguous memory.
-    train, test = (np.ascontiguousarray(x.T) for x in impute_and_scale(fold.target.x, fold.test))
+    train, test = (np.ascontiguousarray(x.T) for x in impute_and_scale(data.target.x, data.test))
 
     def scores(columns: np.ndarray, labellings: np.ndarray) -> np.ndarray:
         return refit_scores(train[columns].T, labellings, test[columns].T, seed)

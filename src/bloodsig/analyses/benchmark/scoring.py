@@ -6,11 +6,15 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.analyses.benchmark.arms import SOURCE_ONLY, TARGET_ONLY
-from bloodsig.evaluation.bootstrap import DRAWS, draw_weights, interval
-from bloodsig.outcomes.metrics import BINARY, score, weighted_score
+from bloodsig.evaluation.bootstrap import DRAWS, draw_weights
+from bloodsig.evaluation.scoring import Scorer
+from bloodsig.outcomes.binary import TWO_CLASSES
+from bloodsig.outcomes.labels import Labels
+from bloodsig.outcomes.metrics import AUROC
 from bloodsig.randomness import stream
 
 SETTING = ["source", "target", "design", "feature_mode", "top_n"]
+METRICS = {metric.name: metric for metric in TWO_CLASSES.metrics(0.5)}
 ROUNDING = 1e-12  # AUROCs this close are equal
 
 
@@ -22,8 +26,8 @@ def score_splits(predictions: pd.DataFrame, keys: list[str], paper: bool) -> pd.
     groups = predictions.groupby([*keys, "split"], sort=False)
     table = groups.agg(n=("sample", "size"), features=("features", "first"), converged=("converged", "all"))
     rows = [groups.indices[key] for key in table.index]
-    for metric in BINARY:
-        table[metric] = [score(metric, observed[own], against[metric][own]) for own in rows]
+    for name, metric in METRICS.items():
+        table[name] = [metric.score(observed[own], against[name][own]) for own in rows]
     return table.reset_index()
 
 
@@ -33,7 +37,7 @@ def score_models(predictions: pd.DataFrame, keys: list[str], paper: bool, seed: 
         score_splits(predictions, keys, paper)
         .groupby(keys, sort=False)
         .agg(
-            **{metric: (metric, "mean") for metric in BINARY},
+            **{metric: (metric, "mean") for metric in METRICS},
             auroc_sd=("auroc", "std"),
             auroc_min=("auroc", "min"),
             auroc_max=("auroc", "max"),
@@ -43,28 +47,37 @@ def score_models(predictions: pd.DataFrame, keys: list[str], paper: bool, seed: 
         )
     )
     groups = predictions.groupby(keys, sort=False)
-    bounds = np.array([interval(auroc_draws(model, paper, seed)) for _, model in groups])
+    bounds = np.array([_interval(model, paper, seed) for _, model in groups])
     table.insert(1, "low", bounds[:, 0])
     table.insert(2, "high", bounds[:, 1])
     return table.assign(n=groups["sample"].nunique()).reset_index()
 
 
 def paired_differences(predictions: pd.DataFrame, paper: bool, seed: int) -> pd.DataFrame:
-    """Each arm's AUROC less that of `target_only` (or, for a held-out cohort, of `source_only`)."""
+    """Each arm's AUROC minus that of `target_only` (or, for a held-out cohort, of `source_only`)."""
     return pd.DataFrame(_differences(predictions, paper, seed))
 
 
-def auroc_draws(model: pd.DataFrame, paper: bool, seed: int) -> np.ndarray:
-    """The mean AUROC over splits in each bootstrap draw of people. One draw serves every split and arm."""
+def _interval(model: pd.DataFrame, paper: bool, seed: int) -> tuple[float, float]:
+    return _scorer(model, paper, seed).estimate(_by_split(model, paper))[1:]
+
+
+def _scorer(model: pd.DataFrame, paper: bool, seed: int) -> Scorer:
+    """Of the samples that any split tests. One bootstrap sample of people serves every split and arm."""
     weights, columns = _paper_weights(model, seed) if paper else _weights(model, seed)
-    observed, ranked = model["observed"].to_numpy(), _ranking(model, paper)
-    draws = np.array(
-        [
-            weighted_score("auroc", observed[rows], ranked[rows], weights[:, columns[rows]])
-            for rows in model.groupby("split").indices.values()
-        ]
+    first = np.unique(model["sample"].to_numpy(str), return_index=True)[1]
+    labels = Labels(model["observed"].to_numpy(float)[first], TWO_CLASSES, columns[first])
+    return Scorer(labels, np.vstack([np.ones(len(first)), weights[:, columns[first]]]), [AUROC])
+
+
+def _by_split(model: pd.DataFrame, paper: bool) -> np.ndarray:
+    """Splits by samples; NaN where a split trains on the sample."""
+    split, sample = (
+        np.unique(model[key].to_numpy(str), return_inverse=True)[1] for key in ("split", "sample")
     )
-    return np.ma.masked_invalid(draws).mean(axis=0).filled(np.nan)
+    scores = np.full((split.max() + 1, sample.max() + 1), np.nan)
+    scores[split, sample] = _ranking(model, paper)
+    return scores
 
 
 def _ranking(model: pd.DataFrame, paper: bool) -> np.ndarray:
@@ -94,22 +107,18 @@ def _differences(predictions: pd.DataFrame, paper: bool, seed: int) -> Iterator[
         }
         reference = TARGET_ONLY if TARGET_ONLY in arms else SOURCE_ONLY
         base = arms.pop(reference)
-        base_auroc, base_draws = _mean_auroc(base, paper), auroc_draws(base, paper, seed)
+        scorer, baseline = _scorer(base, paper, seed), _by_split(base, paper)
+        base_draws = scorer.draws(baseline, AUROC)[1:]
         for arm, rows in arms.items():
-            draws = auroc_draws(rows, paper, seed) - base_draws
+            scores = _by_split(rows, paper)
+            draws = scorer.draws(scores, AUROC)[1:] - base_draws
             tail = min((draws <= ROUNDING).sum(), (draws >= -ROUNDING).sum())
-            low, high = interval(draws)
+            difference, low, high = scorer.estimate(scores, AUROC, baseline)
             yield dict(zip(SETTING, key, strict=True)) | {
                 "arm": arm,
                 "reference": reference,
-                "difference": _mean_auroc(rows, paper) - base_auroc,
+                "difference": difference,
                 "low": low,
                 "high": high,
                 "p_value": min(1.0, 2 * (tail + 1) / (np.isfinite(draws).sum() + 1)),
             }
-
-
-def _mean_auroc(model: pd.DataFrame, paper: bool) -> float:
-    observed, ranked = model["observed"].to_numpy(), _ranking(model, paper)
-    splits = model.groupby("split").indices.values()
-    return float(np.mean([score("auroc", observed[rows], ranked[rows]) for rows in splits]))

@@ -18,7 +18,7 @@ from bloodsig.study import Benchmark
 Level = Literal["id", "gene"]
 
 
-def meeting_level(settings: Benchmark, cohorts: Sequence[Cohort]) -> Level:
+def matching_level(settings: Benchmark, cohorts: Sequence[Cohort]) -> Level:
     """Ids where the cohorts are one kind of measurement. The paper's protocol takes ids across platforms."""
     if settings.match != "auto":
         return settings.match
@@ -42,7 +42,7 @@ def shared_features(cohorts: Sequence[Cohort], level: Level) -> pd.Index:
         found = "; ".join(f"{c.name} has {examples(names, 3)}" for c, names in zip(cohorts, own, strict=True))
         raise InputError(
             f"The benchmark found no {level} that its cohorts share: {found}. "
-            "Give each cohort whose features are probes an `annotation`, so that they can meet by gene."
+            "Give each cohort whose features are probes an `annotation`, so that they can be matched by gene."
         )
     return shared
 

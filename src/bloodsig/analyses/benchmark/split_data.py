@@ -20,7 +20,7 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Fold:
+class SplitData:
     source: Rows
     target: Rows  # the target's training rows; none when the whole cohort is held out
     test: np.ndarray
@@ -30,7 +30,7 @@ class Fold:
         return Ranker(rows.x, rows.batch, self.listed, size)
 
 
-def make_fold(comparison: Comparison, split: Split, cohorts: Mapping[str, Cohort]) -> Fold:
+def split_data(comparison: Comparison, split: Split, cohorts: Mapping[str, Cohort]) -> SplitData:
     features = pd.Index(comparison.features)
 
     def rows(name: str, train: list[str], test: list[str]) -> tuple[Rows, np.ndarray]:
@@ -39,7 +39,7 @@ def make_fold(comparison: Comparison, split: Split, cohorts: Mapping[str, Cohort
 
     source = stack(*(rows(name, samples, [])[0] for name, samples in comparison.sources.items()))
     target, test = rows(comparison.target, split.train, split.test)
-    return Fold(source, target, test, features.isin(comparison.listed))
+    return SplitData(source, target, test, features.isin(comparison.listed))
 
 
 def stack(*parts: Rows) -> Rows:

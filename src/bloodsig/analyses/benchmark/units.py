@@ -10,9 +10,9 @@ from bloodsig.analyses.benchmark.design import Comparison, Design, outcome_of
 from bloodsig.analyses.benchmark.models import Prediction, predict
 from bloodsig.analyses.benchmark.nulls import null_scores, permuted_labels
 from bloodsig.analyses.benchmark.ranking import SUPERVISED_MODES
-from bloodsig.analyses.benchmark.split_data import Fold, make_fold
+from bloodsig.analyses.benchmark.split_data import SplitData, split_data
 from bloodsig.cohorts.cohort import Cohort
-from bloodsig.outcomes.metrics import score
+from bloodsig.outcomes.metrics import AUROC
 from bloodsig.study.benchmark import Benchmark, FeatureMode
 
 Kind = Literal["arms", "families", "null", "stability"]
@@ -51,7 +51,7 @@ def run_unit(design: Design, unit: Unit, cohorts: Mapping[str, Cohort]) -> pd.Da
     """Each test sample's predictions (arms, families), or each permutation's AUROC (null, stability)."""
     comparison = design.comparisons[unit.comparison]
     split, target = comparison.splits[unit.split], cohorts[comparison.target]
-    fold = make_fold(comparison, split, cohorts)
+    data = split_data(comparison, split, cohorts)
     modes, sizes = _settings_of(unit, comparison, design.settings)
     observed = outcome_of(target, split.test)
 
@@ -61,10 +61,10 @@ def run_unit(design: Design, unit: Unit, cohorts: Mapping[str, Cohort]) -> pd.Da
     if unit.kind in ("null", "stability"):
         numbers = range(unit.start, unit.stop)
         labels = permuted_labels(design, target, split.train, unit.kind, numbers)
-        nulls = null_scores(fold, labels, modes, sizes, not design.settings.paper, design.seed)
+        nulls = null_scores(data, labels, modes, sizes, not design.settings.paper, design.seed)
         named = {"run": unit.kind, "permutation": [number + 1 for number in numbers]}
         parts = [
-            table(mode, size, **named, auroc=[score("auroc", observed, row) for row in scores])
+            table(mode, size, **named, auroc=[AUROC.score(observed, row) for row in scores])
             for mode, size, scores in nulls
         ]
     else:
@@ -72,7 +72,7 @@ def run_unit(design: Design, unit: Unit, cohorts: Mapping[str, Cohort]) -> pd.Da
         samples = {"split": unit.split + 1, "sample": split.test, "person": people, "observed": observed}
         parts = [
             table(mode, size, **model, features=features, **samples, **prediction._asdict())
-            for mode, size, model, features, prediction in _fits(design, unit, fold, modes)
+            for mode, size, model, features, prediction in _fits(design, unit, data, modes)
         ]
     return pd.concat(parts, ignore_index=True)
 
@@ -107,15 +107,15 @@ def _settings_of(
 
 
 def _fits(
-    design: Design, unit: Unit, fold: Fold, modes: list[FeatureMode]
+    design: Design, unit: Unit, data: SplitData, modes: list[FeatureMode]
 ) -> Iterator[tuple[str, int, dict[str, str], int, Prediction]]:
     if unit.kind == "arms":
-        for mode, size, arm, features, prediction in run_arms(fold, design.settings, modes, design.seed):
+        for mode, size, arm, features, prediction in run_arms(data, design.settings, modes, design.seed):
             yield mode, size, {"arm": arm}, features, prediction
         return
-    (mode,), size, rows = modes, max(design.settings.sizes), fold.target
-    columns = next(fold.ranker(rows, size).rank(modes, rows.y[None]))[mode]
-    train, test = rows.x[:, columns], fold.test[:, columns]
+    (mode,), size, rows = modes, max(design.settings.sizes), data.target
+    columns = next(data.ranker(rows, size).rank(modes, rows.y[None]))[mode]
+    train, test = rows.x[:, columns], data.test[:, columns]
     for family in design.settings.families:
         prediction = predict(family, train, rows.y, test, design.seed, design.settings.paper)
         yield mode, size, {"arm": TARGET_ONLY, "family": family}, len(columns), prediction

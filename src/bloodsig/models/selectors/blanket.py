@@ -2,39 +2,21 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
 from bloodsig.models.selectors import kernel
 from bloodsig.models.selectors.result import Selection
-from bloodsig.models.selectors.screen import screen
-from bloodsig.outcomes.resampling import Labels, draw_many_folds
+from bloodsig.models.selectors.screen import MIN_VARIANCE, by_strength, screen
+from bloodsig.models.selectors.splits import draw_splits
+from bloodsig.outcomes.labels import Labels
+from bloodsig.outcomes.resampling import draw_many_folds
+from bloodsig.study import Discovery
 
 Engine = Literal["compiled", "pyimpetus"]
 THRESHOLDS = (0.10, 0.05)
-TEST_SHARE = 0.2
 SEEDS, FOLDS = 2, 5
-
-
-class Splits(NamedTuple):
-    """The train-test splits and shuffles that every test of one blanket shares; see the kernel."""
-
-    rows: np.ndarray
-    sizes: np.ndarray
-    shuffles: np.ndarray
-
-
-def draw_splits(subjects: np.ndarray, simulations: int, rng: np.random.Generator) -> Splits:
-    people, person = np.unique(subjects, return_inverse=True)
-    turn = rng.random((simulations, len(people))).argsort(axis=1)[:, person]
-    sizes = (turn < np.ceil(TEST_SHARE * len(people))).sum(axis=1)
-    shuffles = np.zeros_like(turn)
-    for shuffle, size in zip(shuffles, sizes, strict=True):
-        shuffle[:size] = rng.permutation(size)
-    return Splits(
-        np.ascontiguousarray(turn.argsort(axis=1, kind="stable")), sizes, np.ascontiguousarray(shuffles)
-    )
 
 
 def blankets(
@@ -48,20 +30,21 @@ def blankets(
     """One blanket for each threshold, as columns of `x`. Of equally weak columns, the first goes first."""
     if labels.constant or labels.people < 2 or not x.shape[1]:
         return [np.empty(0, np.int64) for _ in thresholds]
-    y = labels.y if labels.binary else (labels.y - labels.y.mean()) / labels.y.std()
+    classify = labels.outcome.log_loss
+    y = labels.y if classify else (labels.y - labels.y.mean()) / labels.y.std()
     splits = draw_splits(labels.subjects, simulations, rng)
     if engine == "pyimpetus":
         from bloodsig.models.selectors.pyimpetus import find_blankets  # slow to import
 
-        return find_blankets(x, y, labels.binary, splits, thresholds, rng)
+        return find_blankets(x, y, classify, splits, thresholds, rng)
     values = np.ascontiguousarray(x.T, np.float32)
     order = values.argsort(axis=1)
-    p_values = kernel.grow(values, order, y, labels.binary, *splits, max(thresholds))
+    p_values = kernel.grow(values, order, y, classify, *splits, max(thresholds))
     weakest_first = np.argsort(-p_values, kind="stable")
     found = []
     for threshold in thresholds:
         grown = weakest_first[p_values[weakest_first] < threshold]
-        kept = kernel.shrink(values[grown], order[grown], y, labels.binary, *splits, threshold, rng)
+        kept = kernel.shrink(values[grown], order[grown], y, classify, *splits, threshold, rng)
         found.append(np.sort(grown[kept]))
     return found
 
@@ -75,6 +58,7 @@ def consensus(
     keep: int | None = 2000,
     simulations: int = 5,
     engine: Engine = "compiled",
+    least: float = MIN_VARIANCE,
 ) -> Selection:
     """The features that both thresholds agree on, and the Jaccard index of the two thresholds' unions.
 
@@ -86,7 +70,7 @@ def consensus(
         subsets = np.array([folds != fold for folds in draws for fold in np.unique(folds)])
     else:
         subsets, keep = np.ones((SEEDS, len(x)), bool), None
-    screened, found = screen(x, labels.y, subsets, keep), []
+    screened, found = screen(x, labels.y, subsets, keep, least), []
     needed = np.unique(np.concatenate(screened))
     by_feature = np.ascontiguousarray(x.take(needed, axis=1).T)  # one pass over the wide matrix
     for rows, columns in zip(subsets, screened, strict=True):
@@ -100,4 +84,20 @@ def consensus(
     if rule == "all_rows":
         filled = [blanket for pair in found for blanket in pair if len(blanket)]
         panel = reduce(np.intersect1d, filled) if filled else panel
-    return Selection(panel, {"jaccard": jaccard})
+    votes = np.bincount(np.concatenate([blanket for pair in found for blanket in pair]), minlength=x.shape[1])
+    return Selection.in_order(by_strength(x, labels.y, panel, votes[panel]), jaccard=jaccard)
+
+
+def select(
+    x: np.ndarray, labels: Labels, rng: np.random.Generator, settings: Discovery, least_variance: float
+) -> Selection:
+    return consensus(
+        x,
+        labels,
+        rng,
+        rule=settings.consensus,
+        keep=settings.screen,
+        simulations=settings.simulations,
+        engine=settings.engine,
+        least=least_variance,
+    )

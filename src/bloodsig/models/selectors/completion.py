@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import betaincc, ndtri
 
 from bloodsig.models.selectors.partial import Given
-from bloodsig.outcomes.resampling import Labels
+from bloodsig.outcomes.labels import Labels
 
 LEVEL = 0.05  # for all features together
 
@@ -24,7 +24,7 @@ def complete(x: np.ndarray, labels: Labels, panel: np.ndarray, most: int, min_va
         if p_value * x.shape[1] > LEVEL:
             break
         chosen.append(int(gains.argmax()))
-    return np.sort(chosen)
+    return np.array(chosen, np.int64)
 
 
 def _normal_scores(values: np.ndarray) -> np.ndarray:

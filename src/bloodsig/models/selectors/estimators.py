@@ -4,46 +4,64 @@ from abc import abstractmethod
 from typing import Any, Literal, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from bloodsig.models.fold import Fold, Samples
 from bloodsig.models.selectors.blanket import Engine, blankets, consensus
 from bloodsig.models.selectors.forward import forward
-from bloodsig.models.selectors.screen import screen
+from bloodsig.models.selectors.ranked import MAX_FEATURES, ranked
+from bloodsig.models.selectors.result import Selection
+from bloodsig.models.selectors.screen import by_strength, screen
 from bloodsig.models.selectors.stability import SUBSAMPLES, choose, frequencies
-from bloodsig.outcomes.resampling import Labels
+from bloodsig.outcomes.binary import TWO_CLASSES
+from bloodsig.outcomes.continuous import NUMBER
+from bloodsig.outcomes.labels import Labels
+from bloodsig.study import Discovery
 
 Seed = int | np.random.RandomState | None
 
 
 class _Selector(SelectorMixin, BaseEstimator):
-    screen: int | None
+    screen: int | None = None
+    max_features: int | None
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Select among the log2 columns of `X`. `y` is a number, or holds two labels.
+    def fit(self, X: Any, y: Any, groups: Any = None, cohorts: Any = None) -> Self:
+        """Select among the log2 columns of `X`.
 
-        `groups` names each row's person, so that no split parts one person's samples.
+        `y` holds two labels, or numbers. Three or more distinct numbers are a continuous outcome, even if
+        they are codes such as 0, 1 and 2; three or more labels or categories are refused. `groups` names each
+        row's person, so that no split parts one person's samples. `cohorts` names each row's cohort: each is
+        then standardised apart, so that differences between cohorts select nothing.
         """
+        categorical = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+        text = np.asarray(y).dtype.kind in "US" or any(isinstance(v, str) for v in np.ravel(y)[:1])
         X, y = validate_data(self, X, y, dtype=np.float32, ensure_min_samples=2)
         if self.screen is not None and self.screen < 1:
             raise ValueError(f"screen must be None or at least 1, not {self.screen}")
         classes, codes = np.unique(y, return_inverse=True)
         binary = len(classes) == 2
-        if not binary and isinstance(classes[0], str):
+        if not binary and (categorical or text):
             raise ValueError(f"y must be a number or hold two labels, but it holds {len(classes)} labels")
-        subjects = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
-        if subjects.shape != y.shape:
-            raise ValueError(f"groups has {len(subjects)} entries for {len(y)} rows")
-        self.support_ = np.zeros(X.shape[1], bool)
-        self.support_[self._select(X, Labels((codes if binary else y).astype(float), binary, subjects))] = (
-            True
+        if self.max_features is not None and self.max_features < 1:
+            raise ValueError(f"max_features must be None or at least 1, not {self.max_features}")
+        labels = Labels(
+            (codes if binary else y).astype(float),
+            TWO_CLASSES if binary else NUMBER,
+            np.arange(len(y)) if groups is None else _codes("groups", groups, len(y)),
+            cohorts=None if cohorts is None else _codes("cohorts", cohorts, len(y)),
         )
+        fold = Fold(Samples(X, labels.cohorts, {}), labels, Discovery(), 0, ())
+        x, labels = fold.for_selectors
+        found = self._select(x, labels, fold.least_variance(x)).best(self.max_features)
+        self.support_ = np.isin(np.arange(X.shape[1]), found.columns)
         return self
 
     @abstractmethod
-    def _select(self, x: np.ndarray, labels: Labels) -> np.ndarray: ...
+    def _select(self, x: np.ndarray, labels: Labels, least: float) -> Selection: ...
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
@@ -53,6 +71,13 @@ class _Selector(SelectorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
+
+
+def _codes(name: str, values: Any, rows: int) -> np.ndarray:
+    codes = np.unique(values, return_inverse=True)[1]
+    if codes.shape != (rows,):
+        raise ValueError(f"{name} has {len(codes)} entries for {rows} rows")
+    return codes
 
 
 def _generator(random_state: Seed) -> np.random.Generator:
@@ -83,25 +108,26 @@ class MarkovBlanketSelector(_Selector):
         screen: int | None = 2000,
         random_state: Seed = None,
         engine: Engine = "compiled",
+        max_features: int | None = None,
     ) -> None:
         self.threshold = threshold
         self.simulations = simulations
         self.screen = screen
         self.random_state = random_state
         self.engine = engine
+        self.max_features = max_features
 
-    def _select(self, x: np.ndarray, labels: Labels) -> np.ndarray:
+    def _select(self, x: np.ndarray, labels: Labels, least: float) -> Selection:
         _check_search(self.simulations, self.engine)
         if not 0.5**self.simulations < self.threshold <= 1:
             raise ValueError(
                 f"with {self.simulations} simulations, threshold must be above {0.5**self.simulations:g} "
                 f"and at most 1, not {self.threshold}"
             )
-        (columns,) = screen(x, labels.y, np.ones((1, len(x)), bool), self.screen)
+        (columns,) = screen(x, labels.y, np.ones((1, len(x)), bool), self.screen, least)
         rng = _generator(self.random_state)
-        return columns[
-            blankets(x[:, columns], labels, [self.threshold], self.simulations, rng, self.engine)[0]
-        ]
+        (found,) = blankets(x[:, columns], labels, [self.threshold], self.simulations, rng, self.engine)
+        return Selection.in_order(by_strength(x, labels.y, columns[found], np.zeros(len(found))))
 
 
 class ConsensusSelector(_Selector):
@@ -114,23 +140,32 @@ class ConsensusSelector(_Selector):
         screen: int | None = 2000,
         random_state: Seed = None,
         engine: Engine = "compiled",
+        max_features: int | None = None,
     ) -> None:
         self.rule = rule
         self.simulations = simulations
         self.screen = screen
         self.random_state = random_state
         self.engine = engine
+        self.max_features = max_features
 
-    def _select(self, x: np.ndarray, labels: Labels) -> np.ndarray:
+    def _select(self, x: np.ndarray, labels: Labels, least: float) -> Selection:
         _check_search(self.simulations, self.engine)
         if self.rule not in ("folds", "all_rows"):
             raise ValueError(f"rule must be 'folds' or 'all_rows', not {self.rule!r}")
         rng = _generator(self.random_state)
         found = consensus(
-            x, labels, rng, rule=self.rule, keep=self.screen, simulations=self.simulations, engine=self.engine
+            x,
+            labels,
+            rng,
+            rule=self.rule,
+            keep=self.screen,
+            simulations=self.simulations,
+            engine=self.engine,
+            least=least,
         )
         self.jaccard_ = found.statistics["jaccard"]
-        return found.columns
+        return found
 
 
 class StabilitySelector(_Selector):
@@ -140,28 +175,50 @@ class StabilitySelector(_Selector):
     """
 
     def __init__(
-        self, subsamples: int = SUBSAMPLES, screen: int | None = 2000, random_state: Seed = None
+        self,
+        subsamples: int = SUBSAMPLES,
+        screen: int | None = 2000,
+        random_state: Seed = None,
+        max_features: int | None = None,
     ) -> None:
         self.subsamples = subsamples
         self.screen = screen
         self.random_state = random_state
+        self.max_features = max_features
 
-    def _select(self, x: np.ndarray, labels: Labels) -> np.ndarray:
+    def _select(self, x: np.ndarray, labels: Labels, least: float) -> Selection:
         if self.subsamples < 2:
             raise ValueError(f"subsamples must be at least 2, not {self.subsamples}")
         rng = _generator(self.random_state)
-        self.frequencies_, decoys = frequencies(x, labels, rng, self.subsamples, self.screen)
-        found = choose(x, labels, self.frequencies_, decoys, self.screen)
+        self.frequencies_, decoys = frequencies(x, labels, rng, self.subsamples, self.screen, least)
+        found = choose(x, labels, self.frequencies_, decoys, least if self.screen else 0)
         self.cutoff_ = found.statistics.get("cutoff", np.nan)
         self.false_discovery_ = found.statistics.get("false_discovery", np.nan)
-        return found.columns
+        return found
 
 
 class ForwardSelector(_Selector):
     """Forward selection with an extended-BIC stop: a study's `forward`."""
 
-    def __init__(self, screen: int | None = 2000) -> None:
+    def __init__(self, screen: int | None = 2000, max_features: int | None = None) -> None:
         self.screen = screen
+        self.max_features = max_features
 
-    def _select(self, x: np.ndarray, labels: Labels) -> np.ndarray:
-        return forward(x, labels, keep=self.screen).columns
+    def _select(self, x: np.ndarray, labels: Labels, least: float) -> Selection:
+        return forward(x, labels, self.screen, least)
+
+
+class RankedSelector(_Selector):
+    """The features with the largest association, pooled over any `cohorts`: a study's `ranked`.
+
+    Sets `signs_`: 1 or -1 for each selected feature, as it rises or falls with `y`, and 0 for the others.
+    """
+
+    def __init__(self, max_features: int | None = MAX_FEATURES) -> None:
+        self.max_features = max_features
+
+    def _select(self, x: np.ndarray, labels: Labels, least: float) -> Selection:
+        found = ranked(x, labels, self.max_features or MAX_FEATURES, least)
+        self.signs_ = np.zeros(x.shape[1], int)
+        self.signs_[found.columns] = 0 if found.signs is None else found.signs
+        return found

@@ -4,18 +4,25 @@ import numpy as np
 
 from bloodsig.models.selectors.partial import Given
 from bloodsig.models.selectors.result import Selection
-from bloodsig.models.selectors.screen import screen
-from bloodsig.outcomes.resampling import Labels
+from bloodsig.models.selectors.screen import MIN_VARIANCE, screen
+from bloodsig.outcomes.labels import Labels
+from bloodsig.study import Discovery
 
 MAX_FEATURES = 30
 
 
-def forward(x: np.ndarray, labels: Labels, *, keep: int | None = 2000) -> Selection:
+def select(
+    x: np.ndarray, labels: Labels, rng: np.random.Generator, settings: Discovery, least_variance: float
+) -> Selection:
+    return forward(x, labels, settings.screen, least_variance)
+
+
+def forward(x: np.ndarray, labels: Labels, keep: int | None = 2000, least: float = MIN_VARIANCE) -> Selection:
     """Add the feature that most reduces the squared error, for as long as the criterion falls.
 
     The criterion counts people, not samples, and every feature of `x`, not only those that pass the screen.
     """
-    (columns,) = screen(x, labels.y, np.ones((1, len(x)), bool), keep)
+    (columns,) = screen(x, labels.y, np.ones((1, len(x)), bool), keep, least)
     screened, people = x[:, columns], labels.people
     chosen: list[int] = []
     while len(chosen) < min(MAX_FEATURES, people // 4, len(columns)):
@@ -24,4 +31,4 @@ def forward(x: np.ndarray, labels: Labels, *, keep: int | None = 2000) -> Select
         if 1 - gains.max() >= np.exp(-price / people):
             break
         chosen.append(int(gains.argmax()))
-    return Selection(np.sort(columns[chosen]))
+    return Selection.in_order(columns[chosen])

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.metrics import log_loss, mean_squared_error
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from bloodsig.models.selectors.blanket import Splits
+from bloodsig.models.selectors.splits import Splits
 
 
 class _Search(PPIMBR):

@@ -7,9 +7,11 @@ from numba import njit
 
 from bloodsig.models.selectors.completion import complete
 from bloodsig.models.selectors.lasso import entrants
-from bloodsig.models.selectors.result import Selection
-from bloodsig.models.selectors.screen import MIN_VARIANCE, screen_blocks, spans
-from bloodsig.outcomes.resampling import Labels, draw_many_folds, swap_people
+from bloodsig.models.selectors.result import NOTHING, Selection
+from bloodsig.models.selectors.screen import by_strength, screen_blocks, spans
+from bloodsig.outcomes.labels import Labels
+from bloodsig.outcomes.resampling import draw_many_folds, swap_people
+from bloodsig.study import Discovery
 
 SUBSAMPLES = 60
 PATH_LENGTH = 50
@@ -32,7 +34,7 @@ def ridge(people: int) -> float:
 
 
 def frequencies(
-    x: np.ndarray, labels: Labels, rng: np.random.Generator, subsamples: int, keep: int | None
+    x: np.ndarray, labels: Labels, rng: np.random.Generator, subsamples: int, keep: int | None, least: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """How often each feature, and each feature's decoy, enters the elastic-net path on a subsample."""
     p, people = x.shape[1], labels.people
@@ -49,7 +51,7 @@ def frequencies(
         blocks = chain(
             (x[:, span] for span in spans(p)), (_decoys(x, orders, np.r_[span]) for span in spans(p))
         )
-        screened = screen_blocks(blocks, labels.y, subsets, min(keep, 2 * p))
+        screened = screen_blocks(blocks, labels.y, subsets, min(keep, 2 * p), least)
     needed = np.flatnonzero(np.bincount(np.concatenate(screened), minlength=2 * p))
     real, decoys = needed[needed < p], needed[needed >= p] - p
     by_feature = np.empty((len(needed), len(x)), np.float32)
@@ -85,9 +87,7 @@ def cut_off(real: np.ndarray, decoys: np.ndarray) -> float:
     return float(levels[np.argmin(false_share)]) if len(levels) else np.nan  # of equals, the strictest
 
 
-def choose(
-    x: np.ndarray, labels: Labels, real: np.ndarray, decoys: np.ndarray, keep: int | None
-) -> Selection:
+def choose(x: np.ndarray, labels: Labels, real: np.ndarray, decoys: np.ndarray, least: float) -> Selection:
     """The features that reach the cut-off, and those that complete them.
 
     A true gene can be uncorrelated with the outcome in one cohort, by chance or because another masks it.
@@ -95,13 +95,19 @@ def choose(
     """
     level = cut_off(real, decoys)
     if np.isnan(level):
-        return Selection(np.empty(0, np.int64))
-    panel = complete(x, labels, np.flatnonzero(real >= level), MAX_PANEL, MIN_VARIANCE if keep else 0)
+        return NOTHING
+    panel = complete(x, labels, _strongest_first(x, labels, real, level), MAX_PANEL, least)
     false_share = (1 + int((decoys >= level).sum())) / len(panel)
-    return Selection(panel, {"cutoff": level, "false_discovery": min(1.0, false_share)})
+    return Selection.in_order(panel, cutoff=level, false_discovery=min(1.0, false_share))
 
 
-def stability(
-    x: np.ndarray, labels: Labels, rng: np.random.Generator, *, keep: int | None = 2000
+def _strongest_first(x: np.ndarray, labels: Labels, real: np.ndarray, level: float) -> np.ndarray:
+    kept = np.flatnonzero(real >= level)
+    return by_strength(x, labels.y, kept, real[kept])
+
+
+def select(
+    x: np.ndarray, labels: Labels, rng: np.random.Generator, settings: Discovery, least_variance: float
 ) -> Selection:
-    return choose(x, labels, *frequencies(x, labels, rng, SUBSAMPLES, keep), keep)
+    found = frequencies(x, labels, rng, SUBSAMPLES, settings.screen, least_variance)
+    return choose(x, labels, *found, least_variance if settings.screen else 0)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from bloodsig.analyses.external import EXTERNAL, SIX_MONTH
+from bloodsig.analyses.validation import EXTERNAL, SIX_MONTH
 from bloodsig.report import labels, numbers, prediction_plots
 from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table, Text
 from bloodsig.report.drawing import SECONDARY, SERIES, sheet

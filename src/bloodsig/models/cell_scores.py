@@ -6,6 +6,7 @@ Affymetrix HG-U133 probe sets. Their symbol "C" is corrected to CAVIN2.
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 
 import numpy as np
@@ -32,12 +33,21 @@ class Markers:
         return pd.DataFrame(scores, expression.index, self.weights.columns)
 
 
+@cache
+def marker_table() -> pd.DataFrame:
+    with (files(__package__) / "mcp_counter.tsv").open(encoding="utf-8") as file:
+        return pd.read_csv(file, sep="\t", dtype=str)
+
+
+def marker_examples() -> list[str]:
+    return marker_table().dropna(subset="symbol").drop_duplicates("population")["symbol"].tolist()[:3]
+
+
 def find_markers(
     features: pd.DataFrame, measured: np.ndarray, leave_out: Collection[str] = NOT_IN_BLOOD
 ) -> Markers:
     """Match markers to the `measured` features. A marker with several probes counts once, as their mean."""
-    with (files(__package__) / "mcp_counter.tsv").open(encoding="utf-8") as file:
-        table = pd.read_csv(file, sep="\t", dtype=str)
+    table = marker_table()
     table = table[~table["population"].isin(leave_out)].rename_axis("marker").reset_index()
     own = features[["symbol", "entrez"]].assign(probeset=features.index, column=range(len(features)))[
         measured

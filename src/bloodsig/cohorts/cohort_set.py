@@ -1,0 +1,94 @@
+"""Several cohorts together: who is who across them, and which come from one table."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import pandas as pd
+
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.duplicates import shared_people
+
+
+class CohortSet:
+    def __init__(self, cohorts: Sequence[Cohort]) -> None:
+        self._by_name = {cohort.name: cohort for cohort in cohorts}
+        self._pairs: dict[tuple[str, str], pd.DataFrame] = {}
+
+    def __iter__(self) -> Iterator[Cohort]:
+        return iter(self._by_name.values())
+
+    def __len__(self) -> int:
+        return len(self._by_name)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
+
+    def __getitem__(self, name: str) -> Cohort:
+        return self._by_name[name]
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._by_name)
+
+    def shared(self, a: Cohort, b: Cohort) -> pd.DataFrame:
+        """The samples of one person in both: sample_a, sample_b and the reason to think so."""
+        if (a.name, b.name) not in self._pairs:
+            self._pairs[a.name, b.name] = shared_people(a, b)
+        return self._pairs[a.name, b.name]
+
+    def people(self, together: str = "subject") -> dict[str, dict[str, int]]:
+        """Cohort -> sample -> a number, from 1, that all of one person's samples have in every cohort.
+
+        With `together` "group", samples that must share a fold have one number too.
+        """
+        from scipy.cluster.hierarchy import DisjointSet  # slow to import
+
+        ids = {c.name: c.design.get(together, c.design["subject"]).to_dict() for c in self}
+        people = DisjointSet((name, person) for name, own in ids.items() for person in own.values())
+        for a, b in combinations(self, 2):
+            for pair in self.shared(a, b).itertuples():
+                people.merge((a.name, ids[a.name][pair.sample_a]), (b.name, ids[b.name][pair.sample_b]))
+        numbers: dict[tuple[str, str], int] = {}
+        return {
+            name: {
+                sample: numbers.setdefault(people[name, person], len(numbers) + 1)
+                for sample, person in own.items()
+            }
+            for name, own in ids.items()
+        }
+
+    def also_here(self, other: Cohort) -> pd.DataFrame:
+        """The subjects of another cohort who are in one of these: subject, cohort and reason."""
+        found = [self.shared(other, own).assign(cohort=own.name) for own in self]
+        pairs = pd.concat(found, ignore_index=True)
+        subjects = other.design["subject"][list(pairs["sample_a"])].to_numpy()
+        return pairs[["cohort", "reason"]].assign(subject=subjects)
+
+    def each_person_once(self) -> "CohortSet":
+        """A person who is in several cohorts stays in the first."""
+        if len(self) == 1:
+            return self
+        seen: set[int] = set()
+        kept = []
+        for name, numbers in self.people().items():
+            kept.append(keep_samples(self[name], ~pd.Series(numbers).isin(seen)))
+            seen.update(numbers.values())
+        return CohortSet(kept)
+
+
+def same_source(a: Cohort, b: Cohort) -> bool:
+    """Whether they were read from one expression table, under whatever name."""
+    return bool(a.info.source) and a.info.source == b.info.source
+
+
+def keep_samples(cohort: Cohort, keep: pd.Series) -> Cohort:
+    if keep.all():
+        return cohort
+    return replace(
+        cohort,
+        expression=cohort.expression.loc[keep],
+        samples=cohort.samples.loc[keep],
+        design=cohort.design.loc[keep],
+        unscored=pd.concat([cohort.unscored, cohort.expression.loc[~keep]]),
+    )

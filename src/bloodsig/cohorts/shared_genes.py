@@ -1,0 +1,106 @@
+"""Discovery cohorts matched by gene, as one cohort whose `design` says where each sample is from."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.cohort_set import CohortSet
+from bloodsig.cohorts.genes import gene_level
+from bloodsig.cohorts.genes.names import is_number, symbol_key
+from bloodsig.errors import InputError, examples
+from bloodsig.study.study import POOLED
+
+MEASURED_BY = 0.8  # the share of the training cohorts that must measure a gene
+_LEAST_SHARED = 0.05  # of the smaller side's genes; fewer are names that merely coincide
+
+
+def gene_features(cohorts: CohortSet) -> pd.DataFrame:
+    """Genes by cohorts: the feature that measures each, or NaN. A feature with no gene goes by its id."""
+    table = pd.concat({cohort.name: _by_gene(cohort) for cohort in cohorts}, axis=1).sort_index()
+    measured = table.notna()
+    for name in table:
+        own, others = measured[name], measured.drop(columns=name)
+        overlap = others[own].sum() / np.minimum(others.sum(), own.sum()).clip(lower=1)
+        if overlap.max() < _LEAST_SHARED:
+            raise InputError(
+                f"Cohort {name!r} shares {others[own].any(axis=1).sum():,} genes with {examples(others)}. "
+                f"It has features such as {examples(cohorts[name].features.index[:3])}, and they have "
+                f"{examples(table.index[others.any(axis=1)][:3])}. Give each cohort whose features are "
+                "probes an `annotation`, and the study an `hgnc` table for Ensembl or Entrez ids."
+            )
+    if not usable(measured).any():
+        raise InputError(
+            f"No gene is measured by four fifths of the cohorts. {measured.sum().idxmin()!r} has the fewest."
+        )
+    return table[measured.sum(axis=1) >= MEASURED_BY * (len(cohorts) - 1) - 1e-9]
+
+
+def usable(measured: pd.DataFrame | np.ndarray) -> np.ndarray:
+    """Given genes by training cohorts, the genes that enough of them measure."""
+    return np.asarray(measured).mean(axis=1) >= MEASURED_BY - 1e-9
+
+
+def stacked(cohorts: CohortSet, ids: pd.DataFrame, columns: Sequence[str]) -> Cohort:
+    """`ids` is their `gene_features`. `columns` are sample columns to keep, besides those that all name."""
+    parts = list(cohorts)
+    design = pd.concat(_design(cohort, number) for number, cohort in enumerate(parts))
+    values = np.vstack([c.expression.reindex(columns=ids[c.name]).to_numpy(np.float32) for c in parts])
+    genes = pd.concat(c.features.reindex(ids[c.name]).set_axis(ids.index) for c in parts)
+    genes = genes.mask(genes == "").groupby(level=0).first().reindex(ids.index).fillna("")
+    genes = genes.set_axis(pd.Index(genes["symbol"].mask(genes["symbol"] == "", genes.index), name="feature"))
+    named = {key: _named_by_all(parts, key) for key in ("covariates", "cell_counts")}
+    samples = {name: _column(parts, name) for name in [*named["covariates"], *named["cell_counts"], *columns]}
+    first, horizons = parts[0].info, [c.info.outcome.horizon for c in parts if c.info.outcome.horizon]
+    info = first.model_copy(
+        update={
+            "spec": first.spec.model_copy(update={"name": POOLED, "batch": None, "strata": None} | named),
+            "outcome": first.outcome.model_copy(update={"horizon": min(horizons, default=None)}),
+            "simulated": any(cohort.info.simulated for cohort in parts),
+            **{"scale": "log2", "platform": "", "source": "", "reference_genes": []},
+        }
+    )
+    expression = pd.DataFrame(values, design.index, genes.index, copy=False)
+    return Cohort(info, expression, pd.DataFrame(samples, design.index), genes, design)
+
+
+def _by_gene(cohort: Cohort) -> pd.Series:
+    genes = gene_level(cohort).rename(symbol_key)
+    nameless = cohort.features.index[cohort.features["symbol"] == ""]
+    found = pd.concat([genes, nameless.to_series()])
+    # Platforms reuse their row numbers for different genes.
+    found = found.rename(lambda key: f"{cohort.info.platform}:{key}" if is_number(key) else key)
+    return found[~found.index.duplicated()]
+
+
+def _design(cohort: Cohort, number: int) -> pd.DataFrame:
+    """Ids are made unique by the cohort's number, since two cohorts may number their people alike."""
+    design = cohort.design.drop(columns="stratum", errors="ignore")
+    unique = {key: f"{number}:" + design.get(key, design["subject"]) for key in ("subject", "group")}
+    design = design.assign(cohort=cohort.name, id=design.index, batch=design.get("batch", ""), **unique)
+    return design.set_axis(f"{number}:" + design.index)
+
+
+def _named_by_all(cohorts: list[Cohort], key: str) -> list[str]:
+    first, *others = (getattr(cohort.info.spec, key) for cohort in cohorts)
+    return [name for name in first if all(name.casefold() in map(str.casefold, own) for own in others)]
+
+
+def _column(cohorts: list[Cohort], name: str) -> np.ndarray:
+    own = {c.name: next(c.samples[k] for k in c.samples if k.casefold() == name.casefold()) for c in cohorts}
+    text = [cohort for cohort, column in own.items() if not pd.api.types.is_numeric_dtype(column)]
+    if text and len(text) < len(own):
+        raise InputError(f"{name!r} holds categories in {examples(text)}, and numbers in the other cohorts.")
+    joined = pd.concat(own)
+    if not text:
+        return joined.to_numpy()
+    joined = joined.groupby(joined.str.casefold().to_numpy()).transform("first")
+    for cohort in own:
+        here, elsewhere = set(joined[cohort]) - {""}, set(joined.drop(cohort)) - {""}
+        if here and elsewhere and not here & elsewhere:
+            raise InputError(
+                f"{name!r} is {examples(sorted(here))} in cohort {cohort!r}, and "
+                f"{examples(sorted(elsewhere))} in the others. Spell its categories alike in every cohort."
+            )
+    return joined.to_numpy()

@@ -1,0 +1,130 @@
+"""All that is settled before any model is fitted: the samples, the features, the folds and the work units."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+from pydantic import BaseModel
+
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.cohort_set import CohortSet
+from bloodsig.cohorts.genes import match_features
+from bloodsig.errors import InputError, examples
+from bloodsig.evaluation import cost
+from bloodsig.evaluation.comparable import comparable, gap_warning
+from bloodsig.evaluation.movable import IMMOVABLE, MIN_MOVABLE, movable_share
+from bloodsig.evaluation.preprocessing import MAX_MISSING
+from bloodsig.evaluation.problem import Problem
+from bloodsig.evaluation.splits import Splits
+from bloodsig.evaluation.units import Unit, list_units
+from bloodsig.models.fold import CELLS, COVARIATES
+from bloodsig.study import Discovery
+
+MIN_PANEL_FOUND = 0.5
+
+
+class Choices(BaseModel):
+    """With the samples, these decide the plan."""
+
+    settings: Discovery
+    seed: int
+    given: list[str] | None = None
+    candidates: list[str] | None = None
+    warnings: list[str] = []
+    genes: str = ""  # how several cohorts' genes overlap, in words
+
+
+@dataclass(frozen=True)
+class Plan:
+    problem: Problem
+    choices: Choices
+
+    @classmethod
+    def of(cls, cohort: Cohort, choices: Choices) -> Self:
+        return cls(
+            Problem.of(cohort, choices.settings, choices.seed, choices.given, choices.candidates), choices
+        )
+
+    @cached_property
+    def splits(self) -> Splits:
+        return Splits.of(self.problem)
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        return list_units(self.splits)
+
+    @property
+    def unit_seconds(self) -> list[float]:
+        return [cost.unit_seconds(self.splits, unit) for unit in self.units]
+
+    @property
+    def other_seconds(self) -> float:
+        return cost.other_seconds(self.problem)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What the results will not be able to say, as far as the design shows it."""
+        problem, warnings = self.problem, list(self.choices.warnings)
+        if problem.settings.permutations and movable_share(problem) < MIN_MOVABLE:
+            warnings.append(f"The permutation test will say nothing. {IMMOVABLE}")
+        for name in (COVARIATES, CELLS):
+            warnings += gap_warning(comparable(problem, name), name)
+        return warnings
+
+    def describe(self) -> list[tuple[str, str]]:
+        settings, splits = self.problem.settings, self.splits
+        folds = f"{splits.count} folds x {splits.repeats} repeats"
+        if self.problem.several or settings.folds == "loo":
+            folds = "leave one cohort out" if self.problem.several else "leave one out"
+        lines = {
+            "genes": self.choices.genes,
+            "candidates": f"{len(self.choices.candidates):,} features" if self.choices.candidates else "",
+            "selectors": ", ".join(settings.selectors),
+            "panel": ", ".join(settings.panel or ()),
+            "adjust for": ", ".join(settings.adjust_for),
+            "folds": folds,
+            "permutations": f"{settings.permutations:,}",
+        }
+        return [line for line in lines.items() if line[1]]
+
+    def save(self, folder: Path) -> None:
+        self.problem.cohort.save(folder)
+        (folder / "plan.json").write_text(self.choices.model_dump_json(), "utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls.of(Cohort.load(folder), Choices.model_validate_json((folder / "plan.json").read_bytes()))
+
+
+def make_plan(
+    discovery: CohortSet, settings: Discovery, seed: int, candidates: list[str] | None = None
+) -> Plan:
+    """Raises InputError for a design that cannot run."""
+    (cohort,) = discovery
+    choices = Choices(settings=settings.with_default_selectors(len(discovery)), seed=seed)
+    _match_panel(choices, cohort)
+    plan = Plan.of(cohort, choices)
+    try:
+        plan.splits.check()
+    except InputError as error:
+        raise InputError(f"Cohort {cohort.name!r}: {error}") from error
+    return plan
+
+
+def _match_panel(choices: Choices, cohort: Cohort) -> None:
+    """Find the cohort's features for the names in `panel`, and warn of those that it lacks."""
+    if not (names := list(choices.settings.panel or ())):
+        return
+    matched = match_features(pd.DataFrame({"symbol": names, "entrez": ""}, names), cohort)["feature"]
+    gaps = cohort.expression.reindex(columns=matched).isna().mean().to_numpy()
+    lacking = matched.index[gaps > MAX_MISSING]
+    message = (
+        f"Cohort {cohort.name!r} lacks {len(lacking)} of the panel's {len(names)} features: "
+        f"{examples(lacking, 50)}."
+    )
+    if len(names) - len(lacking) <= MIN_PANEL_FOUND * len(names):
+        raise InputError(f"{message} Name features by the cohort's own ids, or by gene symbol.")
+    choices.given = list(matched.drop(lacking).unique())
+    choices.warnings += [f"{message} It is fitted without them."] if len(lacking) else []

@@ -1,0 +1,66 @@
+"""What one cohort's training rows say about its values, before anything looks at the outcome."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from bloodsig.models.combat import FrozenComBat
+
+MAX_MISSING = 0.2
+
+
+@dataclass(frozen=True)
+class Prepared:
+    train: np.ndarray
+    test: np.ndarray
+    combat: "FrozenComBat | None" = None
+    level: np.ndarray | None = None  # the training means, if they were taken off
+
+
+def imputed(train: np.ndarray, test: np.ndarray, gaps: np.ndarray, exempt: np.ndarray) -> None:
+    """Fill the columns `gaps` in place, with their training medians.
+
+    A column with too many gaps becomes constant, so that it is never chosen, unless it is `exempt`.
+    """
+    known, new = train[:, gaps], test[:, gaps]
+    missing = np.isnan(known)
+    present = len(known) - missing.sum(axis=0)
+    ordered, columns = np.sort(known, axis=0), np.arange(len(gaps))  # NaN sorts last
+    median = np.nan_to_num((ordered[(present - 1) // 2, columns] + ordered[present // 2, columns]) / 2)
+    missing |= (missing.mean(axis=0) > MAX_MISSING) & ~exempt[gaps]
+    train[:, gaps], test[:, gaps] = np.where(missing, median, known), np.where(np.isnan(new), median, new)
+
+
+def corrected(train: np.ndarray, test: np.ndarray, batches: tuple[np.ndarray, np.ndarray]) -> Prepared:
+    from bloodsig.models.combat import FrozenComBat  # brings scikit-learn, which is slow to import
+
+    combat = FrozenComBat().fit(train, batch=batches[0])
+    test = combat.transform(test, batch=batches[1]) if len(test) else test
+    return Prepared(combat.transform(train, batch=batches[0]), test, combat)
+
+
+def centred(rows: Prepared) -> Prepared:
+    first = rows.train[0]  # taken off first, so that a constant column ends exactly 0
+    train, test = rows.train - first, rows.test - first
+    rest = train.mean(axis=0)
+    return Prepared(train - rest, test - rest, rows.combat, first + rest)
+
+
+def ranked_within_samples(train: np.ndarray, test: np.ndarray, upper_half: bool) -> tuple[np.ndarray, ...]:
+    """Each sample's ranks, from 0 to 1, among the genes that every training sample detects, or among the
+    upper half of those by mean. Other genes are 0. Depth and overall level do not move these."""
+    from scipy.stats import rankdata  # slow to import
+
+    genes = np.flatnonzero((train > np.fmin.reduce(train, axis=1, keepdims=True)).all(axis=0))
+    if upper_half and len(genes):
+        means = train[:, genes].mean(axis=0)
+        genes = genes[means >= np.median(means)]
+    found = tuple(np.zeros_like(rows) for rows in (train, test))
+    for ranks, rows in zip(found, (train, test), strict=True):
+        if len(rows) and len(genes):
+            own = rows[:, genes]
+            own = np.where(np.isnan(own), train[:, genes].mean(axis=0), own)
+            ranks[:, genes] = rankdata(own, axis=1) / len(genes)
+    return found

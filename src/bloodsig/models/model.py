@@ -1,0 +1,87 @@
+"""A model: anything that is fitted on a fold and then predicts other samples."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from bloodsig.models.elastic_net import LinearModel, fit_elastic_net, fit_equal_weights
+from bloodsig.models.fold import ADJUST_FOR, Fold, Samples
+from bloodsig.models.selectors.result import NOTHING, Selection
+from bloodsig.outcomes.labels import Labels
+from bloodsig.randomness import stream
+
+
+class Fitted(Protocol):
+    def predict(self, samples: Samples) -> np.ndarray:
+        """Samples by the outcome's `predicted_columns`."""
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    name: str
+
+    @abstractmethod
+    def fit(self, fold: Fold) -> Fitted: ...
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a linear model takes: a panel of genes, then sets of sample columns."""
+
+    panel: Selection = NOTHING
+    penalised: tuple[str, ...] = ()
+    free: tuple[str, ...] = ()
+
+    def matrix(self, samples: Samples) -> np.ndarray:
+        sets = (samples.columns[name] for name in (*self.penalised, *self.free))
+        return np.column_stack([samples.x[:, self.panel.columns], *sets])
+
+    def fit(self, fold: Fold, rng: np.random.Generator) -> "LinearFit":
+        linear = self._fit(self.matrix(fold.train), fold.labels, rng, fold)
+        return LinearFit(self, linear)
+
+    def refit_across(self, whole: Fold, folds: np.ndarray, *identity: str | int) -> np.ndarray:
+        """Out-of-fold predictions in which the panel is fixed, and only its coefficients are refitted."""
+        x, labels = self.matrix(whole.train), whole.labels
+        predicted = np.empty((len(x), len(labels.outcome.predicted_columns)))
+        for number in np.unique(folds):
+            test = folds == number
+            rng = stream(whole.seed, "fit", *identity, number)
+            fitted = self._fit(x[~test], labels.take(~test), rng, whole)
+            predicted[test] = fitted.predict(x[test], labels.take(test).cohorts)
+        return predicted
+
+    def _fit(self, x: np.ndarray, labels: Labels, rng: np.random.Generator, fold: Fold) -> LinearModel:
+        free = sum(fold.train.columns[name].shape[1] for name in self.free)
+        if self.panel.signs is not None and len(self.panel.signs):
+            return fit_equal_weights(x, self.panel.signs, labels, rng, free)
+        return fit_elastic_net(x, labels, rng, fold.settings.penalty, free)
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    inputs: Inputs
+    linear: LinearModel
+
+    def score(self, samples: Samples) -> np.ndarray:
+        return self.linear.score(self.inputs.matrix(samples))
+
+    def predict(self, samples: Samples) -> np.ndarray:
+        return self.linear.predict(self.inputs.matrix(samples), samples.cohorts)
+
+
+@dataclass(frozen=True)
+class Linear(Model):
+    """An elastic net on whatever `inputs` gives."""
+
+    @abstractmethod
+    def inputs(self, fold: Fold) -> Inputs: ...
+
+    def fit(self, fold: Fold) -> LinearFit:
+        return self.inputs(fold).fit(fold, fold.stream("fit", self.name))
+
+
+def adjusted_for(fold: Fold) -> tuple[str, ...]:
+    return (ADJUST_FOR,) if ADJUST_FOR in fold.train.columns else ()

@@ -1,0 +1,48 @@
+"""The models that become signatures: a panel that a selector chooses, or one that the study gives."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bloodsig.models.fold import Fold
+from bloodsig.models.model import Inputs, Linear, LinearFit, adjusted_for
+from bloodsig.models.selectors.registry import SELECTORS
+from bloodsig.models.selectors.result import Selection
+from bloodsig.randomness import stream
+
+
+@dataclass(frozen=True)
+class Panel(Linear):
+    estimate: str  # what its cross-validated score is called
+
+    @abstractmethod
+    def select(self, fold: Fold) -> Selection: ...
+
+    def inputs(self, fold: Fold) -> Inputs:
+        return Inputs(self.select(fold), free=adjusted_for(fold))
+
+    def fit_final(self, whole: Fold, panel: Selection) -> LinearFit:
+        """The model of all rows, as a signature holds it."""
+        return Inputs(panel, free=adjusted_for(whole)).fit(whole, stream(whole.seed, "final", self.name))
+
+
+@dataclass(frozen=True)
+class SelectedPanel(Panel):
+    def select(self, fold: Fold) -> Selection:
+        if self.name not in fold.selections:
+            x, labels = fold.for_selectors
+            rng = fold.stream("select", self.name)
+            found = SELECTORS[self.name](x, labels, rng, fold.settings, fold.least_variance(x))
+            if fold.candidates is not None:
+                found = replace(found, columns=fold.candidates[found.columns])
+            fold.selections[self.name] = found.best(fold.settings.max_features)
+        return fold.selections[self.name]
+
+
+@dataclass(frozen=True)
+class GivenPanel(Panel):
+    columns: np.ndarray
+
+    def select(self, fold: Fold) -> Selection:
+        return Selection(self.columns)

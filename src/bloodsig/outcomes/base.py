@@ -1,0 +1,144 @@
+"""All that the analysis may ask of an outcome. No other code asks which kind it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.outcomes.metrics import Metric
+from bloodsig.study import OutcomeSpec
+
+
+class Baseline(NamedTuple):
+    """What turns a score into a prediction in one cohort."""
+
+    intercept: float
+    parameters: dict[str, list[float]]  # such as cut points, or a cumulative hazard
+
+    @classmethod
+    def average(cls, baselines: Sequence[Self]) -> Self:
+        """For a cohort that the model has not seen."""
+        if len(baselines) == 1:
+            return baselines[0]
+        parameters = {
+            key: np.mean([each.parameters[key] for each in baselines], axis=0).tolist()
+            for key in baselines[0].parameters
+        }
+        return cls(float(np.mean([each.intercept for each in baselines])), parameters)
+
+
+class Penalties(NamedTuple):
+    """Pairs of elastic-net penalties, from strong to weak, and the columns that they apply to."""
+
+    lassos: np.ndarray
+    ridges: np.ndarray
+    penalised: np.ndarray  # 1 or 0 for each column
+
+
+@dataclass(frozen=True)
+class Outcome(ABC):
+    """In every method, `y` has a row for each sample, as `values` gives it; `z` is the standardised
+    inputs; and `cohorts` numbers each sample's cohort from 0."""
+
+    spec: OutcomeSpec
+
+    primary: ClassVar[str]  # the metric of the headline
+    pooled: ClassVar[str]  # the one that no cohort's level affects, so that cohorts can be pooled on it
+    predicts_probability: ClassVar[bool] = False
+    predicts_value: ClassVar[bool] = False  # the score is in the outcome's own unit
+    log_loss: ClassVar[bool] = False  # selectors' trees classify it
+
+    # The observed outcome
+
+    def values(self, design: pd.DataFrame) -> np.ndarray:
+        return design["outcome"].to_numpy(float)
+
+    def observed_columns(self, y: np.ndarray) -> dict[str, np.ndarray]:
+        """As the `predictions` table shows it."""
+        return {"observed": y}
+
+    def response(self, y: np.ndarray) -> np.ndarray:
+        """One number for each sample of one cohort, which rises with the prediction. Selectors see this."""
+        return y
+
+    def classes(self, y: np.ndarray) -> np.ndarray | None:
+        """The groups that must each have enough people, and within which the bootstrap draws."""
+        return None
+
+    @property
+    def class_names(self) -> list[str]:
+        """Where the outcome is a label."""
+        return []
+
+    def most_folds(self, y: np.ndarray) -> int:
+        """How many folds each hold something to score, given one row for each person."""
+        classes = self.classes(y)
+        return len(y) if classes is None else int(np.unique(classes, return_counts=True)[1].min())
+
+    @abstractmethod
+    def fold_strata(self, y: np.ndarray, person: np.ndarray) -> np.ndarray:
+        """For each person, the group that folds share out evenly."""
+
+    # The model
+
+    def unit(self, y: np.ndarray) -> float:
+        """What the solver divides the outcome by, so that its unit cannot change the model."""
+        return 1.0
+
+    @abstractmethod
+    def fit(
+        self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalty: Penalties
+    ) -> tuple[np.ndarray, list[Baseline]]:
+        """The coefficients for one penalty, and each cohort's baseline. `z` can have no column."""
+
+    @abstractmethod
+    def held_out_loss(
+        self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalties: Penalties, test: np.ndarray
+    ) -> np.ndarray:
+        """For each penalty, the summed loss of the `test` rows under the model of the others."""
+
+    @property
+    def predicted_columns(self) -> list[str]:
+        return ["predicted"]
+
+    @abstractmethod
+    def predict(self, score: np.ndarray, baseline: Baseline) -> np.ndarray:
+        """Samples by `predicted_columns`."""
+
+    def link(self, predicted: np.ndarray) -> np.ndarray:
+        """`predicted` on a scale on which differences add up."""
+        return predicted
+
+    def residuals(self, y: np.ndarray, score: np.ndarray, baseline: Baseline) -> np.ndarray:
+        """What a model of one cohort leaves of the `response`."""
+        return y - self.predict(score, baseline)[:, 0]
+
+    # Scoring
+
+    @abstractmethod
+    def metrics(self, mean: float, span: float | None = None) -> list[Metric]:
+        """`mean` is the training cohort's average prediction. Only cross-validation gives `span`,
+        the outcome's range."""
+
+    def metric(self, name: str) -> Metric:
+        return {metric.name: metric for metric in (*self.metrics(0.5), *self.metrics(0.5, 1))}[name]
+
+    def pair_counts(self, y: np.ndarray) -> tuple[int, int] | None:
+        """The sizes of the two sides that a concordance compares, given one row for each person."""
+        return None
+
+    def calibration_target(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What `predicted` should equal on average, and each sample's weight."""
+        return y, np.ones(len(y))
+
+    @property
+    def constant_guesses(self) -> dict[str, float]:
+        """Predictions that need no model, besides the training mean."""
+        return {}
+
+
+def person_means(values: np.ndarray, person: np.ndarray) -> np.ndarray:
+    return np.bincount(person, values) / np.bincount(person)

@@ -1,0 +1,47 @@
+"""What least squares and logistic regression share: an intercept for each cohort, and one solver."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from bloodsig.outcomes.base import Baseline, Outcome, Penalties
+
+
+class GeneralisedLinear(Outcome):
+    def fit(
+        self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalty: Penalties
+    ) -> tuple[np.ndarray, list[Baseline]]:
+        count = cohorts.max() + 1
+        if not z.shape[1]:
+            means = np.array([y[cohorts == cohort].mean() for cohort in range(count)])
+            return np.zeros(0), [Baseline(float(level), {}) for level in self.link(means)]
+        (beta,) = self._path(with_intercepts(z, cohorts), self._scaled(y), penalty, 1e-9) * self.unit(y)
+        return beta[count:], [Baseline(float(level + self._centre(y)), {}) for level in beta[:count]]
+
+    def held_out_loss(
+        self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalties: Penalties, test: np.ndarray
+    ) -> np.ndarray:
+        design, y = with_intercepts(z, cohorts), self._scaled(y)
+        linear = self._path(design[~test], y[~test], penalties, 1e-5) @ design[test].T
+        return self._loss(y[test], linear).sum(axis=1)
+
+    @abstractmethod
+    def _loss(self, y: np.ndarray, linear: np.ndarray) -> np.ndarray: ...
+
+    def _centre(self, y: np.ndarray) -> float:
+        return 0.0
+
+    def _scaled(self, y: np.ndarray) -> np.ndarray:
+        return (y - self._centre(y)) / self.unit(y)
+
+    def _path(self, design: np.ndarray, y: np.ndarray, penalties: Penalties, tolerance: float) -> np.ndarray:
+        from bloodsig.outcomes.solvers import path  # numba is slow to import, and predicting needs none
+
+        lassos, ridges, penalised = penalties
+        penalised = np.r_[np.zeros(design.shape[1] - len(penalised)), penalised]
+        return path(design, y, self.log_loss, lassos, ridges, penalised, tolerance)
+
+
+def with_intercepts(z: np.ndarray, cohorts: np.ndarray) -> np.ndarray:
+    """An indicator column for each cohort, then `z`."""
+    return np.ascontiguousarray(np.column_stack([np.eye(cohorts.max() + 1)[cohorts], z]))

@@ -1,0 +1,79 @@
+"""The outcome of some samples, with the people and cohorts that they come from."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.outcomes.base import Outcome
+from bloodsig.outcomes.continuous import NUMBER
+
+
+@dataclass(frozen=True)
+class Labels:
+    y: np.ndarray
+    outcome: Outcome
+    subjects: np.ndarray  # integer codes; samples with one code are never parted
+    strata: np.ndarray | None = None  # integer codes
+    cohorts: np.ndarray | None = None  # integer codes, in a study with several discovery cohorts
+
+    @classmethod
+    def of(cls, design: pd.DataFrame, outcome: Outcome, sort: bool = False) -> Self:
+        """With `sort`, the codes do not depend on the order of the rows."""
+        subjects = pd.factorize(design.get("group", design["subject"]), sort=sort)[0]
+        strata = pd.factorize(design["stratum"], sort=sort)[0] if "stratum" in design else None
+        cohorts = pd.factorize(design["cohort"])[0] if "cohort" in design else None
+        return cls(outcome.values(design), outcome, subjects, strata, cohorts)
+
+    def take(self, rows: np.ndarray) -> Self:
+        strata, cohorts = (None if codes is None else codes[rows] for codes in (self.strata, self.cohorts))
+        return type(self)(self.y[rows], self.outcome, self.subjects[rows], strata, cohorts)
+
+    def reordered(self, order: np.ndarray) -> Self:
+        """With outcomes moved between people. A stratum goes with its outcome, to keep folds balanced."""
+        return replace(self.take(order), subjects=self.subjects)
+
+    @property
+    def people(self) -> int:
+        return len(np.unique(self.subjects))
+
+    @property
+    def effective_people(self) -> float:
+        """Kish's effective size: fewer than `people` if some have more samples than others."""
+        sizes = np.unique(self.subjects, return_counts=True)[1]
+        return float(sizes.sum() ** 2 / (sizes**2).sum())
+
+    @property
+    def constant(self) -> bool:
+        return not np.ptp(self.outcome.response(self.y))
+
+    @property
+    def cohort_codes(self) -> np.ndarray:
+        return np.zeros(len(self.y), int) if self.cohorts is None else self.cohorts
+
+    def by_cohort(self) -> dict[int, np.ndarray]:
+        """Each cohort's rows, as a mask."""
+        return {int(code): self.cohort_codes == code for code in np.unique(self.cohort_codes)}
+
+    def per_person(self) -> np.ndarray:
+        """`y` with one row for each person, or one for each class that they were in."""
+        classes = self.outcome.classes(self.y)
+        keys = self.subjects if classes is None else np.c_[self.subjects, classes]
+        return self.y[np.unique(keys, axis=0, return_index=True)[1]]
+
+    def response(self) -> np.ndarray:
+        """One number for each sample. With several cohorts, each cohort's average is 0."""
+        if self.cohorts is None:
+            return self.outcome.response(self.y)
+        values = np.empty(len(self.y))
+        for rows in self.by_cohort().values():
+            own = self.outcome.response(self.y[rows])
+            values[rows] = own - own.mean()
+        return values
+
+    def as_numbers(self, values: np.ndarray) -> Self:
+        return replace(self, y=values, outcome=NUMBER)
+
+    def for_selectors(self) -> Self:
+        return self if self.cohorts is None and self.y.ndim == 1 else self.as_numbers(self.response())

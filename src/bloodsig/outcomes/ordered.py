@@ -1,0 +1,120 @@
+"""Stages in order, such as CTL, MCI and AD: one score, and a proportional-odds link (McCullagh 1980).
+
+The chance of being at level j or above is expit(intercept + score - cuts[j - 1]), and the first cut is 0.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.special import expit, logit
+
+from bloodsig.outcomes import metrics
+from bloodsig.outcomes.base import Baseline, Outcome, Penalties, person_means
+from bloodsig.outcomes.generalised_linear import with_intercepts
+from bloodsig.outcomes.metrics import Metric
+from bloodsig.outcomes.newton import newton_path
+
+_FAR = 40.0  # a cut that no one passes, or that everyone does
+
+
+class Ordered(Outcome):
+    primary = pooled = "concordance"
+
+    def classes(self, y: np.ndarray) -> np.ndarray:
+        return y
+
+    @property
+    def class_names(self) -> list[str]:
+        return self.spec.order
+
+    def fold_strata(self, y: np.ndarray, person: np.ndarray) -> np.ndarray:
+        return person_means(y, person).round()
+
+    def fit(
+        self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalty: Penalties
+    ) -> tuple[np.ndarray, list[Baseline]]:
+        (cuts,), (beta,) = self._path(with_intercepts(z, cohorts), y, penalty, 1e-9)
+        count, parameters = cohorts.max() + 1, {"cuts": cuts.tolist()}
+        return beta[count:], [Baseline(float(level), parameters) for level in beta[:count]]
+
+    def held_out_loss(
+        self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalties: Penalties, test: np.ndarray
+    ) -> np.ndarray:
+        design = with_intercepts(z, cohorts)
+        rows, levels = np.arange(test.sum()), y[test].astype(int)
+        chances = [
+            _probabilities(design[test] @ beta, cuts)[rows, levels]
+            for cuts, beta in zip(*self._path(design[~test], y[~test], penalties, 1e-5), strict=True)
+        ]
+        return -np.log(np.maximum(chances, 1e-9)).sum(axis=1)
+
+    @property
+    def predicted_columns(self) -> list[str]:
+        return ["predicted", *(f"probability_{level}" for level in self.spec.order)]
+
+    def predict(self, score: np.ndarray, baseline: Baseline) -> np.ndarray:
+        """The expected level, counted from 0, and then each level's probability."""
+        chances = _probabilities(baseline.intercept + score, np.array(baseline.parameters["cuts"]))
+        return np.c_[chances @ np.arange(chances.shape[1]), chances]
+
+    def metrics(self, mean: float, span: float | None = None) -> list[Metric]:
+        by_cut = [
+            replace(
+                metrics.AUROC,
+                name=f"auroc_{level}",
+                label=f"AUROC, {level} or above",
+                function=partial(_cut_auroc, rank),
+                test=None,
+            )
+            for rank, level in enumerate(self.spec.order[1:], 1)
+        ]
+        return [metrics.CONCORDANCE, *by_cut, metrics.MAE]
+
+    def pair_counts(self, y: np.ndarray) -> tuple[int, int]:
+        """At the cut that divides the people most evenly."""
+        above = min((int((y >= level).sum()) for level in np.unique(y)), key=lambda n: abs(2 * n - len(y)))
+        return above, len(y) - above
+
+    def _path(
+        self, design: np.ndarray, y: np.ndarray, penalties: Penalties, tolerance: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Cuts and coefficients for each penalty. A level that no one is at gets no probability."""
+        present, level = np.unique(y, return_inverse=True)
+        free = max(0, len(present) - 2)
+        above = logit([(level >= j).mean() for j in range(1, len(present))] or [0.5])
+        start = np.r_[above[0] - above[1:], np.zeros(design.shape[1])]
+        start[free : len(start) - len(penalties.penalised)] = above[0]
+        found = newton_path(partial(_derivatives, design, level, free), start, penalties, tolerance)
+        edges = np.array([_edges(row[:free])[: len(present)] for row in found])
+        edges = np.c_[edges, np.full(len(found), _FAR)]
+        return edges[:, np.searchsorted(present, np.arange(1, len(self.spec.order)))], found[:, free:]
+
+
+def _edges(free_cuts: np.ndarray) -> np.ndarray:
+    return np.concatenate([[-_FAR, 0], free_cuts, [_FAR]])
+
+
+def _probabilities(linear: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    return -np.diff(expit(linear[:, None] - cuts), prepend=1, append=0, axis=1) + 0.0
+
+
+def _derivatives(
+    design: np.ndarray, level: np.ndarray, free: int, parameters: np.ndarray
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """A sample's probability is expit(a) - expit(b), where a and b are linear in the parameters."""
+    cut = np.eye(free + 3)[:, 2:-1]
+    by_a, by_b = np.hstack([-cut[level], design]), np.hstack([-cut[level + 1], design])
+    at_least = np.where(level == 0, 1, expit(by_a @ parameters))
+    beyond = np.where(level == free + 1, 0, expit(by_b @ parameters))
+    chance = at_least - beyond
+    if chance.min() <= 0:
+        return np.inf, np.zeros(len(parameters)), np.eye(len(parameters))
+    slope_a, slope_b = at_least * (1 - at_least) / chance, beyond * (1 - beyond) / chance
+    pull = by_a * slope_a[:, None] - by_b * slope_b[:, None]
+    bend = by_a.T * (slope_a * (1 - 2 * at_least)) @ by_a - by_b.T * (slope_b * (1 - 2 * beyond)) @ by_b
+    return -np.log(chance).mean(), -pull.mean(axis=0), (pull.T @ pull - bend) / len(level)
+
+
+def _cut_auroc(rank: int, y: np.ndarray, p: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return metrics.concordance(y >= rank, p, weights)
