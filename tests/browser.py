@@ -1,6 +1,7 @@
 """Headless Chromium for page tests. Import both fixtures: `from browser import chromium, page`."""
 
 import shutil
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
@@ -23,6 +24,12 @@ def chromium(missing_tool):
 
 @pytest.fixture
 def page(chromium):
+    with watched_page(chromium) as page:
+        yield page
+
+
+@contextmanager
+def watched_page(chromium):
     """A page whose test fails on a console error, a dialog or a request that would leave the machine.
 
     A test that provokes a console error on purpose takes it out of `page.problems`.

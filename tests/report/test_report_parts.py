@@ -8,14 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_curve
 
-from bloodsig.report import labels, numbers, plots
+from bloodsig.report.benchmark_summary import verdict
 from bloodsig.report.blocks import MAX_ROWS, Table
-from bloodsig.report.drawing import describe, fit, house_style, sheet, to_svg
-from bloodsig.report.fonts import text_width
-from bloodsig.report.prediction_plots import roc_points
-from bloodsig.report.results import Results
+from bloodsig.report.data import ReportData
+from bloodsig.report.figures import plots
+from bloodsig.report.figures.drawing import describe, fit, house_style, sheet
+from bloodsig.report.figures.fonts import text_width
+from bloodsig.report.figures.prediction_plots import roc_points
+from bloodsig.report.figures.svg import to_svg
 from bloodsig.report.score_table import by_metric
-from bloodsig.report.sections.benchmark_findings import verdict
+from bloodsig.report.wording import labels, numbers
 
 
 def test_roc_curves_equal_scikit_learns_with_ties():
@@ -58,6 +60,12 @@ def test_numbers_keep_their_figures_and_lose_a_negative_zero():
     assert numbers.p_values([0, 0.0496, 0.5, np.nan]) == ["< 0.001", "0.050", "0.50", numbers.BLANK]
 
 
+def test_a_bound_near_zero_shows_which_side_it_is_on():
+    assert numbers.span(-0.05, 0.004, signed=True) == "\N{MINUS SIGN}0.05 to +0.004"
+    assert numbers.span(-0.0004, 0.3) == "\N{MINUS SIGN}0.0004 to 0.30"
+    assert numbers.estimate(0.001, 0, 0.3, signed=True) == "0.00 (0.00 to +0.30)"
+
+
 def test_scores_are_laid_out_by_name_not_by_position():
     rows = pd.DataFrame({"model": list("abb"), "metric": ["r2", "r2", "auroc"], "value": [0.1, 0.2, 0.3]})
     first, cells = by_metric(rows.assign(low=np.nan, high=np.nan), ["model"])
@@ -80,7 +88,7 @@ def test_a_long_table_counts_the_rows_that_it_leaves_out():
 )
 def test_too_few_permutations_are_not_taken_for_a_null_benchmark(p_value, p_adjusted, answer):
     null = pd.DataFrame({"permutations": 39, "p_value": [p_value, 0.9], "p_adjusted": [p_adjusted, 0.9]})
-    results = Results(SimpleNamespace(), {"benchmark": null, "benchmark_null": null}, None, {})
+    results = ReportData(SimpleNamespace(), {"benchmark": null, "benchmark_null": null}, None, {})
     assert verdict(results).answer == answer
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from bloodsig.models.signature import Signature
-from bloodsig.report.drawing import house_style
+from bloodsig.report.data import ReportData
+from bloodsig.report.figures.drawing import house_style
 from bloodsig.report.page import write_page
-from bloodsig.report.results import Results
 from bloodsig.report.sections import build_sections
 from bloodsig.study import Study
 
@@ -22,6 +22,6 @@ def write_report(
     out: Path,
 ) -> None:
     """Write report.html and figures/ into `out`. A study that runs only the benchmark has no signature."""
-    results = Results(study, tables, signature, provenance)
+    data = ReportData(study, tables, signature, provenance)
     with house_style():
-        write_page(results, build_sections(results), out)
+        write_page(data, build_sections(data), out)

@@ -1,23 +1,25 @@
 """What a section is made of. All text is plain: the template escapes it, and sets `backticks` as code."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bloodsig.report.numbers import BLANK
+from bloodsig.report.wording.numbers import BLANK
 
 MAX_ROWS = 150
 _NARROW, _WIDE = 45, 118  # characters across; a wide table sets each interval under its value
-_NUMERIC = re.compile(r"(?:[-+<\N{MINUS SIGN}\N{EN DASH}\d\s.,%()±e]|to|of)*")
+_NUMERIC = re.compile(r"(?:[-+<\N{MINUS SIGN}\N{EN DASH}\d\s.,%()±e]|to|of|n =|;)*")
 
 
 @dataclass
 class Text:
     text: str
-    style: str = ""  # "lead" for a finding, "caution" for a caveat, "caption" for small print
+    style: str = ""  # "finding", "caution" for a caveat, "caption" for small print
 
 
 @dataclass
@@ -27,7 +29,7 @@ class Heading:
 
 @dataclass
 class Notes:
-    rows: pd.DataFrame  # of the `notes` table
+    rows: pd.DataFrame  # of ReportData.all_notes
     name_cohorts: bool = False
 
 
@@ -71,7 +73,7 @@ class Chart:
 
 
 @dataclass
-class Fold:
+class Details:
     """Secondary detail, closed until the reader opens it or prints the page."""
 
     title: str
@@ -84,11 +86,30 @@ class Verdict:
     text: str
 
 
-@dataclass
-class Headline:
-    """The headline numbers: each with its label above and its interval or caveat below."""
+class Score(NamedTuple):
+    cohort: str
+    design: str  # how it was tested there
+    remarks: list[str]  # on whom, and with which genes
+    answer: str  # to "better than chance?"
+    anchor: str  # of the section that has more
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
 
-    items: list[tuple[str, str, str]]
+
+@dataclass
+class Scores:
+    """The headline score in each cohort, written out and drawn on one scale that ends at 1."""
+
+    metric: str
+    chance: float
+    rows: list[Score]
+
+    def position(self, value: float) -> str:
+        """How far along the scale, which reaches at most 1 below chance."""
+        lowest = min([self.chance - 0.1, *(row.low for row in self.rows if math.isfinite(row.low))])
+        start = max(lowest, self.chance - 1)
+        return f"{max(value - start, 0) / (1 - start):.1%}"
 
 
 @dataclass
@@ -107,6 +128,11 @@ class References:
 
 
 @dataclass
+class Downloads:
+    """Where the page lists the result tables."""
+
+
+@dataclass
 class Listing:
     text: str
 
@@ -118,9 +144,10 @@ Block = (
     | NotRun
     | Table
     | Chart
-    | Fold
+    | Details
     | Verdict
-    | Headline
+    | Scores
+    | Downloads
     | Genes
     | Answers
     | References
@@ -133,6 +160,7 @@ class Section:
     anchor: str
     title: str
     blocks: list[Block] = field(default_factory=list)
+    part: str = ""  # its heading in the contents
 
     @property
     def ran(self) -> bool:
@@ -142,5 +170,5 @@ class Section:
 def walk(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         yield block
-        if isinstance(block, Fold):
+        if isinstance(block, Details):
             yield from walk(block.blocks)

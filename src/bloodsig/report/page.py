@@ -1,37 +1,51 @@
 """Sections as report.html, and their figures as files."""
 
 import re
+from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
 from bloodsig import __version__
 from bloodsig.report.blocks import Chart, Notes, Section, walk
-from bloodsig.report.drawing import WIDTH, to_svg, with_font
-from bloodsig.report.fonts import font_faces
-from bloodsig.report.results import Results
+from bloodsig.report.data import ReportData
+from bloodsig.report.downloads import data_url, table_files
+from bloodsig.report.figures.drawing import WIDTH
+from bloodsig.report.figures.fonts import font_faces
+from bloodsig.report.figures.svg import as_file, themed, to_svg
+from bloodsig.report.wording import numbers
 
 
-def write_page(results: Results, sections: list[Section], out: Path) -> None:
+def write_page(data: ReportData, sections: list[Section], out: Path) -> None:
     blocks = [block for section in sections for block in walk(section.blocks)]
     shown = {row for block in blocks if isinstance(block, Notes) for row in block.rows.index}
-    if len(unplaced := results.table("notes").drop(index=list(shown))):
-        sections = [*sections, Section("notes", "Other notes", [Notes(unplaced, name_cohorts=True)])]
+    if len(unplaced := data.all_notes.drop(index=list(shown))):
+        other = Section("notes", "Other notes", [Notes(unplaced, name_cohorts=True)], sections[-1].part)
+        sections = [*sections, other]
 
     charts = [block for block in blocks if isinstance(block, Chart)]
+    svgs = [to_svg(chart.figure, chart.name, data.simulated) for chart in charts]
+    fonts, drawn = font_faces("".join(svgs)), {}
     (out / "figures").mkdir(exist_ok=True)
-    svgs = {chart.name: to_svg(chart.figure, chart.name, results.simulated) for chart in charts}
-    fonts, drawn = font_faces("".join(svgs.values())), {}
-    for number, chart in enumerate(charts, 1):
-        svg = svgs[chart.name]
-        (out / "figures" / f"{chart.name}.svg").write_bytes(with_font(svg, fonts).encode())
+    for number, (chart, svg) in enumerate(zip(charts, svgs, strict=True), 1):
+        file = as_file(svg, chart.title, fonts)
+        (out / "figures" / f"{chart.name}.svg").write_bytes(file)
         drawn[chart.name] = {
             "number": number,
-            "svg": Markup(svg),
+            "svg": Markup(themed(svg)),
+            "url": data_url(file, "image/svg+xml"),
             "share": chart.figure.get_figwidth() / WIDTH,
         }
 
+    page = _template().render(
+        data=data, sections=sections, drawn=drawn, fonts=Markup(fonts), files=table_files(data)
+    )
+    (out / "report.html").write_bytes(page.encode())
+
+
+@cache
+def _template() -> Template:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -40,11 +54,9 @@ def write_page(results: Results, sections: list[Section], out: Path) -> None:
         lstrip_blocks=True,
     )
     environment.filters |= {"prose": _prose, "kind": lambda block: type(block).__name__}
-    page = environment.get_template("report.html").render(
-        results=results, sections=sections, drawn=drawn, fonts=Markup(fonts), version=__version__
-    )
-    (out / "report.html").write_bytes(page.encode())
+    environment.globals |= {"numbers": numbers, "version": __version__}
+    return environment.get_template("report.html")
 
 
 def _prose(text: str) -> Markup:
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(numbers.unsigned_zeros(text)))))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from bloodsig.report import labels, numbers
+from bloodsig.report.wording import labels, numbers
 
 
 def by_metric(

@@ -8,11 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bloodsig.outcomes.metrics import CHANCE
-from bloodsig.report import numbers, plots
-from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table, Text
-from bloodsig.report.drawing import GREY, PALE, ROW, SERIES, Key, Mark, describe, fit, sheet
-from bloodsig.report.results import Results, where
-from bloodsig.report.sections.benchmark_findings import ARMS, FAMILIES, named, overview, verdict
+from bloodsig.report.benchmark_summary import named, overview, verdict
+from bloodsig.report.blocks import Block, Chart, Details, Heading, NotRun, Section, Table, Text
+from bloodsig.report.data import ReportData, where
+from bloodsig.report.figures import plots
+from bloodsig.report.figures.drawing import GREY, PALE, ROW, SERIES, Key, Mark, describe, fit, sheet
+from bloodsig.report.wording import numbers
+from bloodsig.report.wording.labels import ARMS, FAMILIES
 
 _MARKS = dict(
     zip(ARMS, [*SERIES[:4], Mark(GREY, "v", hollow=True), Mark(GREY, "<", hollow=True)], strict=True)
@@ -20,26 +22,27 @@ _MARKS = dict(
 _DECIMALS = 3
 
 
-def section(results: Results) -> Section:
+def section(data: ReportData) -> Section:
     absent: list[Block] = [NotRun("The study has no `benchmark` section.")]
-    blocks = list(_blocks(results)) if results.study.benchmark else absent
+    blocks = list(_blocks(data)) if data.study.benchmark else absent
     return Section("benchmark", "Cross-cohort benchmark", blocks)
 
 
-def _blocks(results: Results) -> Iterator[Block]:
-    scores = named(results, "benchmark")
+def _blocks(data: ReportData) -> Iterator[Block]:
+    scores = named(data, "benchmark")
     if scores.empty:
         yield NotRun("The benchmark could fit no model.")
-        yield results.notes("benchmark")
+        yield data.notes("benchmark")
         return
     yield Text(
-        "Apart from any signature: does a classifier gain from another cohort's samples, or carry over to it?"
+        "This is separate from the signature. Does a classifier for one cohort (the target) gain from "
+        "training on another cohort (the source)? Each choice of training samples is called an arm."
     )
-    if results.lead:  # otherwise the page opens with these
-        yield Text(verdict(results).text, "lead")
-        yield from overview(results)
-    yield results.notes("benchmark")
-    caption = "With 95% intervals from drawing the target's people. The dashed line is chance."
+    if data.lead:  # otherwise the page opens with these
+        yield Text(verdict(data).text, "finding")
+        yield from overview(data)
+    yield data.notes("benchmark")
+    caption = "With 95% intervals from a bootstrap of the target's people. The dashed line is chance."
     if len(short := scores[scores["features"] < scores["top_n"]]):
         caption += (
             " Some settings had fewer features to rank than they ask for, as few as "
@@ -47,20 +50,20 @@ def _blocks(results: Results) -> Iterator[Block]:
         )
     figure = _by_arm(scores, "auroc", "AUROC", CHANCE["auroc"])
     yield Chart("benchmark", figure, "AUROC of each arm in each feature setting", caption, ["benchmark"])
-    yield Fold("Every score", _by_direction(scores, _scores))
-    differences = named(results, "benchmark_differences")
+    yield Details("Every score", _by_direction(scores, _scores))
+    differences = named(data, "benchmark_differences")
     caption = "Against target only, or against source only for a held-out cohort. With 95% intervals."
     figure = _by_arm(differences, "difference", "Difference in AUROC", 0)
     chart = Chart("benchmark_differences", figure, "Paired differences", caption, ["benchmark_differences"])
-    yield Fold("Paired differences between arms", [chart, *_by_direction(differences, _differences)])
-    if len(null := named(results, "benchmark_null")):
+    yield Details("Paired differences between arms", [chart, *_by_direction(differences, _differences)])
+    if len(null := named(data, "benchmark_null")):
         yield Heading("Against chance")
         yield _null_chart(null)
-        yield Fold("The permutation tests", _by_direction(null, _null_table))
+        yield Details("The permutation tests", _by_direction(null, _null_table))
     yield Heading("Sensitivity checks")
-    yield _families(named(results, "benchmark_families"))
-    yield _null_stability(results)
-    yield Fold("What the benchmark ran on", [_inputs(results.table("benchmark_comparisons"))])
+    yield _families(named(data, "benchmark_families"))
+    yield _null_stability(data)
+    yield Details("The benchmark's input", [_inputs(data.table("benchmark_comparisons"))])
 
 
 def _grid(
@@ -99,7 +102,9 @@ def _null_chart(rows: pd.DataFrame) -> Chart:
         ax.plot(own["auroc"], own["y"], **SERIES[0].style())
     plots.same_range(figure.axes)
     caption = "Both are from the first split, so these AUROCs can differ from the means over splits above."
-    return Chart("benchmark_null", figure, "Target only against its null", caption, ["benchmark_null"])
+    return Chart(
+        "benchmark_null", figure, "Target only, against permuted labels", caption, ["benchmark_null"]
+    )
 
 
 def _by_direction(rows: pd.DataFrame, tabulate: Callable[[pd.DataFrame], Table]) -> list[Block]:
@@ -140,8 +145,8 @@ def _null_table(rows: pd.DataFrame) -> Table:
     source = "benchmark_null" if "p_adjusted" in rows else "benchmark_null_stability"
     columns = _setting(rows) | {
         "AUROC": numbers.numbers(rows["auroc"], _DECIMALS),
-        "Null mean": numbers.numbers(rows["null_mean"], _DECIMALS),
-        "Null SD": numbers.numbers(rows["null_sd"], _DECIMALS),
+        "Permuted mean": numbers.numbers(rows["null_mean"], _DECIMALS),
+        "Permuted SD": numbers.numbers(rows["null_sd"], _DECIMALS),
         "Permutations": numbers.counts(rows["permutations"]),
         "p": numbers.p_values(rows["p_value"]),
     }
@@ -162,18 +167,18 @@ def _families(rows: pd.DataFrame) -> Block:
     return Chart("benchmark_families", figure, "Model families", caption, ["benchmark_families"])
 
 
-def _null_stability(results: Results) -> Block:
-    rows, draws = named(results, "benchmark_null_stability"), named(results, "benchmark_null_draws")
+def _null_stability(data: ReportData) -> Block:
+    rows, draws = named(data, "benchmark_null_stability"), named(data, "benchmark_null_draws")
     if rows.empty:
         return NotRun("The null's stability was not checked: `stability_permutations` is 0.")
     figure, axes = sheet(len(rows), height=1.3, key=plots.NULL_KEY)
     for ax, row in zip(axes, rows.itertuples(), strict=True):
         plots.null_histogram(ax, where(draws, run="stability", direction=row.direction)["auroc"], row.auroc)
         describe(ax, row.direction, "AUROC", "Permutations")
-    caption = "A second run of permutations in one setting. A sound null is centred near 0.5."
+    caption = "A second run of permutations in one setting. If nothing leaks, they centre near 0.5."
     sources = ["benchmark_null_draws", "benchmark_null_stability"]
     chart = Chart("benchmark_null_stability", figure, "Stability of the null", caption, sources)
-    return Fold("Stability of the null", [chart, *_by_direction(rows, _null_table)])
+    return Details("Stability of the null", [chart, *_by_direction(rows, _null_table)])
 
 
 def _inputs(rows: pd.DataFrame) -> Table:

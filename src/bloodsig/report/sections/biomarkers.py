@@ -6,20 +6,21 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.analyses.terms import COMPOSITE, GENE
-from bloodsig.report import labels, numbers, plots
-from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table
-from bloodsig.report.drawing import GREY, SECONDARY, describe, sheet
-from bloodsig.report.results import Lead, where
-from bloodsig.report.terms import EXPECTED, ranked, signed_intervals, signs
+from bloodsig.report.blocks import Block, Chart, Details, Heading, NotRun, Section, Table
+from bloodsig.report.data import Lead, where
+from bloodsig.report.figures import plots
+from bloodsig.report.figures.drawing import GREY, SECONDARY, describe, sheet
+from bloodsig.report.gene_correlations import EXPECTED, ranked, signed_intervals, signs
+from bloodsig.report.wording import labels, numbers
 
 _POWER = (
-    "Power is the chance of detecting a true correlation as large as the one observed; it restates the "
-    "p-value and does not excuse a null result."
+    " Power is the chance of detecting a true correlation as large as the one observed. It only restates "
+    "the p-value, so low power is no reason to believe a correlation that is not significant."
 )
 
 
 def section(lead: Lead) -> Section:
-    cohorts = [cohort.name for cohort in lead.results.study.cohorts if cohort.biomarkers]
+    cohorts = [cohort.name for cohort in lead.data.study.cohorts if cohort.biomarkers]
     blocks = [block for cohort in cohorts for block in _cohort(lead, cohort)]
     return Section(
         "biomarkers", "Biomarkers", blocks or [NotRun("No cohort of the study names `biomarkers`.")]
@@ -28,29 +29,29 @@ def section(lead: Lead) -> Section:
 
 def _cohort(lead: Lead, cohort: str) -> Iterator[Block]:
     rows, values, status = (
-        _named(lead.results.table(name, cohort=cohort))
+        _named(lead.data.table(name, cohort=cohort))
         for name in ("biomarkers", "biomarker_values", "biomarker_status")
     )
     if rows.empty:
-        yield lead.results.notes("biomarkers", cohort=[cohort])
+        yield lead.data.notes("biomarkers", cohort=[cohort])
         return
     yield Heading(cohort)
-    yield lead.results.notes("biomarkers", cohort=cohort)
+    yield lead.data.notes("biomarkers", cohort=cohort)
     if len(composite := where(rows, kind=COMPOSITE)):
         yield _scatter(lead, cohort, where(values, kind=COMPOSITE))
-        yield _correlations(composite, {"Composite score against": composite["name"]})
+        yield _correlations(lead, composite, {"Composite score against": composite["name"]})
     if len(genes := where(rows, kind=GENE)):
         genes = ranked(lead, genes).sort_values("name", kind="stable")
         caption = f"With 95% intervals. {EXPECTED}{plots.shown(genes['feature'].nunique())}{_caveat(genes)}"
         name, title = (
-            lead.results.file_name("biomarker_genes", cohort),
+            lead.data.file_name("biomarker_genes", cohort),
             f"Each gene against the biomarkers in {cohort}",
         )
         chart = Chart(name, signed_intervals(lead, genes, "name"), title, caption, ["biomarkers"])
-        table = _correlations(genes, {"Gene": labels.genes(genes), "Marker": genes["name"]})
-        yield Fold("Each gene", [chart, table])
+        table = _correlations(lead, genes, {"Gene": labels.genes(genes), "Marker": genes["name"]})
+        yield Details("Each gene", [chart, table])
     if len(status):
-        yield Fold("By marker status", [_status(ranked(lead, status).sort_values("name", kind="stable"))])
+        yield Details("By marker status", [_status(ranked(lead, status).sort_values("name", kind="stable"))])
 
 
 def _named(rows: pd.DataFrame) -> pd.DataFrame:
@@ -68,7 +69,7 @@ def _caveat(rows: pd.DataFrame) -> str:
 def _scatter(lead: Lead, cohort: str, rows: pd.DataFrame) -> Chart:
     markers = list(rows.groupby("name", sort=False))
     figure, axes = sheet(len(markers), columns=3, height=1.5)
-    status = _named(lead.results.table("biomarker_status", cohort=cohort))
+    status = _named(lead.data.table("biomarker_status", cohort=cohort))
     for ax, (name, own) in zip(axes, markers, strict=True):
         measured, censored = own[~own["censored"]], own[own["censored"]]
         plots.points(ax, measured["value"], measured["marker_value"])
@@ -79,13 +80,13 @@ def _scatter(lead: Lead, cohort: str, rows: pd.DataFrame) -> Chart:
     caption = "Each point is a sample." + " A dashed line is the marker's cut-off." * bool(len(status))
     caption += " Open points are beyond the assay's limit." * bool(rows["censored"].any())
     name, title = (
-        lead.results.file_name("biomarkers", cohort),
+        lead.data.file_name("biomarkers", cohort),
         f"Biomarkers against the composite score in {cohort}",
     )
     return Chart(name, figure, title, caption, ["biomarker_values"])
 
 
-def _correlations(rows: pd.DataFrame, names: dict[str, object]) -> Table:
+def _correlations(lead: Lead, rows: pd.DataFrame, names: dict[str, object]) -> Table:
     columns = {
         **names,
         "Expected": signs(rows["expected_sign"]),
@@ -93,10 +94,13 @@ def _correlations(rows: pd.DataFrame, names: dict[str, object]) -> Table:
         "People": numbers.counts(rows["people"]),
         "Spearman r": numbers.estimates(rows, "rho"),
         "Adjusted p": numbers.p_values(rows["p_adjusted"]),
-        "Power": numbers.percents(rows["power"]),
-        "People for 80%": numbers.counts(rows["people_for_80"]),
     }
-    return Table(f"With 95% intervals. {_POWER}{_caveat(rows)}", columns, ["biomarkers"])
+    if not lead.failed:
+        columns["Power"] = numbers.percents(rows["power"])
+        columns["People for 80% power"] = numbers.counts(rows["people_for_80"])
+    return Table(
+        f"With 95% intervals.{'' if lead.failed else _POWER}{_caveat(rows)}", columns, ["biomarkers"]
+    )
 
 
 def _status(rows: pd.DataFrame) -> Table:

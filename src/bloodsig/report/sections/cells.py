@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from bloodsig.report import labels, numbers, plots
-from bloodsig.report.blocks import Block, Chart, Fold, Section, Table, Text
-from bloodsig.report.results import Lead, where
+from bloodsig.report.blocks import Block, Chart, Details, Section, Table, Text
+from bloodsig.report.data import Lead, where
+from bloodsig.report.figures import plots
 from bloodsig.report.sections.comparators import difference_table, model_chart, model_table
+from bloodsig.report.wording import labels, numbers
 
 
 def section(lead: Lead) -> Section:
@@ -15,31 +16,31 @@ def section(lead: Lead) -> Section:
 
 
 def _blocks(lead: Lead) -> Iterator[Block]:
-    results, both = lead.results, f"{lead.model}+cells"
+    data, both = lead.data, f"{lead.model}+cells"
     if lead.table("performance", model="cells").empty:
-        yield results.notes("cells")
+        yield data.notes("cells")
         return
     yield Text(
         "Blood expression follows the mix of cell types. A panel carries more than that only if adding it "
         "to the cell mix improves on the cell mix alone. Marker scores, and even measured counts, capture "
         "only part of that mix, so the panel can also gain by measuring it better."
     )
-    yield results.notes("cells", cohort=lead.cohort.name)
+    yield data.notes("cells", cohort=lead.cohort.name)
     models = [lead.model, "cells", both]
     yield model_chart(lead, models, "cell_models", "The panel, the cell mix, and both")
     yield difference_table(lead, lead.table("comparisons", model=both))
     correlations = lead.table("cell_correlations", model=["", lead.model])
     if len(correlations):
-        yield _correlations(lead, correlations)
-    yield Fold("Every score of the three models", [model_table(lead, models), *_optimistic(lead, both)])
+        yield Details("Correlations with each cell type", [_correlations(lead, correlations)])
+    yield Details("Every score of the three models", [model_table(lead, models), *_optimistic(lead, both)])
     if len(retention := lead.own("cell_retention")):
-        yield Fold("Coefficients with and without the cell mix", [_retention(retention)])
-    others = [spec.name for spec in results.study.cohorts if spec.name != lead.cohort.name]
+        yield Details("Coefficients with and without the cell mix", [_retention(retention)])
+    others = [spec.name for spec in data.study.cohorts if spec.name != lead.cohort.name]
     detail: list[Block] = [
         *_populations(lead, where(correlations, model="")),
-        results.notes("cells", cohort=others),
+        data.notes("cells", cohort=others),
     ]
-    yield Fold("The cell populations", detail)
+    yield Details("The cell populations", detail)
 
 
 def _optimistic(lead: Lead, model: str) -> Iterator[Text]:
@@ -47,7 +48,7 @@ def _optimistic(lead: Lead, model: str) -> Iterator[Text]:
         "performance", model=model, estimate=labels.SELECTED_ON_ALL, metric=lead.metric
     ).itertuples():
         yield Text(
-            f"{labels.estimate(row.estimate)}, as in the six-probe paper, both together reach "
+            "With genes chosen on all samples, which is optimistic, panel and cell mix together reach "
             f"{labels.metric(lead.metric)} {numbers.estimate(row.value, row.low, row.high)}."
         )
 
@@ -56,7 +57,7 @@ def _correlations(lead: Lead, rows: pd.DataFrame) -> Chart:
     top = lead.panel.head(plots.MAX_GENES)
     table = rows.pivot(index=["model", "variable"], columns="population", values="spearman")
     table = table.reindex([("", "outcome"), *((lead.model, feature) for feature in top.index)])
-    table.index = [f"Outcome: {lead.signature.outcome.column}", *top["gene"]]
+    table.index = [f"Outcome: {lead.outcome.column}", *top["gene"]]
     figure = plots.correlation_map(table[rows["population"].unique()], "Spearman r")
     caption = f"The top row is the outcome, and the rest are the panel's genes.{plots.shown(len(lead.panel))}"
     return Chart(

@@ -1,46 +1,52 @@
-"""The permutation test, and how much selecting on all samples flatters the score."""
+"""The permutation test, and how much choosing genes on all samples inflates the score."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
-from bloodsig.report import labels, numbers
-from bloodsig.report.blocks import Block, Chart, Fold, Section, Table, Text
-from bloodsig.report.drawing import SECONDARY, SERIES, describe, sheet
-from bloodsig.report.plots import NULL_KEY, forest, null_histogram
-from bloodsig.report.results import Lead, where
+from bloodsig.report.blocks import Block, Chart, Details, Section, Table, Text
+from bloodsig.report.data import Lead, where
+from bloodsig.report.figures.drawing import SECONDARY, SERIES, describe, sheet
+from bloodsig.report.figures.plots import NULL_KEY, forest, null_histogram
+from bloodsig.report.wording import labels, numbers
 
 
 def section(lead: Lead) -> Section:
-    return Section("chance", "Chance and optimism", list(_blocks(lead)))
+    return Section("chance", "Permutation test", list(_blocks(lead)))
 
 
 def _blocks(lead: Lead) -> Iterator[Block]:
-    yield lead.results.notes("permutation", cohort=lead.cohort.name)
+    yield lead.data.notes("permutation", cohort=lead.cohort.name)
     if len(tests := lead.table("permutation")):
-        yield Text("Outcomes were shuffled between people and the whole procedure was run again, many times.")
+        yield Text(
+            "Outcomes were shuffled between people and the whole analysis was run again, many times. A real "
+            "signal scores higher than nearly all of these permutations."
+        )
         yield _null(lead)
         yield _tests(lead, tests, "permutation")
     if len(others := lead.table("permutation_other")):
-        yield Fold("Permutation tests of other statistics", [_tests(lead, others, "permutation_other")])
-    if not lead.settings.panel:
-        yield from _optimism(lead)
+        yield Details("Permutation tests of other statistics", [_tests(lead, others, "permutation_other")])
+    if not lead.given:
+        yield Details("How much selection outside the folds would inflate the score", list(_optimism(lead)))
 
 
 def _statistic(lead: Lead, code: str) -> str:
-    return "Jaccard index" if code == "jaccard" else f"{labels.estimate(code)} {labels.metric(lead.metric)}"
+    return "Jaccard index" if code == "jaccard" else f"{labels.metric(lead.metric)}: {labels.estimate(code)}"
 
 
 def _tests(lead: Lead, rows: pd.DataFrame, source: str) -> Table:
     columns = {
         "Model": labels.models(rows["model"]),
         "Statistic": [_statistic(lead, code) for code in rows["statistic"]],
-        "Real": numbers.numbers(rows["observed"], 2),
-        "Null mean": numbers.numbers(rows["null_mean"], 2),
+        "Real outcome": numbers.numbers(rows["observed"], 2),
+        "Permuted mean": numbers.numbers(rows["null_mean"], 2),
         "Permutations": numbers.counts(rows["permutations"]),
         "p": numbers.p_values(rows["p_value"]),
     }
-    caption = "The real outcome is scored as the permuted ones are, on one repeat of the folds."
+    caption = (
+        "The real outcome is scored as the permuted ones are, on one repeat of the folds, so it "
+        "can differ from the headline score."
+    )
     if rows["model"].nunique() > 1:
         columns["Adjusted p"] = numbers.p_values(rows["p_adjusted"])
         caption += " The adjustment is for trying several selectors."
@@ -62,23 +68,24 @@ def _null(lead: Lead) -> Chart:
     sources = ["permutation_null", "permutation"]
     for test in where(tests, statistic=labels.SELECTED_ON_ALL).itertuples():
         caption += (
-            f" Right: with the panel selected on all samples, shuffled outcomes reach "
-            f"{labels.metric(lead.metric)} {numbers.number(test.null_mean)} on average, with nothing to find."
+            f" Right: with genes chosen on all samples, which is optimistic, "
+            f"even shuffled outcomes reach "
+            f"{labels.metric(lead.metric)} {numbers.number(test.null_mean)} on average."
         )
         sources.append("permutation_other")
-    return Chart("permutation_null", figure, "The score against its permutation null", caption, sources)
+    return Chart("permutation_null", figure, "The real score against permuted outcomes", caption, sources)
 
 
 def _optimism(lead: Lead) -> Iterator[Block]:
     estimates = [lead.estimate, labels.SELECTED_ON_ALL]
     rows = lead.table("performance", model=lead.settings.models, estimate=estimates, metric=lead.metric)
     rows = rows.sort_values(["model", "estimate"])
-    honest, flattered = (where(rows, model=lead.model, estimate=e)["value"].iloc[0] for e in estimates)
+    nested, inflated = (where(rows, model=lead.model, estimate=e)["value"].iloc[0] for e in estimates)
     yield Text(
         "Choosing the panel on all samples and cross-validating only its coefficients lets the held-out "
         f"outcomes leak in. Here it gives an optimistic {labels.metric(lead.metric)} of "
-        f"{numbers.number(flattered)} against the nested {numbers.number(honest)}, a gap of "
-        f"{numbers.number(flattered - honest, signed=True)}."
+        f"{numbers.number(inflated)} against the nested {numbers.number(nested)}, a gap of "
+        f"{numbers.number(inflated - nested, signed=True)}."
     )
     names = [
         labels.model(row.model) + ", nested"
@@ -88,5 +95,5 @@ def _optimism(lead: Lead) -> Iterator[Block]:
     ]
     marks = [SERIES[0] if estimate == lead.estimate else SECONDARY for estimate in rows["estimate"]]
     figure = forest(names, rows, labels.metric(lead.metric), reference=lead.chance, marks=marks)
-    caption = "Each selector both ways, on the same folds, with 95% intervals. The dashed line is chance."
-    yield Chart("optimism", figure, "Nested against selected on all", caption, ["performance"])
+    caption = "Both are on the same folds, with 95% intervals. The dashed line is chance."
+    yield Chart("optimism", figure, "Gene selection inside and outside the folds", caption, ["performance"])

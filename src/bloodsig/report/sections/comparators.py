@@ -6,18 +6,18 @@ import pandas as pd
 
 from bloodsig.evaluation.scoring import MIN_SUBGROUP
 from bloodsig.outcomes.metrics import LOWER_IS_BETTER
-from bloodsig.report import labels, numbers
-from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table, Text
-from bloodsig.report.drawing import GREY, SERIES, Mark
-from bloodsig.report.plots import forest
-from bloodsig.report.results import Lead, where
+from bloodsig.report.blocks import Block, Chart, Details, NotRun, Section, Table, Text
+from bloodsig.report.data import Lead, where
+from bloodsig.report.figures.drawing import GREY, SERIES, Mark
+from bloodsig.report.figures.plots import forest
 from bloodsig.report.score_table import by_metric
+from bloodsig.report.wording import labels, numbers
 
 _MAX_SUBGROUPS = 30  # in the figure
 
 
 def section(lead: Lead) -> Section:
-    return Section("comparators", "Comparators and subgroups", list(_blocks(lead)))
+    return Section("comparators", "Simpler models and subgroups", list(_blocks(lead)))
 
 
 def _blocks(lead: Lead) -> Iterator[Block]:
@@ -28,14 +28,13 @@ def _blocks(lead: Lead) -> Iterator[Block]:
         yield Text(f"Covariates: {labels.listed(lead.cohort.covariates)}.")
     else:
         yield NotRun("The panel was not compared with clinical variables: the study names no `covariates`.")
-    yield lead.results.notes("comparators", cohort=lead.cohort.name)
-    yield model_chart(lead, models, "comparators", "The panel and its comparators")
+    yield lead.data.notes("comparators", cohort=lead.cohort.name)
+    yield model_chart(lead, models, "comparators", "The panel against other models")
     compared = lead.table("comparisons", model=models[:1] + with_covariates[:1], baseline=models)
     yield difference_table(lead, compared)
-    yield Fold("Every score of every model", [model_table(lead, models)])
-    yield Heading("Subgroups")
+    yield Details("Every score of every model", [model_table(lead, models)])
     if len(subgroups := lead.own("subgroups")):
-        yield from _subgroups(lead, subgroups)
+        yield Details("Performance by subgroup", list(_subgroups(lead, subgroups)))
     else:
         yield NotRun(
             f"Subgroups need `strata`, a `batch` or a categorical covariate with {MIN_SUBGROUP} samples in "
@@ -44,7 +43,11 @@ def _blocks(lead: Lead) -> Iterator[Block]:
 
 
 def _scores(lead: Lead, models: list[str]) -> pd.DataFrame:
-    rows = lead.table("performance", model=models, estimate=lead.estimate)
+    rows = lead.table("performance", model=models)
+    other_panels = rows["model"].isin(lead.settings.models) & (rows["model"] != lead.model)
+    rows = rows[
+        rows["estimate"] == rows["model"].map(labels.held_out_estimate).where(other_panels, lead.estimate)
+    ]
     return rows.sort_values("model", key=lambda column: column.map(models.index), kind="stable")
 
 
@@ -68,14 +71,14 @@ def difference_table(lead: Lead, rows: pd.DataFrame) -> Table:
     columns |= {f"Difference in {metric}": column for metric, column in cells.items()}
     error = labels.metric(where(rows, metric=LOWER_IS_BETTER)["metric"].iloc[0])
     caption = (
-        "Paired differences with 95% intervals, which are the fair test of one model against another. "
+        "The model's score minus the other's, on the same people, with 95% intervals. "
         f"A higher {labels.metric(lead.metric)} and a lower {error} are better."
     )
     return Table(caption, columns, ["comparisons"])
 
 
 def _subgroups(lead: Lead, rows: pd.DataFrame) -> Iterator[Block]:
-    metric = "auroc" if "auroc" in set(rows["metric"]) else rows["metric"].iloc[0]
+    metric = lead.metric if lead.metric in set(rows["metric"]) else rows["metric"].iloc[0]
     scored = where(rows, metric=metric)
     drawn = scored.head(_MAX_SUBGROUPS)
     figure = forest(
@@ -86,11 +89,10 @@ def _subgroups(lead: Lead, rows: pd.DataFrame) -> Iterator[Block]:
         decimals=numbers.metric_decimals(metric, drawn["value"]),
     )
     caption = "The same held-out predictions, with 95% intervals. The dashed line is the whole cohort."
-    if not lead.signature.binary:
-        caption += " A group whose outcome varies more has larger errors, however good the model."
+    caption += lead.outcome.subgroup_caveat
     if len(drawn) < len(scored):
         caption += f" The first {len(drawn)} of {len(scored)} groups are shown."
     yield Chart("subgroups", figure, "Performance by subgroup", caption, ["subgroups", "performance"])
     first, cells = by_metric(rows, ["variable", "group"])
     columns = {"Variable": first["variable"], "Group": first["group"], "Samples": numbers.counts(first["n"])}
-    yield Fold("Every score by subgroup", [Table("With 95% intervals.", columns | cells, ["subgroups"])])
+    yield Table("Every score by subgroup, with 95% intervals.", columns | cells, ["subgroups"])

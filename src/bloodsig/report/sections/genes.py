@@ -7,21 +7,22 @@ import pandas as pd
 
 from bloodsig.evaluation.explanation import MODULE_CORRELATION
 from bloodsig.ingest.string_links import LINKED, NOT_LINKED
-from bloodsig.report import labels, numbers, plots
-from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table, Text
-from bloodsig.report.drawing import BLUE, GREEN, PALE, PURPLE, Mark, describe, sheet
-from bloodsig.report.results import Lead, where
+from bloodsig.report.blocks import Block, Chart, Details, NotRun, Section, Table, Text
+from bloodsig.report.data import Lead, where
+from bloodsig.report.figures import plots
+from bloodsig.report.figures.drawing import BLUE, GREY, PALE, Mark, describe, sheet
+from bloodsig.report.wording import labels, numbers
+from bloodsig.study.discovery import GIVEN_PANEL
 
 _MAX_DEPENDENCE = 9
 _LISTED_PAIRS = 15  # with more pairs than this, only the linked ones are listed
-_ROLE_COLOURS = {"harmful": PURPLE, "raises": PURPLE, "protective": GREEN, "lowers": GREEN}
 
 
 def section(lead: Lead) -> Section:
     others: list[Block] = [
-        Fold(
-            f"The panel of {labels.model(model)}",
-            [Text(lead.unproven(model), "caution"), _panel_table(lead, model)],
+        Details(
+            f"The other panel: {labels.model(model)}",
+            [Text(lead.chance_warning(model), "caution"), _panel_table(lead, model)],
         )
         for model in lead.settings.models
         if model != lead.model and len(lead.table("panel", model=model))
@@ -37,44 +38,50 @@ def _panel_table(lead: Lead, model: str) -> Table:
     columns = {"Gene": labels.genes(rows)}
     if columns["Gene"] != list(rows["feature"]):
         columns["Feature"] = rows["feature"]
-    columns |= {"Role": rows["role"], "Coefficient": numbers.numbers(rows["coefficient"], signed=True)}
-    if not lead.settings.panel:
+    if not lead.failed:
+        columns["Effect"] = list(map(lead.outcome.effect, rows["coefficient"], rows["role"]))
+    columns["Coefficient"] = numbers.numbers(rows["coefficient"], signed=True)
+    if rows["frequency"].notna().any() and model != GIVEN_PANEL:
         columns["Folds that chose it"] = numbers.percents(rows["frequency"])
     columns |= {
         "Mean |SHAP|": numbers.numbers(rows["mean_abs_shap"]),
         "Rank": rows["rank"],
         "Module": rows["module"],
     }
-    caption = f"A coefficient is the change in {_unit(lead)} for one SD of log2 expression."
-    if lead.signature.outcome.direction:
-        caption += " Harmful means that more of it goes with a worse outcome, not that it causes one."
+    caption = f"A coefficient is the change in {lead.outcome.predicted} for one SD of log2 expression."
+    if not lead.failed:
+        caption += f" {lead.outcome.effect_meaning}"
+    caption += (
+        " Mean |SHAP| is a gene's average effect on a prediction. A module is a group of correlated genes."
+    )
     return Table(caption, columns, ["panel"])
 
 
-def _unit(lead: Lead) -> str:
-    return "log-odds" if lead.signature.binary else f"predicted {lead.signature.outcome.column}"
-
-
 def _blocks(lead: Lead) -> Iterator[Block]:
-    yield Text(lead.unproven(lead.model), "caution")
+    if not lead.failed:  # which the section's opening says
+        yield Text(lead.chance_warning(lead.model), "caution")
     yield Text(
         "This section describes the final model, fitted on all samples. It is no evidence that the model "
         "predicts."
     )
     table = _panel_table(lead, lead.model)
-    yield table if len(lead.panel) <= plots.MAX_GENES else Fold(f"All {len(lead.panel):,} features", [table])
+    yield (
+        table if len(lead.panel) <= plots.MAX_GENES else Details(f"All {len(lead.panel):,} features", [table])
+    )
     shap = lead.own("shap")
     expression, values = (
         shap.pivot(index="sample", columns="feature", values=v) for v in ("expression", "shap")
     )
     correlations = _correlations(lead)
     yield _summary(lead, expression, values)
-    yield _dependence(lead, expression, values, correlations)
-    yield Heading("How the genes move together")
+    yield Details(
+        "Each gene's SHAP values against its expression",
+        [_dependence(lead, expression, values, correlations)],
+    )
     if len(lead.panel) < 2:
         yield NotRun("A panel of one gene has no pairs to correlate or to look up in STRING.")
         return
-    yield _correlation_chart(lead, correlations)
+    yield Details("Correlations between the genes", [_correlation_chart(lead, correlations)])
     yield from _links(lead, correlations)
 
 
@@ -88,20 +95,10 @@ def _correlations(lead: Lead) -> pd.DataFrame:
 
 def _summary(lead: Lead, expression: pd.DataFrame, values: pd.DataFrame) -> Chart:
     top = lead.panel.head(plots.MAX_GENES)
-    roles = [
-        (role.capitalize(), Mark(colour, "s"))
-        for role, colour in _ROLE_COLOURS.items()
-        if role in set(top["role"])
-    ]
-    figure, (left, right) = plots.row_sheet(list(top["gene"]), 2, row=0.25, key=roles + plots.THIRDS)
-    left.barh(
-        range(len(top)),
-        top["coefficient"],
-        0.6,
-        color=[_ROLE_COLOURS.get(role, PALE) for role in top["role"]],
-    )
+    figure, (left, right) = plots.row_sheet(list(top["gene"]), 2, row=0.25, key=plots.THIRDS)
+    left.barh(range(len(top)), top["coefficient"], 0.6, color=GREY)
     left.use_sticky_edges = False
-    describe(left, "Coefficient", "Per SD of expression")
+    describe(left, "Coefficient", "Change per SD of expression")
     rows = pd.concat(
         pd.DataFrame(
             {
@@ -113,7 +110,7 @@ def _summary(lead: Lead, expression: pd.DataFrame, values: pd.DataFrame) -> Char
         for y, name in enumerate(top.index)
     )
     plots.shaded_points(right, rows["x"], rows["y"], rows["third"], size=2.8)
-    describe(right, "SHAP values", f"Contribution to {_unit(lead)}")
+    describe(right, "SHAP values", f"Effect on {lead.outcome.predicted}")
     caption = (
         "In order of mean |SHAP|. Each point is a sample, coloured by its expression of that gene."
         f"{plots.shown(len(lead.panel))}"
@@ -172,7 +169,7 @@ def _correlation_chart(lead: Lead, correlations: pd.DataFrame) -> Chart:
 
 
 def _links(lead: Lead, correlations: pd.DataFrame) -> Iterator[Block]:
-    pairs = lead.results.table("panel_links", model=lead.model)
+    pairs = lead.data.table("panel_links", model=lead.model)
     if pairs.empty:
         yield NotRun("The pairs were not looked up in STRING: the study gives no `string_links` file.")
         return
@@ -195,4 +192,4 @@ def _links(lead: Lead, correlations: pd.DataFrame) -> Iterator[Block]:
         "Pearson r": [numbers.number(correlations.loc[row.feature, row.other]) for row in rows.itertuples()],
     }
     table = Table("STRING's confidence runs from 0 to 1.", columns, ["panel_links", "panel_correlations"])
-    yield Fold("The pairs in STRING", [table])
+    yield Details("The pairs in STRING", [table])

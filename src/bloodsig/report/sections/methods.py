@@ -3,16 +3,23 @@
 from collections.abc import Iterator
 
 from bloodsig.evaluation.bootstrap import DRAWS
-from bloodsig.report import labels, numbers
-from bloodsig.report.blocks import Block, Chart, References, Section, Text
-from bloodsig.report.citations import Citations
-from bloodsig.report.drawing import GREY, PALE, WIDTH, fit, sheet
-from bloodsig.report.results import Lead, Results
-from bloodsig.report.sections import methods_discovery
-from bloodsig.report.sections.benchmark_findings import FAMILIES
+from bloodsig.report.blocks import Block, Chart, Heading, References, Section, Text
+from bloodsig.report.data import Lead, ReportData
+from bloodsig.report.figures.drawing import GREY, PALE, WIDTH, fit, sheet
+from bloodsig.report.wording import cohorts, labels, methods_discovery, numbers
+from bloodsig.report.wording.citations import Citations
+from bloodsig.report.wording.labels import FAMILIES
 from bloodsig.study import Benchmark
 
-_SCALES = {"counts": "Counts became log2(CPM + 1)", "linear": "Linear values became log2(max(x, 0) + 1)"}
+_SCALES = {
+    "counts": "Counts were transformed to log2(CPM + 1)",
+    "linear": "Linear values were transformed to log2(max(x, 0) + 1)",
+}
+_ADNI = (
+    "If you publish results from ADNI data, ADNI's data use agreement requires you to acknowledge ADNI and "
+    "its funders, and has terms for the author line and the methods. Take the current wording from your "
+    "agreement or from adni.loni.usc.edu. The agreement also forbids passing on participant data."
+)
 _RANKINGS = {
     "var": "variance",
     "de_ttest": "absolute Welch t",
@@ -21,58 +28,71 @@ _RANKINGS = {
 }
 
 
-def section(results: Results) -> Section:
-    cite, lead = Citations(), results.lead
-    paragraphs = [_data(results)]
+def section(data: ReportData) -> Section:
+    cite, lead = Citations(), data.lead
+    paragraphs = [_data(data)]
     if lead:
         paragraphs += [*methods_discovery.paragraphs(lead, cite), _other_cohorts(lead, cite)]
-    if results.study.benchmark and len(results.table("benchmark")):
-        paragraphs.append(_benchmark(results, results.study.benchmark, cite))
+    if data.study.benchmark and len(data.table("benchmark")):
+        paragraphs.append(_benchmark(data, data.study.benchmark, cite))
     blocks: list[Block] = [_flow(lead)] if lead else []
-    blocks += [Text(" ".join(sentences)) for sentences in paragraphs]
-    return Section("methods", "Methods", [*blocks, References(cite.works)])
+    blocks += [Text(" ".join(sentences), "paper") for sentences in paragraphs]
+    if any(spec.adni for spec in data.study.cohorts):
+        blocks += [Heading("Acknowledging ADNI"), Text(_ADNI, "caution")]
+    return Section("methods", "Methods", [*blocks, Heading("References"), References(cite.works)])
 
 
-def _data(results: Results) -> Iterator[str]:
-    if results.simulated:
+def _data(data: ReportData) -> Iterator[str]:
+    if data.simulated:
         yield "The data are simulated."
     yield (
-        f"The analysis used bloodsig {results.provenance['versions']['bloodsig']}, with seed "
-        f"{results.study.seed}."
+        f"The analysis used bloodsig {data.provenance['versions']['bloodsig']}, with seed {data.study.seed}."
     )
-    for row in results.lead.table("cohorts").itertuples() if results.lead else ():
+    for row in data.table("cohorts").itertuples():
+        platform = f" on {row.platform}" * bool(row.platform)
         yield (
-            f"The discovery cohort, {row.cohort}, had {row.samples:,} samples from {row.people:,} people and "
-            f"{numbers.counted(row.features, 'feature')}."
+            f"The {row.role} cohort {row.cohort} had {cohorts.cohort_size(data, row.cohort)}, with "
+            f"{numbers.counted(row.features, 'feature')}{platform}."
         )
+        yield from cohorts.left_out(data, row.cohort)
     for scale, change in _SCALES.items():
-        if len(cohorts := results.table("cohorts", scale=scale)):
-            yield f"{change} in {labels.listed(cohorts['cohort'])}."
+        if len(rows := data.table("cohorts", scale=scale)):
+            yield f"{change} in {labels.listed(rows['cohort'])}."
 
 
 def _other_cohorts(lead: Lead, cite: Citations) -> Iterator[str]:
-    results = lead.results
-    if len(validated := results.table("external_verdict", model=lead.model)):
-        yield f"The signature was applied without refitting to {labels.listed(validated['cohort'])}."
-    if len(standardised := results.table("transfer", model=lead.model, way="standardised", scored=True)):
-        cohorts = labels.listed(standardised["cohort"].unique())
-        yield f"In {cohorts}, each gene was standardised within the cohort, without its labels."
-    if len(published := results.table("performance", model="published")):
+    data = lead.data
+    validated = data.table("external_verdict", model=lead.model)
+    for _, row in validated.iterrows():
+        used = cohorts.genes_used(lead, row["cohort"], name_missing=True) or "no genes"
+        yield (
+            f"The signature was applied without refitting to {cohorts.scored_size(lead, row)} in "
+            f"{row['cohort']}, using {used}."
+        )
+    for spec in data.cohorts("replication"):
+        if len(data.table("replication", cohort=spec.name)):
+            yield f"Replication in {spec.name} used {cohorts.genes_used(lead, spec.name, name_missing=True)}."
+    if len(data.table("mapping", model=lead.model, matched_feature="")):
+        yield "A gene that a cohort lacked was left out of the score, and the other coefficients were kept."
+    if len(standardised := data.table("transfer", model=lead.model, way="standardised", scored=True)):
+        names = labels.listed(standardised["cohort"].unique())
+        yield f"In {names}, each gene was standardised within the cohort, without its labels."
+    if len(published := data.table("performance", model="published")):
         yield (
             "The panel's given coefficients were scored without refitting on standardised expression in "
             f"{labels.listed(published['cohort'].unique())}."
         )
-    if len(replicated := results.table("replication")):
+    if len(replicated := data.table("replication")):
         yield (
             f"In {labels.listed(replicated['cohort'].unique())}, each gene and the composite score (the sum "
-            "of coefficient times standardised expression) were tested against the cohort's label by "
+            "of coefficient times standardised expression) were tested against the cohort's outcome by "
             f"Spearman correlation, with Benjamini-Hochberg adjustment across genes {cite('benjamini')}."
         )
     if len(validated) or len(replicated):
         yield "Anyone found to be in the discovery cohort as well was first removed."
-    if len(results.table("meta")):
+    if len(data.table("meta")):
         yield f"Correlations were pooled by random effects on Fisher's z {cite('dersimonian')}."
-    if len(markers := results.table("biomarkers")):
+    if len(markers := data.table("biomarkers")):
         yield (
             f"Associations with {labels.listed(markers['marker'].unique())} were tested by Spearman "
             f"correlation, with Benjamini-Hochberg adjustment {cite('benjamini')} and power from Fisher's z."
@@ -81,8 +101,8 @@ def _other_cohorts(lead: Lead, cite: Citations) -> Iterator[str]:
         yield "In the discovery cohort, the composite score for these tests was the out-of-fold prediction."
 
 
-def _benchmark(results: Results, settings: Benchmark, cite: Citations) -> Iterator[str]:
-    scores = results.table("benchmark")
+def _benchmark(data: ReportData, settings: Benchmark, cite: Citations) -> Iterator[str]:
+    scores = data.table("benchmark")
     rankings = labels.listed(_RANKINGS[mode] for mode in scores["feature_mode"].unique())
     yield (
         f"The cross-cohort benchmark {'followed' if settings.paper else 'extended'} Pranjal's protocol "
@@ -105,15 +125,15 @@ def _benchmark(results: Results, settings: Benchmark, cite: Citations) -> Iterat
         f"Transductive ComBat {cite('johnson')} also saw the test samples' values, and is for sensitivity "
         "only."
     )
-    if len(results.table("benchmark", design="leave_one_cohort_out")):
+    if len(data.table("benchmark", design="leave_one_cohort_out")):
         yield "Each cohort was also predicted from all the others."
     yield (
-        f"Intervals and paired differences came from {DRAWS:,} bootstrap draws of the target's people "
+        f"Intervals and paired differences came from {DRAWS:,} bootstrap samples of the target's people "
         f"{cite('efron')}, with Benjamini-Hochberg adjustment {cite('benjamini')}."
     )
     if settings.permutations:
         yield (
-            f"The null permuted the first split's training labels {settings.permutations:,} times, "
+            f"The first split's training labels were permuted {settings.permutations:,} times, "
             f"{'without reselecting' if settings.paper else 'reselecting'} features."
         )
     if settings.families:
@@ -128,7 +148,7 @@ def _flow(lead: Lead) -> Chart:
         if settings.folds == "loo"
         else f"{settings.folds} folds \N{MULTIPLICATION SIGN} {settings.rounds}"
     )
-    others = lead.results.cohorts("validation", "replication")
+    others = lead.data.cohorts("validation", "replication")
     steps = [
         (
             "Cohort",

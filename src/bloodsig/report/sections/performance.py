@@ -7,26 +7,33 @@ import pandas as pd
 
 from bloodsig.analyses.calibration import calibration_bins
 from bloodsig.evaluation.scoring import CORRECTED
-from bloodsig.report import labels, numbers, prediction_plots
-from bloodsig.report.blocks import Block, Chart, Fold, Section, Table, Text
-from bloodsig.report.drawing import GREY, SERIES, Mark, describe, sheet
-from bloodsig.report.results import Lead, where
+from bloodsig.report.blocks import Block, Chart, Details, Section, Table, Text
+from bloodsig.report.data import Lead
+from bloodsig.report.figures.drawing import GREY, SERIES, Mark, describe, sheet
+from bloodsig.report.figures.prediction_plots import write_score
 from bloodsig.report.score_table import by_metric
+from bloodsig.report.wording import labels, numbers
+
+_NO_CURVE = (
+    "No learning curve is drawn. The panel did not beat chance, so there is no sign that more people would "
+    "help, and the curve of pure noise often rises too."
+)
 
 
 def section(lead: Lead) -> Section:
-    return Section("performance", "Performance", list(_blocks(lead)))
+    return Section("performance", "Cross-validated performance", list(_blocks(lead)))
 
 
 def _blocks(lead: Lead) -> Iterator[Block]:
-    redone = "The coefficients were" if lead.settings.panel else "Selection and every other step were"
+    redone = "The coefficients were" if lead.given else "Gene selection and every other step were"
     yield Text(
-        f"{redone} redone in each training fold, to predict the people whom it left out. A fold trains on "
-        "fewer people than the final model does, so the estimate tends to be low. Its interval reflects who "
-        "was tested, not who was trained on, and so covers the final model's true score less often than 95%."
+        f"{redone} redone in each training fold, and then tested on the people left out of it. A fold trains "
+        "on fewer people than the final model does, so the estimate tends to be low. Its interval allows for "
+        "who was tested, but not for who was trained on, so it holds the final model's true score less often "
+        "than 95% of the time."
     )
-    yield lead.results.notes("performance", cohort=lead.cohort.name)
-    yield _classes(lead) if lead.signature.binary else _scatter(lead)
+    yield lead.data.notes("performance", cohort=lead.cohort.name)
+    yield _predictions(lead)
     yield _scores(lead, lead.model)
     if bounds := lead.signature.residual_quantiles:
         reach = numbers.span(*bounds, numbers.decimals_for(bounds), signed=True)
@@ -35,16 +42,16 @@ def _blocks(lead: Lead) -> Iterator[Block]:
         )
     for model in lead.settings.models:
         if model != lead.model:
-            yield Fold(f"The same for {labels.model(model)}", [_scores(lead, model)])
+            yield Details(f"Scores of the other panel: {labels.model(model)}", [_scores(lead, model)])
     if len(paper := lead.table("paper_protocol")):
-        yield Fold("The six-probe paper's protocol", [_paper(paper)])
-    yield lead.results.notes("learning_curve", cohort=lead.cohort.name)
+        yield Details("The six-probe paper's protocol", [_paper(paper)])
+    yield lead.data.notes("learning_curve", cohort=lead.cohort.name)
     if len(curve := lead.table("learning_curve")):
-        yield Fold("Would more people help?", [_learning_curve(lead, curve)])
+        yield Text(_NO_CURVE) if lead.failed else Details("Would more people help?", [_learning(lead, curve)])
 
 
 def _scores(lead: Lead, model: str) -> Table:
-    order = [lead.estimate, CORRECTED, *labels.OPTIMISTIC]
+    order = [labels.held_out_estimate(model), CORRECTED, *labels.OPTIMISTIC]
     rows = lead.table("performance", model=model, estimate=order)
     first, cells = by_metric(
         rows.iloc[np.argsort(rows["estimate"].map(order.index), kind="stable")], ["estimate"]
@@ -58,39 +65,30 @@ def _scores(lead: Lead, model: str) -> Table:
     return Table(caption, columns, ["performance"], first["estimate"].isin(labels.OPTIMISTIC))
 
 
-def _scatter(lead: Lead) -> Chart:
-    figure, axes = sheet(2)
-    for ax, estimate, mark in zip(
-        axes, (lead.estimate, labels.IN_SAMPLE), (SERIES[0], Mark(GREY)), strict=True
-    ):
-        rows = lead.own("predictions", estimate=estimate, repeat=1)
-        name = lead.signature.outcome.column
-        prediction_plots.observed_against_predicted(ax, rows, labels.estimate(estimate), name, mark)
-    first = " in the first repeat" * (lead.settings.rounds > 1)
-    caption = (
-        f"Left: each sample's held-out prediction{first}. Right: the final model on the samples that it was "
-        "fitted to. The line marks perfect prediction."
+def _predictions(lead: Lead) -> Chart:
+    outcome = lead.outcome
+    figure, (left, middle, right) = sheet(3, columns=3, height=1.7, margins=(0.6, 0.1, 0.28, 0.48))
+    for ax, estimate, mark in ((left, lead.estimate, SERIES[0]), (right, labels.IN_SAMPLE, Mark(GREY))):
+        title = "Held-out people" if ax is left else labels.estimate(estimate)
+        outcome.draw_predictions(ax, lead.own("predictions", estimate=estimate), title, mark)
+        write_score(ax, lead.own("performance", estimate=estimate, metric=lead.metric))
+    first = lead.own("predictions", estimate=lead.estimate, repeat=1)
+    bins = calibration_bins(
+        first["observed"], first["predicted"], first["sample"], binary=outcome.predicts_probability
     )
-    return Chart("observed_predicted", figure, "Observed against predicted", caption, ["predictions"])
-
-
-def _classes(lead: Lead) -> Chart:
-    held_out = lead.own("predictions", estimate=lead.estimate)
-    figure, (left, middle, right) = sheet(3, columns=3, height=1.7, margins=(0.55, 0.1, 0.28, 0.48))
-    prediction_plots.roc(left, held_out, f"{labels.estimate(lead.estimate)} ROC")
-    first = where(held_out, repeat=1)
-    bins = calibration_bins(first["observed"], first["predicted"], first["sample"], binary=True)
     # The table names no people, and an interval that took each sample for one would be too narrow.
     repeated = any(row.people < row.samples for row in lead.table("cohorts").itertuples())
-    prediction_plots.calibration(middle, bins.assign(low=np.nan) if repeated else bins, "Calibration", True)
-    in_sample = lead.own("predictions", estimate=labels.IN_SAMPLE)
-    prediction_plots.roc(right, in_sample, labels.estimate(labels.IN_SAMPLE), GREY)
+    outcome.draw_calibration(middle, bins.assign(low=np.nan) if repeated else bins)
     caption = (
-        "Left: held-out predictions, a curve for each repeat. Middle: the first repeat's, in bins of about "
-        f"equal size{'' if repeated else ' with 95% intervals'}; true probabilities lie on the diagonal. "
-        "Right: the final model on the samples that it was fitted to."
+        f"Left: held-out predictions of {outcome.name}, with the score and its 95% interval. "
+        f"{outcome.plot_caption} Middle: those predictions in bins of about equal size"
+        f"{'' if repeated else ', with 95% intervals'}; well-calibrated bins lie on the diagonal. Right: the "
+        "final model, on the samples that it was fitted to."
     )
-    return Chart("roc_calibration", figure, "ROC and calibration", caption, ["predictions"])
+    if lead.settings.rounds > 1:
+        caption += " Points are from the first repeat of the folds, and the score is the mean over repeats."
+    title = f"{outcome.figure_title} in {lead.cohort.name}"
+    return Chart(outcome.figure_name, figure, title, caption, ["predictions", "performance"])
 
 
 def _paper(rows: pd.DataFrame) -> Table:
@@ -117,7 +115,7 @@ def _paper(rows: pd.DataFrame) -> Table:
     return Table(caption, columns, ["paper_protocol"], first["estimate"].isin(labels.OPTIMISTIC))
 
 
-def _learning_curve(lead: Lead, rows: pd.DataFrame) -> Chart:
+def _learning(lead: Lead, rows: pd.DataFrame) -> Chart:
     marks = dict(zip(lead.settings.models, SERIES, strict=False))
     key = [(labels.model(model), mark) for model, mark in marks.items()]
     figure, (ax,) = sheet(columns=1, height=1.9, key=key, width=4.8, margins=(0.65, 0.15, 0.08, 0.48))

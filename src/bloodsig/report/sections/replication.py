@@ -5,14 +5,16 @@ from collections.abc import Iterator
 import pandas as pd
 
 from bloodsig.analyses.terms import COMPOSITE, GENE
-from bloodsig.report import labels, numbers, plots
-from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table, Text
-from bloodsig.report.drawing import INK, SERIES, Mark, describe, sheet
-from bloodsig.report.results import Lead, where
-from bloodsig.report.sections import transfer
-from bloodsig.report.terms import EXPECTED, TERM, ranked, signed_intervals, signs
+from bloodsig.report import cohort_differences
+from bloodsig.report.blocks import Block, Chart, Details, Heading, NotRun, Section, Table, Text
+from bloodsig.report.data import Lead, where
+from bloodsig.report.figures import plots
+from bloodsig.report.figures.drawing import INK, SERIES, Mark, describe, sheet
+from bloodsig.report.gene_correlations import EXPECTED, TERM, ranked, signed_intervals, signs
+from bloodsig.report.outcome_kinds import wording_of
+from bloodsig.report.wording import labels, numbers
 
-_MAX_BOXES = 8
+_MAX_BOXES = 9
 _POOLED = Mark(INK, "D")
 
 
@@ -21,55 +23,56 @@ def section(lead: Lead) -> Section:
 
 
 def _blocks(lead: Lead) -> Iterator[Block]:
-    results = lead.results
-    cohorts, tested = results.cohorts("validation", "replication"), results.table("replication")
+    data = lead.data
+    cohorts, tested = data.cohorts("validation", "replication"), data.table("replication")
     if not cohorts:
         yield NotRun("The study has no cohort with `role: replication` or `role: validation`.")
     if tested.empty:
-        yield results.notes("replicate", "meta")
+        yield data.notes("replicate", "meta")
         return
     yield Text(
-        "Does each gene, and the composite score, move with another cohort's label in the way that the "
-        "signature expects? Against a different label this is biological support, not a test of prediction."
+        "Do the genes correlate with another cohort's outcome in the direction that the signature expects? "
+        "The composite score sums the genes, each weighted by its coefficient. This is no test of prediction."
     )
     yield _overview(lead, tested)
     for cohort in cohorts:
-        yield Heading(f"{cohort.name}: {labels.outcome(results.study.outcome_of(cohort))}")
+        yield Heading(f"{cohort.name}: {wording_of(data.study.outcome_of(cohort)).name}")
         yield from _cohort(lead, cohort.name, with_mapping=cohort.role == "replication")
     yield Heading("All cohorts together")
-    yield results.notes("meta")
-    if len(meta := results.table("meta")):
-        yield _meta_chart(lead, meta)
-        yield Fold("Pooled results and heterogeneity", [_meta_table(ranked(lead, where(meta, pooled=True)))])
+    yield data.notes("meta")
+    if len(meta := data.table("meta")):
+        pooled = _meta_table(ranked(lead, where(meta, pooled=True)))
+        yield Details("Random-effects meta-analysis", [_meta_chart(lead, meta), pooled])
 
 
 def _overview(lead: Lead, rows: pd.DataFrame) -> Chart:
     figure = signed_intervals(lead, rows, "cohort")
     caption = f"With 95% intervals. {EXPECTED}{plots.shown(len(lead.panel))}"
-    return Chart("replication", figure, "Correlation with each cohort's label", caption, ["replication"])
+    return Chart("replication", figure, "Correlation with each cohort's outcome", caption, ["replication"])
 
 
 def _cohort(lead: Lead, cohort: str, with_mapping: bool) -> Iterator[Block]:
-    results = lead.results
-    if len(rows := results.table("replication", cohort=cohort)):
+    data = lead.data
+    rows = data.table("replication", cohort=cohort)
+    if len(rows) and not lead.failed:
         genes = where(rows, kind=GENE)
         yield Text(
             f"Of {numbers.counted(len(genes), 'gene')} tested in {rows['people'].max():,} people, "
-            f"{genes['direction'].eq('agrees').sum()} went the expected way, and {genes['replicated'].sum()} "
-            "did so significantly after adjustment."
+            f"{genes['direction'].eq('agrees').sum()} went in the expected direction, and "
+            f"{genes['replicated'].sum()} did so significantly after adjustment."
         )
-    yield results.notes("replicate", cohort=cohort)
+    yield data.notes("replicate", cohort=cohort)
     if len(rows):
-        groups = results.table("replication_groups", cohort=cohort)
-        detail: list[Block] = [_tests(ranked(lead, rows))]
+        groups = data.table("replication_groups", cohort=cohort)
+        detail: list[Block] = [_tests(lead, ranked(lead, rows))]
         if len(groups):
             detail += [_boxes(lead, cohort, ranked(lead, rows), groups), _means(ranked(lead, groups))]
-        yield Fold("Each gene's test" + " and group means" * bool(len(groups)), detail)
+        yield Details("Each gene's test" + " and group means" * bool(len(groups)), detail)
     if with_mapping:
-        yield from transfer.mapping(lead, cohort)
+        yield from cohort_differences.mapping(lead, cohort)
 
 
-def _tests(rows: pd.DataFrame) -> Table:
+def _tests(lead: Lead, rows: pd.DataFrame) -> Table:
     columns = {
         "Gene": labels.terms(rows),
         "Expected": signs(rows["expected_sign"]),
@@ -80,23 +83,24 @@ def _tests(rows: pd.DataFrame) -> Table:
     }
     if rows["kruskal_p"].notna().any():
         columns["Kruskal-Wallis adjusted p"] = numbers.p_values(rows["kruskal_p_adjusted"])
-    columns["Replicated"] = numbers.yes_no(rows["replicated"])
+    if not lead.failed:
+        columns["Replicated"] = numbers.yes_no(rows["replicated"])
     return Table("With 95% intervals. Adjusted across genes by Benjamini-Hochberg.", columns, ["replication"])
 
 
 def _boxes(lead: Lead, cohort: str, terms: pd.DataFrame, groups: pd.DataFrame) -> Chart:
-    values, top = lead.results.table("replication_values", cohort=cohort), terms.head(_MAX_BOXES)
+    values, top = lead.data.table("replication_values", cohort=cohort), terms.head(_MAX_BOXES)
     order = groups.sort_values("rank")["group"].unique()
-    figure, axes = sheet(len(top), columns=4, height=1.15, margins=(0.5, 0.1, 0.28, 0.3))
+    figure, axes = sheet(len(top), columns=3, height=1.2, margins=(0.6, 0.1, 0.28, 0.58))
     for ax, name, term in zip(axes, labels.terms(top), top.itertuples(), strict=True):
         own = where(values, kind=term.kind, feature=term.feature)
         plots.boxes(ax, [(group, where(own, group=group)["value"]) for group in order])
-        describe(ax, name)
+        describe(ax, name, term.label, "Score" if term.kind == COMPOSITE else "Expression (log2)")
     caption = (
-        "Genes are in log2 expression. Boxes hold the median and quartiles of the samples, and whiskers "
+        "Boxes hold the median and quartiles of the samples, and whiskers "
         f"reach the 5th and 95th percentiles.{plots.shown(len(terms), _MAX_BOXES)}"
     )
-    name = lead.results.file_name("replication_groups", cohort)
+    name = lead.data.file_name("replication_groups", cohort)
     return Chart(name, figure, f"The panel by group in {cohort}", caption, ["replication_values"])
 
 

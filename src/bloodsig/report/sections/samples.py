@@ -5,56 +5,53 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.axes import Axes
 
-from bloodsig.report import numbers
-from bloodsig.report.blocks import Block, Chart, Fold, Heading, NotRun, Section, Table
-from bloodsig.report.drawing import GREY, SERIES, VERMILION, Key, Mark, describe, sheet
-from bloodsig.report.plots import points
-from bloodsig.report.results import Results
+from bloodsig.report.baseline_table import baseline_table
+from bloodsig.report.blocks import Block, Chart, Details, Heading, NotRun, Section, Table
+from bloodsig.report.data import ReportData
+from bloodsig.report.figures.drawing import GREY, SERIES, VERMILION, Key, Mark, describe, sheet
+from bloodsig.report.figures.plots import points
+from bloodsig.report.wording import numbers
+from bloodsig.report.wording.cohorts import outcome_counts, reasons_left_out
 
 _FLAGGED = Mark(VERMILION, "o", hollow=True)
 _UNFLAGGED = Mark(GREY)
-_MAX_GROUPS = 7
 
 
-def section(results: Results) -> Section:
-    cohorts = results.table("cohorts")
-    blocks = (
-        list(_blocks(results, cohorts)) if len(cohorts) else [NotRun("No cohort's checks were recorded.")]
-    )
+def section(data: ReportData) -> Section:
+    cohorts = data.table("cohorts")
+    blocks = list(_blocks(data, cohorts)) if len(cohorts) else [NotRun("No cohort's checks were recorded.")]
     return Section("samples", "Samples and quality", list(blocks))
 
 
-def _blocks(results: Results, cohorts: pd.DataFrame) -> Iterator[Block]:
+def _blocks(data: ReportData, cohorts: pd.DataFrame) -> Iterator[Block]:
     classes = [
-        row.outcome
-        + (f": {row.cases:,.0f} cases, {row.controls:,.0f} controls" if row.kind == "binary" else "")
-        for row in cohorts.itertuples()
+        ": ".join(filter(None, [row["outcome"], outcome_counts(data, row)])) for _, row in cohorts.iterrows()
     ]
     columns = {"Cohort": cohorts["cohort"], "Role": cohorts["role"], "Outcome": classes}
     for name in ("samples", "people", "left_out", "features"):
         columns[name.replace("_", " ").capitalize()] = numbers.counts(cohorts[name])
     columns["Input"] = (cohorts["scale"] + " " + cohorts["platform"]).str.strip()
     yield Table("The cohorts as analysed.", columns, ["cohorts"])
-    yield results.notes("overlap")
-    main = results.lead.cohort.name if results.lead else None
+    yield data.notes("overlap")
+    main = data.lead.cohort.name if data.lead else None
     if main:
         yield Heading(f"Discovery cohort: {main}")
-        yield from _cohort(results, main, drawn=True)
+        yield from _cohort(data, main, drawn=True)
     if others := [name for name in cohorts["cohort"] if name != main]:
         yield Heading("Other cohorts" if main else "Each cohort")
     for name in others:
-        warned = len(results.notes("prepare", cohort=name, level="warning").rows)
+        warned = len(data.notes("prepare", cohort=name, level="warning").rows)
         title = name + (f" ({numbers.counted(warned, 'warning')})" if warned else "")
-        yield Fold(title, list(_cohort(results, name, drawn=bool(warned))))
+        yield Details(title, list(_cohort(data, name, drawn=bool(warned))))
 
 
-def _cohort(results: Results, cohort: str, drawn: bool) -> Iterator[Block]:
-    yield _account(results.table("sample_account", cohort=cohort))
-    yield _baseline(results.table("baseline", cohort=cohort))
-    yield results.notes("prepare", "plan", cohort=cohort)
+def _cohort(data: ReportData, cohort: str, drawn: bool) -> Iterator[Block]:
+    yield _account(data, cohort)
+    yield baseline_table(data, cohort)
+    yield data.notes("prepare", "plan", cohort=cohort)
     if drawn:
-        yield _quality(results, cohort)
-    components = results.table("component_variance", cohort=cohort)
+        yield _quality(data, cohort)
+    components = data.table("component_variance", cohort=cohort)
     if drawn and len(components):
         columns = {
             "Component": components["component"],
@@ -63,35 +60,21 @@ def _cohort(results: Results, cohort: str, drawn: bool) -> Iterator[Block]:
             "Explained by outcome": numbers.percents(components["outcome_r2"]),
         }
         table = Table("Before any batch correction.", columns, ["component_variance"])
-        yield Fold("What the principal components follow", [table])
+        yield Details("What explains the principal components", [table])
 
 
-def _account(rows: pd.DataFrame) -> Table:
-    reasons = rows.loc[~rows["kept"], "reason"].value_counts()
+def _account(data: ReportData, cohort: str) -> Table:
+    read, reasons = len(data.table("sample_account", cohort=cohort)), reasons_left_out(data, cohort)
     columns = {
-        "Sample account": ["Read", *(f"Left out ({reason})" for reason in reasons.index), "Analysed"],
-        "Samples": numbers.counts(pd.Series([len(rows), *reasons, rows["kept"].sum()])),
+        "Samples": ["Read", *(f"Left out: {reason}" for reason in reasons.index), "Analysed"],
+        "n": numbers.counts(pd.Series([read, *reasons, read - reasons.sum()])),
     }
     return Table("Every sample that was read, and what became of it.", columns, ["sample_account"])
 
 
-def _baseline(rows: pd.DataFrame) -> Table:
-    rows = rows.assign(
-        name=rows["variable"].where(rows["level"] == "", rows["variable"] + ": " + rows["level"])
-    )
-    names = rows["name"].unique()
-    groups = list(rows.groupby(["group", "samples"], sort=False))
-    columns = {"Characteristic": list(names)}
-    for (group, samples), own in groups if len(groups) <= _MAX_GROUPS else groups[-1:]:
-        cells = dict(zip(own["name"], own["summary"].str.replace("-", "\N{MINUS SIGN}"), strict=True))
-        columns[f"{group} (n = {samples:,})"] = [cells.get(name, "") for name in names]
-    caption = "Baseline characteristics of the samples: mean ± SD, or count (percent)."
-    return Table(caption + " The file has each group." * (len(groups) > _MAX_GROUPS), columns, ["baseline"])
-
-
-def _quality(results: Results, cohort: str) -> Chart:
+def _quality(data: ReportData, cohort: str) -> Chart:
     quality, components, sex = (
-        results.table(name, cohort=cohort) for name in ("sample_quality", "principal_components", "sex_check")
+        data.table(name, cohort=cohort) for name in ("sample_quality", "principal_components", "sex_check")
     )
     has_components = "pc2" in components and components["pc2"].notna().any()
     has_sex = len(sex) > 0 and sex[["xist", "y_genes"]].notna().any().all()
@@ -100,7 +83,7 @@ def _quality(results: Results, cohort: str) -> Chart:
     panels = 1 + has_components + has_sex
     figure, axes = sheet(panels, columns=max(2, panels), height=1.7, key=key)
     _flagged(axes[0], quality["shift"], quality["correlation"], quality["outlier"])
-    describe(axes[0], "Against the median sample", "Shift in level (log2)", "Correlation")
+    describe(axes[0], "Outliers", "Shift in level (log2)", "r with the median sample")
     sources, caption = ["sample_quality"], "Each point is a sample. Flagged samples are kept."
     if has_components:
         for _, mark, own in batches:
@@ -112,7 +95,7 @@ def _quality(results: Results, cohort: str) -> Chart:
         describe(axes[-1], "Sex check", "XIST (log2)", "Y-linked genes (log2)")
         sources.append("sex_check")
         caption += " The sex check flags a recorded sex that expression contradicts."
-    return Chart(results.file_name("quality", cohort), figure, f"Quality of {cohort}", caption, sources)
+    return Chart(data.file_name("quality", cohort), figure, f"Quality of {cohort}", caption, sources)
 
 
 def _batches(components: pd.DataFrame) -> list[tuple[str, Mark, pd.DataFrame]]:

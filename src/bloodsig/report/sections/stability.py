@@ -6,16 +6,16 @@ import pandas as pd
 
 from bloodsig.evaluation.explanation import STAND_IN_CORRELATION
 from bloodsig.evaluation.verdict import STABLE
-from bloodsig.report import labels, numbers
-from bloodsig.report.blocks import Block, Chart, Fold, NotRun, Section, Table, Text
-from bloodsig.report.drawing import BLUE, PALE, Mark, describe
-from bloodsig.report.plots import MAX_GENES, row_sheet
-from bloodsig.report.results import Lead
+from bloodsig.report.blocks import Block, Chart, Details, NotRun, Section, Table, Text
+from bloodsig.report.data import Lead
+from bloodsig.report.figures.drawing import BLUE, PALE, Mark, describe
+from bloodsig.report.figures.plots import MAX_GENES, row_sheet
+from bloodsig.report.wording import labels, numbers
 
 
 def section(lead: Lead) -> Section:
     given: list[Block] = [NotRun("The panel was given, not selected, so there is no selection to repeat.")]
-    return Section("stability", "Stability", given if lead.settings.panel else list(_blocks(lead)))
+    return Section("stability", "Stability of the selection", given if lead.given else list(_blocks(lead)))
 
 
 def _blocks(lead: Lead) -> Iterator[Block]:
@@ -27,32 +27,32 @@ def _blocks(lead: Lead) -> Iterator[Block]:
     if len(frequencies := lead.own("selection_frequency")):
         yield _frequencies(lead, frequencies)
     if len(stand_ins := lead.own("stand_ins")):
-        yield Fold("Features that could stand in for the panel's", [_stand_ins(lead, stand_ins)])
+        yield Details("Correlated features that could replace a panel gene", [_stand_ins(lead, stand_ins)])
 
 
 def _selectors(rows: pd.DataFrame) -> Table:
     columns = {
-        "Selector": [labels.model(row.model) + " (lead)" * row.lead for row in rows.itertuples()],
+        "Selector": [labels.model(row.model) + " (reported)" * row.lead for row in rows.itertuples()],
         "Final panel": numbers.counts(rows["panel_size"]),
         "Mean panel in a fold": numbers.numbers(rows["mean_fold_size"], 1),
         "Empty folds": [f"{row.empty_folds} of {row.folds}" for row in rows.itertuples()],
-        "Overlap": numbers.numbers(rows["overlap_index"], 2),
+        "Stability index": numbers.numbers(rows["overlap_index"], 2),
     }
     caption = (
-        f"Overlap between the folds' panels is 0 by chance and 1 if they are equal; {STABLE} counts as "
-        "stable."
+        "The stability index is the overlap between the folds' panels: 0 by chance, and 1 if they are all "
+        f"the same. {STABLE} counts as stable."
     )
     extras = {
         "jaccard": ("Jaccard", "Jaccard compares the Markov blankets of the two thresholds, on all samples."),
         "cutoff": (
             "Cut-off",
-            "The cut-off is the share of subsamples that must choose a feature, unless it clearly adds to "
-            "those that they chose.",
+            "The cut-off is the share of subsamples that must choose a feature. A feature below it joins the "
+            "panel only if it clearly improves the fit.",
         ),
         "false_discovery": (
-            "Unrelated share",
-            "The unrelated share is the estimated proportion of the panel that has nothing to do with the "
-            "outcome. It does not count a true gene's correlated neighbours, and it is too low for a panel "
+            "False discoveries",
+            "False discoveries are the estimated share of the panel that has nothing to do with the "
+            "outcome. This omits a true gene's correlated neighbours, and is too low for a panel "
             "that does not beat chance.",
         ),
     }
@@ -85,6 +85,11 @@ def _stand_ins(lead: Lead, rows: pd.DataFrame) -> Table:
         feature: ", ".join(f"{row.name} ({numbers.number(row.pearson)})" for row in own.itertuples())
         for feature, own in rows.groupby("feature", sort=False)
     }
-    columns = {"Panel gene": lead.panel["gene"][list(listed)], "Stand-ins (Pearson r)": listed.values()}
-    caption = f"Features correlated with a panel gene by {STAND_IN_CORRELATION} or more, either way."
+    columns = {
+        "Panel gene": lead.panel["gene"][list(listed)],
+        "Correlated features (Pearson r)": listed.values(),
+    }
+    caption = (
+        f"Features correlated with a panel gene by {STAND_IN_CORRELATION} or more, positively or negatively."
+    )
     return Table(caption, columns, ["stand_ins"])

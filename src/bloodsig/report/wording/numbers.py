@@ -1,5 +1,6 @@
 """Numbers as a reader wants them: rounded alike down a column, with a real minus sign."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -13,7 +14,8 @@ _SMALL_P = 0.001
 def number(value: float, decimals: int = 2, signed: bool = False) -> str:
     if pd.isna(value):
         return BLANK
-    return f"{value:{'+' * signed}z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
+    plus = "+" if signed and round(value, decimals) else ""
+    return f"{value:{plus}z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
 
 
 def decimals_for(values: Iterable[float]) -> int:
@@ -50,7 +52,13 @@ def p_values(values: Iterable[float]) -> list[str]:
 def span(low: float, high: float, decimals: int = 2, signed: bool = False) -> str:
     if pd.isna(low) or pd.isna(high):
         return BLANK
-    return f"{number(low, decimals, signed)} to {number(high, decimals, signed)}"
+    return f"{_bound(low, decimals, signed)} to {_bound(high, decimals, signed)}"
+
+
+def _bound(value: float, decimals: int, signed: bool) -> str:
+    """With up to two more decimals, where it takes them to show which side of zero the bound is on."""
+    enough = (more for more in range(decimals, decimals + 3) if round(value, more))
+    return number(value, next(enough, decimals), signed)
 
 
 def estimate(value: float, low: float, high: float, decimals: int = 2, signed: bool = False) -> str:
@@ -69,7 +77,13 @@ def estimates(
 
 
 def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+    plural = "people" if noun == "person" else f"{noun}s"
+    return f"{count:,.0f} {noun if count == 1 else plural}"
+
+
+def unsigned_zeros(sentence: str) -> str:
+    """For a sentence that a table holds ready-made."""
+    return re.sub(r"(?<=[ (])[-+](0\.0+)(?!\d)", r"\1", sentence)
 
 
 def times(count: int) -> str:

@@ -10,12 +10,10 @@ from matplotlib.colors import Normalize, to_rgb
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from bloodsig.report import numbers
-from bloodsig.report.drawing import (
+from bloodsig.report.figures.drawing import (
     BLUE,
     DIVERGING,
     GREY,
-    INK,
     PALE,
     ROW,
     SERIES,
@@ -26,8 +24,10 @@ from bloodsig.report.drawing import (
     describe,
     fit,
     sheet,
+    two_lines,
 )
-from bloodsig.report.fonts import text_width
+from bloodsig.report.figures.fonts import text_width
+from bloodsig.report.wording import numbers
 
 MAX_GENES = 25  # in one figure; the tables hold the rest
 _MANY_POINTS = 1500  # beyond this a layer becomes an image, which keeps the file small
@@ -99,7 +99,7 @@ def row_sheet(
 ) -> tuple[Figure, list[Axes]]:
     """Panels whose rows, from 0 at the top, share the names at the left."""
     columns = 2 if panels == 4 else min(panels, columns)
-    names = [fit(name, 2.7 if columns == 1 else 1.9) for name in names]
+    names = [fit(name, 3.2 if columns == 1 else 1.9) for name in names]
     figure, axes = sheet(
         panels,
         columns=columns,
@@ -184,7 +184,7 @@ def correlation_map(table: pd.DataFrame, scale: str) -> Figure:
         ax.text(x + 0.5, len(down) + 0.3, name, ha="right", va="center", rotation=45, rotation_mode="anchor")
     for (y, x), value in np.ndenumerate(values) if values.size <= _LABELLED_CELLS and cell > 0.32 else ():
         if np.isfinite(value):
-            colour = "white" if abs(value) > 0.75 else INK
+            colour = "#fefefe" if abs(value) > 0.75 else "#111111"  # the same in either theme
             ax.text(x + 0.5, y + 0.5, numbers.number(value), ha="center", va="center", size=7.5, color=colour)
     _colour_key(figure, wide - right + 0.2, min(height + slant - 0.15, 1.2), scale)
     return figure
@@ -214,5 +214,5 @@ def boxes(ax: Axes, groups: Sequence[tuple[str, pd.Series]]) -> None:
             color=BLUE,
             solid_capstyle="butt",
         )
-    ax.set_xticks(range(len(groups)), [fit(name, room) for name, _ in groups])
+    ax.set_xticks(range(len(groups)), ["\n".join(two_lines(name, room)) for name, _ in groups])
     ax.set_xlim(-0.6, len(groups) - 0.4)

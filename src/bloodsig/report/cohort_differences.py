@@ -1,22 +1,23 @@
-"""How the panel reached another cohort, and how that cohort differs from the discovery cohort."""
+"""How another cohort differs from the discovery cohort, and how the panel's genes were matched in it."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from bloodsig.report import labels, numbers, plots
-from bloodsig.report.blocks import Block, Chart, Fold, Table, Text
-from bloodsig.report.drawing import SECONDARY, SERIES, describe
-from bloodsig.report.results import Lead
+from bloodsig.report.blocks import Block, Chart, Details, Table, Text
+from bloodsig.report.data import Lead
+from bloodsig.report.figures import plots
+from bloodsig.report.figures.drawing import SECONDARY, SERIES, describe
+from bloodsig.report.wording import labels, numbers
 
 _CHECKS = {
-    "feature_shift": "Have the features shifted?",
-    "vanished_associations": "Have the associations vanished?",
-    "outcome_shift": "Has the outcome shifted?",
+    "feature_shift": "Do the genes' expression levels differ?",
+    "vanished_associations": "Have the genes lost most of their correlation with the outcome?",
+    "outcome_shift": "Does the outcome's distribution differ?",
 }
 _MEASURES = {
-    "mean_error": "Mean of observed less predicted",
+    "mean_error": "Mean of observed minus predicted",
     "slope": "Calibration slope",
     "interval_coverage": "Share within the 90% prediction interval",
 }
@@ -29,7 +30,7 @@ _LINEARITY = {
 
 
 def mapping(lead: Lead, cohort: str) -> Iterator[Block]:
-    if len(rows := lead.results.table("mapping", cohort=cohort, model=lead.model)):
+    if len(rows := lead.data.table("mapping", cohort=cohort, model=lead.model)):
         columns = {
             "Gene": labels.genes(rows),
             "Panel feature": rows["feature"],
@@ -39,38 +40,54 @@ def mapping(lead: Lead, cohort: str) -> Iterator[Block]:
         }
         found = (rows["matched_feature"] != "").sum()
         table = Table("How each feature was found in this cohort.", columns, ["mapping", "transfer"])
-        yield Fold(f"Feature mapping ({found} of {len(rows)} found)", [table])
+        yield Details(f"How the panel's genes were matched ({found} of {len(rows)} found)", [table])
 
 
 def differences(lead: Lead, cohort: str) -> Iterator[Block]:
     own = {"cohort": cohort, "model": lead.model}
-    checks = lead.results.table("external_diagnosis", **own)
+    checks, features = (lead.data.table(name, **own) for name in ("external_diagnosis", "external_features"))
+    answers = [
+        _gene_shift(lead, cohort, features) if row.check == "feature_shift" else (row.found, row.message)
+        for row in checks.itertuples()
+    ]
     columns = {
         "Question": [_CHECKS.get(check, check) for check in checks["check"]],
-        "Answer": numbers.yes_no(checks["found"]),
-        "Evidence": checks["message"],
+        "Answer": ["yes" if found else "not clearly" for found, _ in answers],
+        "Evidence": [evidence for _, evidence in answers],
     }
     blocks: list[Block] = [Table("Why a signature can do worse elsewhere.", columns, ["external_diagnosis"])]
-    for row in lead.results.table("external_outcome", **own).itertuples():
+    for row in lead.data.table("external_outcome", **own).itertuples():
         d = numbers.estimate(row.cohens_d, row.d_low, row.d_high, signed=True)
-        blocks.append(Text(f"The outcome differs from the discovery cohort's by Cohen's d {d}."))
-    if len(features := lead.results.table("external_features", **own)):
+        blocks.append(Text(f"The outcome differs from the discovery cohort's by {d} SD."))
+    if len(features):
         blocks.append(_features(lead, cohort, features))
-    yield Fold("How this cohort differs from the discovery cohort", blocks)
+    yield Details("How this cohort differs from the discovery cohort", blocks)
+
+
+def _gene_shift(lead: Lead, cohort: str, features: pd.DataFrame) -> tuple[bool, str]:
+    """From the very numbers that the figure draws, which are those before any standardising."""
+    shifted = features["shifted"].sum()
+    evidence = (
+        f"{shifted} of {numbers.counted(len(features), 'gene')} clearly shifted. The largest shift is "
+        f"{numbers.number(features['cohens_d'].abs().max(), 1)} SD."
+    )
+    if shifted and len(lead.data.table("transfer", cohort=cohort, model=lead.model, way="standardised")):
+        evidence += " Each gene was standardised within this cohort, so the shift did not reach the scores."
+    return bool(shifted), evidence
 
 
 def _features(lead: Lead, cohort: str, rows: pd.DataFrame) -> Chart:
     top = rows.iloc[np.argsort(lead.panel["rank"][rows["feature"]].to_numpy())].head(plots.MAX_GENES)
-    key = [("Discovery" + " (optimistic)" * (not lead.settings.panel), SECONDARY), (cohort, SERIES[1])]
+    key = [("Discovery" + " (optimistic)" * (not lead.given), SECONDARY), (cohort, SERIES[1])]
     figure, (left, right) = plots.row_sheet(list(lead.panel["gene"][top["feature"]]), 2, key=key)
     y = np.arange(len(top))
     plots.intervals(left, y, top.assign(low=top["r_low"], high=top["r_high"]), SERIES[1], "r_external")
     left.plot(top["r_discovery"], y, **SECONDARY.style())
     describe(left, "Correlation with the outcome", "Pearson r")
     plots.intervals(right, y, top.assign(low=top["d_low"], high=top["d_high"]), SERIES[1], "cohens_d")
-    describe(right, "Shift from discovery", "Cohen's d")
+    describe(right, "Shift from discovery", "Difference in SDs (Cohen's d)")
     caption = f"With 95% intervals.{plots.shown(len(rows))}"
-    name = lead.results.file_name("external_features", cohort)
+    name = lead.data.file_name("external_features", cohort)
     return Chart(name, figure, f"Each gene in discovery and in {cohort}", caption, ["external_features"])
 
 

@@ -7,9 +7,10 @@ from bloodsig.evaluation.problem import MAX_MISSING
 from bloodsig.models.elastic_net import INNER_FOLDS, MIN_RIDGE
 from bloodsig.models.selectors import blanket, completion, forward, stability
 from bloodsig.models.selectors.screen import MIN_VARIANCE
-from bloodsig.report import labels, numbers
-from bloodsig.report.citations import Citations
-from bloodsig.report.results import Lead
+from bloodsig.report.data import Lead
+from bloodsig.report.wording import labels, numbers
+from bloodsig.report.wording.citations import Citations
+from bloodsig.study.discovery import GIVEN_PANEL
 
 
 def paragraphs(lead: Lead, cite: Citations) -> list[Iterator[str]]:
@@ -18,21 +19,18 @@ def paragraphs(lead: Lead, cite: Citations) -> list[Iterator[str]]:
 
 def _model(lead: Lead, cite: Citations) -> Iterator[str]:
     settings, signature = lead.settings, lead.signature
-    yield f"The outcome was {labels.outcome(signature.outcome)}."
+    yield f"The outcome was {lead.outcome.name}."
     if any(row.missing for row in lead.table("cohorts").itertuples()):
         dropped = (
-            "" if settings.panel else f", and features missing in over {MAX_MISSING:.0%} were not candidates"
+            "" if lead.given else f", and features missing in over {MAX_MISSING:.0%} were not candidates"
         )
-        yield f"Missing values took the training median{dropped}."
+        yield f"Missing values were replaced by the training median{dropped}."
     if signature.batch_column:
         yield (
             f"Batch ({signature.batch_column}) was corrected by ComBat {cite('johnson')}, estimated on "
             "training samples only."
         )
-    if settings.panel:
-        yield f"The panel of {numbers.counted(len(lead.panel), 'feature')} was given, not selected."
-    else:
-        yield from (_SELECTORS[model](lead, cite) for model in settings.models)
+    yield from (_SELECTORS[model](lead, cite) for model in settings.models)
     if penalty := settings.penalty:
         tuning = f"with alpha {penalty.alpha:g} and L1 ratio {penalty.l1_ratio:g}"
     else:
@@ -40,10 +38,9 @@ def _model(lead: Lead, cite: Citations) -> Iterator[str]:
             f"whose penalty was tuned by {INNER_FOLDS}-fold inner cross-validation, among those with a ridge "
             f"part of at least {MIN_RIDGE} times the features per person"
         )
-    kind = "logistic" if signature.binary else "linear"
     yield (
-        f"The panel's features were standardised for an elastic-net {kind} regression {cite('zou')}, "
-        f"{tuning}."
+        f"The panel's features were standardised for an elastic-net {lead.outcome.regression} regression "
+        f"{cite('zou')}, {tuning}."
     )
 
 
@@ -100,18 +97,23 @@ def _forward(lead: Lead, cite: Citations) -> str:
     )
 
 
-_SELECTORS = {"markov_blanket": _blanket, "stability": _stability, "forward": _forward}
+def _given(lead: Lead, cite: Citations) -> str:
+    size = len(lead.table("panel", model=GIVEN_PANEL))
+    return f"The panel of {numbers.counted(size, 'feature')} was given, not selected."
+
+
+_SELECTORS = {GIVEN_PANEL: _given, "markov_blanket": _blanket, "stability": _stability, "forward": _forward}
 
 
 def _evaluation(lead: Lead, cite: Citations) -> Iterator[str]:
-    settings, binary, strata = lead.settings, lead.signature.binary, lead.cohort.strata
+    settings, outcome, strata = lead.settings, lead.outcome, lead.cohort.strata
     if settings.folds == "loo":
         design = "cross-validation that left out one person at a time"
     else:
-        by = labels.listed([*[strata] * bool(strata), "class" if binary else "outcome quartile"])
+        by = labels.listed([*[strata] * bool(strata), outcome.fold_strata])
         repeats = f", repeated {numbers.times(settings.repeats)}" * (settings.repeats > 1)
         design = f"{settings.folds}-fold cross-validation{repeats}, stratified by {by} and grouped by person"
-    if settings.panel:
+    if lead.given:
         yield (
             f"The coefficients were evaluated by {design}. This does not allow for how the panel was chosen."
         )
@@ -123,13 +125,13 @@ def _evaluation(lead: Lead, cite: Citations) -> Iterator[str]:
     yield "Held-out predictions were pooled" + (
         " within a repeat, scored, and averaged over repeats." if settings.rounds > 1 else " and scored."
     )
-    if not binary:
-        yield "R² is 1 \N{MINUS SIGN} SSE/SST."
-    within = f", stratified by {strata or 'class'}" * bool(strata or binary)
-    yield f"95% intervals are percentiles of {DRAWS:,} bootstrap draws of people{within} {cite('efron')}."
+    yield outcome.metric_meaning
+    drawn_by = strata or outcome.bootstrap_strata
+    within = f", stratified by {drawn_by}" * bool(drawn_by)
+    yield f"95% intervals are percentiles of {DRAWS:,} bootstrap samples of people{within} {cite('efron')}."
     if len(settings.models) > 1:
         yield (
-            f"The lead signature came from the selector with the best nested {labels.metric(lead.metric)} "
+            f"The reported signature came from the selector with the top nested {labels.metric(lead.metric)} "
             f"({labels.model(lead.model)}), and its estimate was also corrected for that choice by "
             f"bootstrapping the out-of-fold predictions {cite('tsamardinos')}."
         )
@@ -141,21 +143,21 @@ def _evaluation(lead: Lead, cite: Citations) -> Iterator[str]:
             "folds and the whole procedure were redone for each; p is (k + 1) / (B + 1) "
             f"{cite('phipson')}{adjusted}."
         )
-    whole = "an elastic net" if settings.penalty and not binary else "ridge regression"
+    whole = outcome.fixed_penalty_comparator if settings.penalty else "ridge regression"
     covariates = lead.cohort.covariates
     comparators = ["the training mean", f"{whole} on all features"]
     comparators += [f"the covariates ({', '.join(covariates)}) with and without the panel"] * bool(covariates)
     yield f"Comparators on the same folds were {labels.listed(comparators)}."
     if lead.table("performance", estimate=lead.estimate)["n"].nunique() > 1:
         yield (
-            "Gaps in covariates or cell counts took the training median, and models that use them were "
-            "scored only on the samples that had every value."
+            "Missing covariates or cell counts were replaced by the training median, and models that use "
+            "them were scored only on the samples that had every value."
         )
-    if not settings.panel:
+    if not lead.given:
         yield f"Agreement between the folds' panels is Nogueira's stability index {cite('nogueira')}."
         yield (
-            "The optimistic estimate, selected on all, chose the panel once on every sample and "
-            "cross-validated only its coefficients."
+            "For an optimistic estimate, the panel was also chosen once on all samples, and only its "
+            "coefficients were cross-validated."
         )
 
 
@@ -175,7 +177,7 @@ def _explanation(lead: Lead, cite: Citations) -> Iterator[str]:
             "The final model was fitted on all samples, and explained by linear SHAP values "
             f"{cite('lundberg')} with all of them as background."
         )
-    if len(lead.results.table("panel_links", model=lead.model)):
+    if len(lead.data.table("panel_links", model=lead.model)):
         yield f"The panel's pairs were looked up in the study's STRING file {cite('szklarczyk')}."
     if len(lead.table("performance", model="cells")):
         counts = lead.cohort.cell_counts

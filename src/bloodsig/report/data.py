@@ -9,10 +9,16 @@ from typing import Any
 import pandas as pd
 
 from bloodsig.models.signature import Signature
-from bloodsig.outcomes.metrics import CHANCE, primary_metric
-from bloodsig.report import labels
+from bloodsig.outcomes.metrics import CHANCE
 from bloodsig.report.blocks import Notes
+from bloodsig.report.outcome_kinds import OutcomeWording, wording_of
+from bloodsig.report.participant_data import Identifiers
+from bloodsig.report.wording import labels
+from bloodsig.report.wording.notes import about_model, in_plain_words
 from bloodsig.study import CohortSpec, Discovery, Study
+from bloodsig.study.discovery import GIVEN_PANEL
+
+BEATS_CHANCE = "Better than chance?"  # the verdict's first question
 
 
 def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
@@ -25,7 +31,7 @@ def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class Results:
+class ReportData:
     study: Study
     tables: Mapping[str, pd.DataFrame]
     signature: Signature | None
@@ -36,7 +42,23 @@ class Results:
         return where(self.tables.get(name, pd.DataFrame()).reset_index(drop=True), **values)
 
     def notes(self, *steps: str, **values: object) -> Notes:
-        return Notes(self.table("notes", step=steps, **values), name_cohorts="cohort" not in values)
+        return Notes(where(self.all_notes, step=steps, **values), name_cohorts="cohort" not in values)
+
+    @cached_property
+    def all_notes(self) -> pd.DataFrame:
+        """As the reader sees them. A `minor` one is a remark, or concerns another selector's panel."""
+        notes = self.table("notes")
+        if notes.empty:
+            return notes
+        reported = ("", self.signature.model if self.signature else "")
+        return notes.assign(
+            message=[in_plain_words(message) for message in self.identifiers.hide(notes["message"])],
+            minor=(notes["level"] == "info") | ~notes["message"].map(about_model).isin(reported),
+        )
+
+    @cached_property
+    def identifiers(self) -> Identifiers:
+        return Identifiers(self.tables, self.study.cohorts)
 
     @property
     def simulated(self) -> bool:
@@ -61,9 +83,9 @@ class Results:
 
 @dataclass(frozen=True)
 class Lead:
-    """The lead signature of a study that has a discovery part."""
+    """The signature that the report is about: the best selector's, or the given panel's."""
 
-    results: Results
+    data: ReportData
     signature: Signature
     cohort: CohortSpec
     settings: Discovery
@@ -73,8 +95,17 @@ class Lead:
         return self.signature.model
 
     @property
+    def given(self) -> bool:
+        """Whether the study named the panel, so that no selector chose it."""
+        return self.model == GIVEN_PANEL
+
+    @cached_property
+    def outcome(self) -> OutcomeWording:
+        return wording_of(self.signature.outcome)
+
+    @property
     def metric(self) -> str:
-        return primary_metric(self.signature.binary)
+        return self.outcome.metric
 
     @property
     def chance(self) -> float:
@@ -82,7 +113,7 @@ class Lead:
 
     @property
     def estimate(self) -> str:
-        return self.settings.estimate
+        return labels.held_out_estimate(self.model)
 
     @property
     def score_name(self) -> str:
@@ -91,7 +122,7 @@ class Lead:
 
     def table(self, name: str, **values: object) -> pd.DataFrame:
         """The discovery cohort's rows."""
-        return self.results.table(name, cohort=self.cohort.name, **values)
+        return self.data.table(name, cohort=self.cohort.name, **values)
 
     def own(self, name: str, **values: object) -> pd.DataFrame:
         """The lead model's rows in the discovery cohort."""
@@ -103,10 +134,18 @@ class Lead:
         panel = self.own("panel")
         return panel.assign(gene=labels.genes(panel)).set_index("feature", drop=False).rename_axis(None)
 
-    def unproven(self, model: str) -> str:
+    def answer(self, question: str) -> str:
+        return self.own("verdict", question=question)["answer"].iloc[0]
+
+    @property
+    def failed(self) -> bool:
+        """Tested against chance, and not shown to beat it. Nothing may then speak well of the panel."""
+        return self.answer("Overall") == "no" or self.answer(BEATS_CHANCE) in ("no", "unclear")
+
+    def chance_warning(self, model: str) -> str:
         """A warning for what describes a model's panel, unless it has beaten chance."""
         answer = self.table("verdict", model=model)["answer"].iloc[0]
-        if self.settings.panel:
+        if model == GIVEN_PANEL:
             return "This panel did not beat chance here." if answer == "no" else ""
         if answer == "yes":
             return ""

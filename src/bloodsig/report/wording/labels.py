@@ -8,12 +8,11 @@ from bloodsig.analyses.external import EXTERNAL, SIX_MONTH, UNADJUSTED
 from bloodsig.analyses.terms import COMPOSITE
 from bloodsig.evaluation.scoring import CORRECTED
 from bloodsig.outcomes.metrics import NAMES
-from bloodsig.study import OutcomeSpec
 from bloodsig.study.discovery import GIVEN_PANEL
 
 SELECTED_ON_ALL, IN_SAMPLE = OPTIMISTIC = ("selected_on_all", "in_sample")
 
-_MODELS = {
+MODELS = {
     "markov_blanket": "Markov blanket",
     "stability": "Stability selection",
     "forward": "Forward selection",
@@ -28,17 +27,33 @@ _MODELS = {
 _ESTIMATES = {
     "nested": "Nested",
     "given_panel": "Cross-validated",
-    CORRECTED: "Nested, corrected for choice",
-    SELECTED_ON_ALL: "Selected on all (optimistic)",
+    CORRECTED: "Nested, corrected for selector choice",
+    SELECTED_ON_ALL: "Genes chosen on all samples (optimistic)",
     IN_SAMPLE: "In-sample (optimistic)",
     EXTERNAL: "External",
     SIX_MONTH: "6-month pairs, scaled (sensitivity only)",
     UNADJUSTED: "External, not standardised",
 }
+SENSITIVITY_ONLY = " (sensitivity only)"
+ARMS = {
+    "target_only": "Target only",
+    "source_only": "Source only",
+    "source_plus_target_raw": "Both, uncorrected",
+    "source_plus_target_combat_frozen": "Both, frozen ComBat",
+    "source_plus_target_combat_transductive": f"Both, transductive ComBat{SENSITIVITY_ONLY}",
+    "source_only_combat_transductive": f"Source, transductive ComBat{SENSITIVITY_ONLY}",
+}
+RANKINGS = {
+    "var": "Variance",
+    "de_ttest": "t-test",
+    "agora_only": "Gene list, variance",
+    "de_agora_intersection": "Gene list, t-test",
+}
+FAMILIES = {"logistic": "Logistic regression", "linear_svm": "Linear SVM", "random_forest": "Random forest"}
 
 
 def model(code: str) -> str:
-    first, *added = (_MODELS.get(part, part) for part in code.split("+"))
+    first, *added = (MODELS.get(part, part) for part in code.split("+"))
     return " + ".join([first, *map(str.lower, added)])
 
 
@@ -50,14 +65,13 @@ def estimate(code: str) -> str:
     return _ESTIMATES.get(code, code)
 
 
+def held_out_estimate(model: str) -> str:
+    """A given panel's estimate is not nested, because its selection was not repeated in the folds."""
+    return "given_panel" if model == GIVEN_PANEL else "nested"
+
+
 def metric(code: str) -> str:
     return NAMES.get(code, code)
-
-
-def outcome(described: OutcomeSpec) -> str:
-    if described.kind == "binary":
-        return f"{described.column} ({' or '.join(described.case)} against {' or '.join(described.control)})"
-    return described.column + (f" ({' < '.join(described.order)})" if described.order else "")
 
 
 def genes(rows: pd.DataFrame) -> list[str]:

@@ -1,31 +1,27 @@
-"""The look that all figures share, their layout, and their SVG.
+"""The look that all figures share, and their layout.
 
 Layout is in inches and worked out here: matplotlib's own layout engines draw every figure twice.
 """
 
-import io
 import math
-import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import matplotlib.style
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from bloodsig.report.fonts import FAMILY, FONT_SIZE, SHOWN_IN, text_width
+from bloodsig.report.figures.fonts import FAMILY, FONT_SIZE, text_width
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
 INK, GREY, PALE = "#1c2430", "#6b7683", "#c9cfd6"
 DIVERGING = LinearSegmentedColormap.from_list("diverging", [BLUE, "#f7f7f7", VERMILION])
-SIMULATED = "SIMULATED DATA"
 
 WIDTH = 7.2
 ROW = 0.21
@@ -85,6 +81,16 @@ def fit(text: object, inches: float = 1.7, bold: bool = False) -> str:
     return shown
 
 
+def two_lines(text: object, inches: float, bold: bool = False) -> list[str]:
+    """One line if it fits. Otherwise two, broken at the space nearest the middle."""
+    text = str(text)
+    spaces = [at for at, char in enumerate(text) if char == " "]
+    if not spaces or text_width(text, bold) <= inches:
+        return [fit(text, inches, bold)]
+    middle = min(spaces, key=lambda at: abs(at - len(text) / 2))
+    return [fit(line, inches, bold) for line in (text[:middle], text[middle + 1 :])]
+
+
 def sheet(
     panels: int = 1,
     *,
@@ -132,34 +138,7 @@ def _place(key: Key, width: float) -> Iterator[tuple[float, int, str, Mark]]:
 def describe(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
     """Name a panel and its axes, in as much room as there is."""
     wide, high = ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
-    if title:
-        ax.text(0, 1 + 0.08 / high, fit(title, wide, bold=True), weight="bold", transform=ax.transAxes)
+    for up, line in enumerate(reversed(two_lines(title, wide + 0.05, bold=True))):
+        ax.text(0, 1 + (0.06 + 0.13 * up) / high, line, weight="bold", transform=ax.transAxes)
     ax.set_xlabel(fit(x, wide + 0.3))
     ax.set_ylabel(fit(y, high + 0.4))
-
-
-def to_svg(figure: Figure, name: str, simulated: bool) -> str:
-    """One <svg> element, with the same bytes for the same figure, and with ids that no other has."""
-    if simulated:
-        top = 1 - 0.04 / figure.get_figheight()
-        figure.text(0.995, top, SIMULATED, ha="right", va="top", size=7, weight="bold", color=VERMILION)
-    text = io.StringIO()
-    with rc_context({"svg.hashsalt": name}):
-        figure.savefig(
-            text, format="svg", dpi=200, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
-    svg = text.getvalue()
-    return re.sub(r"<[^>]*>\s*", _compact, svg[svg.index("<svg") :])
-
-
-def with_font(svg: str, font_faces: str) -> str:
-    """The figure as a file of its own."""
-    return svg.replace(">", f"><style>{font_faces}</style>", 1)
-
-
-def _compact(found: re.Match[str]) -> str:
-    """Within tags, so never in anyone's text: drop spare digits and ids, and ask for the embedded font."""
-    tag = found[0] if found[0].startswith("<text") else " ".join(found[0].split())
-    tag = re.sub(r'^<g id="[^"]*"', "<g", tag).replace(f"'{FAMILY}'", SHOWN_IN)
-    tag = tag.replace("<svg ", '<svg text-rendering="geometricPrecision" ')
-    return re.sub(r"(?<=\.\d\d)\d+", "", tag) if tag.startswith(("<use", "<path")) else tag

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from bloodsig.report.drawing import BLUE, SERIES, Mark, describe
-from bloodsig.report.plots import diagonal, points
+from bloodsig.report.figures.drawing import BLUE, SERIES, Mark, describe
+from bloodsig.report.figures.plots import diagonal, points
+from bloodsig.report.wording import labels, numbers
 
 
 def observed_against_predicted(
@@ -33,15 +34,22 @@ def roc(ax: Axes, rows: pd.DataFrame, title: str, colour: str = BLUE) -> None:
     describe(ax, title, "1 \N{MINUS SIGN} specificity", "Sensitivity")
 
 
-def calibration(ax: Axes, bins: pd.DataFrame, title: str, binary: bool) -> None:
+def calibration(ax: Axes, bins: pd.DataFrame, x: str, y: str, shares: bool = False) -> None:
     ax.vlines(bins["predicted"], bins["low"], bins["high"], color=BLUE, lw=0.8)
     ax.plot(bins["predicted"], bins["observed"], **SERIES[0].style(4))
-    if binary:
-        _unit_square(ax)
-        describe(ax, title, "Predicted probability", "Share who are cases")
-    else:
-        diagonal(ax)
-        describe(ax, title, "Mean prediction", "Mean outcome")
+    (_unit_square if shares else diagonal)(ax)
+    describe(ax, "Calibration", x, y)
+
+
+def write_score(ax: Axes, scores: pd.DataFrame) -> None:
+    """A row of the `performance` table, in the corner that a good model leaves empty."""
+    for row in scores.itertuples():
+        text = f"{labels.metric(row.metric)} {numbers.number(row.value)}"
+        bounds = numbers.span(row.low, row.high)
+        lines = [text] if bounds == numbers.BLANK else [text, f"({bounds})"]
+        for up, line in enumerate(reversed(lines)):
+            y = (0.07 + 0.14 * up) * ax.figure.dpi / ax.bbox.height
+            ax.text(0.99, y, line, ha="right", size=8, transform=ax.transAxes)
 
 
 def _unit_square(ax: Axes) -> None:

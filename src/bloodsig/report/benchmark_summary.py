@@ -1,50 +1,35 @@
-"""The benchmark's words, and its result in brief. Sensitivity-only arms count towards nothing here."""
+"""The benchmark's result in brief. Sensitivity-only arms count towards nothing here."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
 from bloodsig.outcomes.metrics import ALPHA
-from bloodsig.report import numbers
 from bloodsig.report.blocks import Block, Table, Verdict
-from bloodsig.report.results import Results, where
-
-ARMS = {
-    "target_only": "Target only",
-    "source_only": "Source only",
-    "source_plus_target_raw": "Both, uncorrected",
-    "source_plus_target_combat_frozen": "Both, frozen ComBat",
-    "source_plus_target_combat_transductive": "Both, transductive ComBat (sensitivity only)",
-    "source_only_combat_transductive": "Source, transductive ComBat (sensitivity only)",
-}
-MODES = {
-    "var": "Variance",
-    "de_ttest": "t-test",
-    "agora_only": "Gene list, variance",
-    "de_agora_intersection": "Gene list, t-test",
-}
-FAMILIES = {"logistic": "Logistic regression", "linear_svm": "Linear SVM", "random_forest": "Random forest"}
+from bloodsig.report.data import ReportData, where
+from bloodsig.report.wording import numbers
+from bloodsig.report.wording.labels import ARMS, RANKINGS
 
 
-def named(results: Results, table: str) -> pd.DataFrame:
+def named(data: ReportData, table: str) -> pd.DataFrame:
     """A benchmark table with the reader's words for its `direction` and `setting`."""
-    rows = results.table(table)
+    rows = data.table(table)
     if rows.empty:
         return rows
-    setting = rows["feature_mode"].map(MODES) + ", top " + rows["top_n"].map("{:,}".format)
+    setting = rows["feature_mode"].map(RANKINGS) + ", top " + rows["top_n"].map("{:,}".format)
     return rows.assign(direction=rows["source"] + " → " + rows["target"], setting=setting)
 
 
-def verdict(results: Results) -> Verdict:
-    null = results.table("benchmark_null")
-    if results.table("benchmark").empty:
+def verdict(data: ReportData) -> Verdict:
+    null = data.table("benchmark_null")
+    if data.table("benchmark").empty:
         return Verdict("unclear", "The benchmark could fit no model. Its section says why.")
     if null.empty:
         return Verdict("unclear", "The benchmark was not tested against chance. It ran no permutations.")
     beaten, settings = int((null["p_adjusted"] <= ALPHA).sum()), numbers.counted(len(null), "setting")
     permutations = null["permutations"].min()
     detail = (
-        f"That is by {numbers.counted(permutations, 'permutation')}, at a false discovery rate of {ALPHA}."
+        f"The test used {numbers.counted(permutations, 'permutation')}, at a false discovery rate of {ALPHA}."
     )
     if beaten:
         return Verdict(
@@ -54,16 +39,16 @@ def verdict(results: Results) -> Verdict:
         return Verdict(
             "unclear",
             f"The benchmark cannot tell its models from chance. Some beat all {permutations:,} permutations, "
-            f"but that is too few to stand adjustment for {settings}.",
+            f"but that is too few once p is adjusted for {settings}.",
         )
     return Verdict("no", f"Models trained in their own cohort beat chance in none of {settings}. {detail}")
 
 
-def overview(results: Results) -> Iterator[Block]:
-    scores = where(named(results, "benchmark"), sensitivity_only=False)
+def overview(data: ReportData) -> Iterator[Block]:
+    scores = where(named(data, "benchmark"), sensitivity_only=False)
     if scores.empty:
         return
-    differences, rows = named(results, "benchmark_differences"), []
+    differences, rows = named(data, "benchmark_differences"), []
     for (direction, arm), own in scores.groupby(["direction", "arm"], sort=False):
         paired = where(differences, direction=direction, arm=arm)
         clear = paired["difference"][paired["p_adjusted"] <= ALPHA]

@@ -25,11 +25,12 @@ _WORKS = {
     "phipson": "Phipson B, Smyth GK. Permutation p-values should never be zero: calculating exact p-values "
     "when permutations are randomly drawn. Stat Appl Genet Mol Biol 2010;9:39. doi:10.2202/1544-6115.1585",
     "pranjal": "Pranjal. Leakage-safe cross-cohort Alzheimer's blood transcriptomic prediction on open data: "
-    "consistent permutation nulls, AMP-AD feature ablations, and sensitivity analyses. Code: "
-    "github.com/githubbermoon/bio-paper-track-open-phasea",
+    "consistent permutation nulls, AMP-AD feature ablations, and sensitivity analyses. clawRxiv "
+    "2604.00864. Code: github.com/githubbermoon/bio-paper-track-open-phasea",
     "six_probe": (
-        "An exploratory six-probe blood RNA signature for predicting 12-month cognitive decline along the "
-        "Alzheimer's disease continuum: an interpretable machine learning study. Code: "
+        "Syed, Alhayyani. An exploratory six-probe blood RNA signature for predicting 12-month cognitive "
+        "decline along the Alzheimer's disease continuum: an interpretable machine learning study. "
+        "Diagnostics 16(13):2078. doi:10.3390/diagnostics16132078. Code: "
         "github.com/SAH-ML/pyimpetus-shap-ad"
     ),
     "szklarczyk": (

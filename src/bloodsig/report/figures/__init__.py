@@ -1,0 +1,1 @@
+"""How figures are laid out, drawn and written as SVG."""

@@ -1,0 +1,112 @@
+"""Which tables hold participant data, and keeping participants' ids out of the report."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+import pandas as pd
+
+from bloodsig.study import CohortSpec
+
+PARTICIPANT_TABLES = (
+    *("benchmark_predictions", "biomarker_values", "cell_scores", "duplicates", "flagged_samples", "folds"),
+    *("predictions", "principal_components", "published_scores", "replication_values", "sample_account"),
+    *("sample_quality", "sex_check", "shap"),
+)
+HIDDEN = "[id]"
+
+_PERSON = "sample|subject|person|people|participant|patient|donor|individual"
+_ID_COLUMN = re.compile(rf"(?:^|_)(?:{_PERSON})(?P<plural>s)?(?:_|ids?$|$)|^(?:id|rid|ptid)$", re.I)
+_USERS_ID_COLUMN = re.compile(
+    rf"^(?:{_PERSON})[\W_]*(?:name|no|number|code)?$|(?:^|[\W_]|{_PERSON}|^r|^pt)id$|accession|barcode|^title$",
+    re.I,
+)
+_EXTREMES = {"min", "max"}  # each is one person's value
+_SUMMARY_COLUMNS = {  # one of these says that a row is a gene, a score or a group, not a person
+    *("feature", "metric", "measure", "variable", "population", "component", "permutation", "threshold"),
+    *("n", "samples", "people", "message", "question", "source"),
+}
+_SENTENCES = ["message", "detail", "reason"]
+
+
+class Identifiers:
+    """The sample and participant ids that the results or the study's filters hold."""
+
+    def __init__(self, tables: Mapping[str, pd.DataFrame], cohorts: Sequence[CohortSpec]) -> None:
+        self.ids = {
+            str(cell)
+            for table in tables.values()
+            for column in _id_columns(table)
+            for cell in table[column].dropna().unique()
+        } - {""}
+        self.filter_columns: set[str] = set()  # of `where` and `where_not`, if they pick people by id
+        for cohort in cohorts:
+            for column, values in (*cohort.where.items(), *cohort.where_not.items()):
+                subject = column.casefold() == (cohort.subject or "").casefold()
+                if subject or _USERS_ID_COLUMN.search(column) or _distinctive(self.ids & {*values}):
+                    self.filter_columns.add(column)
+                    self.ids |= {*values}
+
+    def hide(self, texts: Iterable[str]) -> list[str]:
+        """An id such as 12 or Total could be an ordinary word, so it is hidden only in quotes or a filter."""
+        texts = list(texts)
+        everything = "\n".join(set(texts))
+        found = sorted((id_ for id_ in self.ids if id_ in everything), key=len, reverse=True)
+        patterns = [
+            *(
+                rf"(?i:(?<={re.escape(column)} {verb} ))(?!not )[^;(]*[^;(\s.]"
+                for column in sorted(self.filter_columns)
+                for verb in ("is", "is not")
+            ),
+            *(f"'{re.escape(id_)}'" for id_ in found if len(id_) > 2),
+            *(rf"(?<![^\W_]){re.escape(id_)}(?![^\W_])" for id_ in _distinctive(found)),
+        ]
+        return [re.sub("|".join(patterns), HIDDEN, text) for text in texts] if patterns else texts
+
+    def named_in(self, table: pd.DataFrame) -> bool:
+        """Whether a cell is an id, or a sentence holds one."""
+        text = table.select_dtypes(exclude=["number", "bool"])
+        cells = {str(cell) for column in text for cell in text[column].dropna().unique()}
+        sentences = [cell for column in text.filter(_SENTENCES) for cell in text[column].dropna().unique()]
+        return bool(_distinctive(cells & self.ids)) or self.hide(sentences) != sentences
+
+
+def participant_tables(tables: Mapping[str, pd.DataFrame], identifiers: Identifiers) -> list[str]:
+    """Those that are listed, and any other that names a person or may hold one person's value."""
+    cohorts = tables.get("cohorts", pd.DataFrame(columns=["cohort", "people"]))
+    people = dict(zip(cohorts["cohort"], cohorts["people"], strict=True))
+    return [
+        name
+        for name, table in sorted(tables.items())
+        if name in PARTICIPANT_TABLES
+        or _id_columns(table)
+        or _EXTREMES & {*table}
+        or _row_for_each_person(table, people)
+        or identifiers.named_in(table)
+    ]
+
+
+def _id_columns(table: pd.DataFrame) -> list[str]:
+    """Not the counts, such as `samples` and `training_people`."""
+    return [
+        column
+        for column in table
+        if (found := _ID_COLUMN.search(column))
+        and not ((found["plural"] or "people" in column) and _numeric(table[column]))
+    ]
+
+
+def _numeric(column: pd.Series) -> bool:
+    return column.empty or pd.api.types.is_numeric_dtype(column.infer_objects())
+
+
+def _row_for_each_person(table: pd.DataFrame, people: Mapping[str, int]) -> bool:
+    if _SUMMARY_COLUMNS & {*table} or not people:
+        return False
+    if "cohort" not in table:
+        return len(table) >= min(people.values())
+    return any(rows >= people.get(name, rows + 1) for name, rows in table["cohort"].value_counts().items())
+
+
+def _distinctive(ids: Iterable[str]) -> list[str]:
+    """Ids that can be no word or count: letters with digits, or a long run of digits."""
+    return [id_ for id_ in ids if re.search(r"\d", id_) and (re.search(r"[^\W\d]", id_) or len(id_) > 5)]

@@ -1,0 +1,131 @@
+"""Who was in each cohort and what was found there, in sentences fit for a paper."""
+
+import re
+from collections.abc import Iterator
+
+import pandas as pd
+
+from bloodsig.analyses.external import EXTERNAL, SIX_MONTH
+from bloodsig.analyses.terms import COMPOSITE, GENE
+from bloodsig.outcomes.metrics import ALPHA
+from bloodsig.report.data import Lead, ReportData, where
+from bloodsig.report.outcome_kinds import wording_of
+from bloodsig.report.wording import labels, numbers
+from bloodsig.report.wording.notes import in_plain_words
+
+_NAMED_GENES = 10
+MAY_BE_LUCK = "The panel did not beat chance in the discovery cohort, so this may be luck."
+
+
+def size(people: int, samples: int, outcomes: str = "") -> str:
+    """Such as "40 people (52 samples: 20 cases, 32 controls)"."""
+    detail = ": ".join(filter(None, [numbers.counted(samples, "sample") * int(samples != people), outcomes]))
+    return numbers.counted(people, "person") + f" ({detail})" * bool(detail)
+
+
+def outcome_counts(data: ReportData, cohort: pd.Series) -> str:
+    spec = next(spec for spec in data.study.cohorts if spec.name == cohort["cohort"])
+    return wording_of(data.study.outcome_of(spec)).cohort_counts(cohort)
+
+
+def cohort_size(data: ReportData, cohort: str) -> str:
+    row = data.table("cohorts", cohort=cohort).iloc[0]
+    return size(row["people"], row["samples"], outcome_counts(data, row))
+
+
+def scored_size(lead: Lead, verdict: pd.Series) -> str:
+    """Those whom a validation cohort's score rests on, who can be fewer than the cohort."""
+    scored = lead.data.table("predictions", cohort=verdict["cohort"], model=lead.model, estimate=EXTERNAL)
+    return size(verdict["people"], verdict["n"], lead.outcome.counts(scored["observed"]))
+
+
+def reasons_left_out(data: ReportData, cohort: str) -> pd.Series:
+    """The number of samples, by reason."""
+    reasons = data.table("sample_account", cohort=cohort, kept=False).get("reason", [])
+    return pd.Series(map(in_plain_words, data.identifiers.hide(reasons)), dtype=str).value_counts()
+
+
+def left_out(data: ReportData, cohort: str) -> Iterator[str]:
+    if len(reasons := reasons_left_out(data, cohort)):
+        read, total = len(data.table("sample_account", cohort=cohort)), reasons.sum()
+        why = "; ".join(f"{reason} ({count:,})" for reason, count in reasons.items())
+        yield f"Of the {read:,} samples read for {cohort}, {total:,} {_was(total)} left out: {why}."
+    shared = data.table("shared_people", cohort=cohort)
+    if len(shared) and (people := shared["people_dropped"].max()):
+        yield (
+            f"From {cohort}, {size(people, shared['samples_dropped'].max())} who {_was(people)} also in the "
+            f"discovery cohort {_was(people)} removed before testing."
+        )
+    for count in data.table("performance", cohort=cohort, estimate=SIX_MONTH).get("n", [])[:1]:
+        yield f"In {cohort}, {count:,} samples with only 6 months of follow-up were scored separately."
+
+
+def _was(count: int) -> str:
+    return "was" if count == 1 else "were"
+
+
+def genes_used(lead: Lead, cohort: str, name_missing: bool = False) -> str:
+    """Such as "22 of the panel's 26 genes"; empty if the panel was never looked for in this cohort."""
+    rows = lead.data.table("mapping", cohort=cohort, model=lead.model)
+    if rows.empty:
+        return ""
+    found = rows["matched_feature"] != ""
+    if found.all():
+        return f"all {len(rows):,} panel genes" if len(rows) > 1 else "the panel's one gene"
+    missing = list(pd.Series(labels.genes(rows), rows.index)[~found])
+    if len(missing) > _NAMED_GENES:
+        missing[_NAMED_GENES:] = [f"{len(missing) - _NAMED_GENES:,} more"]
+    return (
+        f"{found.sum():,} of {len(rows):,} panel genes"
+        + f" (without {labels.listed(missing)})" * name_missing
+    )
+
+
+def not_tested(lead: Lead, cohort: str) -> str:
+    """Why the signature has no result in this cohort."""
+    reasons = lead.data.notes("validate", "replicate", cohort=cohort, level="not_run").rows
+    return " ".join(reasons.sort_values("minor", kind="stable")["message"][:1]) if len(reasons) else ""
+
+
+def validation_answer(lead: Lead, verdict: pd.Series) -> str:
+    if verdict["beats_chance"]:
+        return "unclear" if lead.failed else "yes"
+    return "no" if verdict["high"] <= lead.chance else "not shown"
+
+
+def validation_finding(lead: Lead, verdict: pd.Series) -> str:
+    score = re.split(r"(?<=\.) ", verdict["message"])[0]
+    if lead.failed:
+        return score + f" {MAY_BE_LUCK}" * bool(verdict["beats_chance"])
+    if not verdict["agreement"]:
+        return score
+    how = {"within": "does not differ clearly from", "above": "is above", "below": "is below"}
+    difference = verdict["value"] - verdict["internal_value"]
+    bounds = numbers.span(verdict["difference_low"], verdict["difference_high"], signed=True)
+    return (
+        f"{score} That {how[verdict['agreement']]} the discovery cohort's "
+        f"{numbers.number(verdict['internal_value'])} (difference {numbers.number(difference, signed=True)}, "
+        f"95% interval {bounds})."
+    )
+
+
+def replication(lead: Lead, cohort: str) -> tuple[str, str]:
+    """The answer to "does it replicate?", and the evidence."""
+    rows = lead.data.table("replication", cohort=cohort)
+    for row in where(rows, kind=COMPOSITE).itertuples():
+        way = {"agrees": ", in the expected direction", "opposes": ", in the opposite direction"}
+        unsure = " but not significant" * bool(row.direction and not row.p_adjusted < ALPHA)
+        detail = (
+            f"In {cohort} ({numbers.counted(row.people, 'person')}), the composite score of "
+            f"{genes_used(lead, cohort)} had Spearman r {numbers.number(row.rho)} (95% interval "
+            f"{numbers.span(row.low, row.high)}) with {row.label}{way.get(row.direction, '')}{unsure}."
+        )
+        if row.direction == "opposes" and row.p_adjusted < ALPHA:
+            answer = "no"
+        else:
+            answer = "yes" if row.replicated and not lead.failed else "not shown"
+        if lead.failed:
+            return answer, detail + f" {MAY_BE_LUCK}" * bool(row.replicated)
+        genes = where(rows, kind=GENE)
+        return answer, f"{detail} Single genes that replicated: {genes['replicated'].sum()} of {len(genes)}."
+    return "not tested", not_tested(lead, cohort)
