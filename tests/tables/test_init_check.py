@@ -1,4 +1,6 @@
+import numpy as np
 import pytest
+import yaml
 from table_files import two_tables, write_two_tables
 
 from bloodsig.errors import InputError
@@ -92,3 +94,40 @@ def test_the_simulated_study_is_checked_and_its_adni_folder_drafted(tmp_path):
     text = checked(tmp_path / "draft.yaml")
     for expected in ("(SIMULATED data)", "(by PTID)", "outcome MMSE_change: from"):
         assert expected in text
+
+
+def test_several_cohorts_are_drafted_each_with_its_own_labels(tmp_path):
+    files = []
+    for folder, labels in (("london", ["TB", "Control"]), ("cape", ["healthy", "active"]), ("bare", "abc")):
+        expression, samples = two_tables()
+        (tmp_path / folder).mkdir()
+        write_two_tables(tmp_path / folder, expression, samples.assign(status=np.resize(list(labels), 24)))
+        files += [tmp_path / folder / "x.tsv", tmp_path / folder / "s.csv"]
+    init(files, tmp_path / "study.yaml")
+    draft = yaml.safe_load((tmp_path / "study.yaml").read_text())
+    assert draft["outcome"] == {"column": "status", "case": ["TB"], "control": ["Control"]}
+    assert [(c["name"], c["role"], c["samples"], c.get("outcome")) for c in draft["cohorts"]] == [
+        ("london", "discovery", "london/s.csv", None),
+        ("cape", "discovery", "cape/s.csv", {"column": "status", "case": ["active"], "control": ["healthy"]}),
+        ("bare", "discovery", "bare/s.csv", None),
+    ]
+    with pytest.raises(InputError, match=r"x\.tsv needs a sample table"):
+        init(files[:3], tmp_path / "other.yaml")
+
+
+def test_a_time_and_an_event_are_drafted_only_if_the_coding_is_plain(tmp_path):
+    expression, samples = two_tables()
+    samples = samples.drop(columns="status").assign(years=range(24), event=[0, 1] * 12)
+    outcome = load_study(drafted(tmp_path, expression, samples)).outcome
+    assert (outcome.time, outcome.event) == ("years", "event")
+    path = drafted(tmp_path, expression, samples.assign(event=[1, 2] * 12), "other.yaml")
+    assert "# CHOOSE the outcome" in path.read_text()
+
+
+def test_a_column_that_differs_for_every_sample_is_not_offered_as_a_batch(tmp_path):
+    expression, samples = two_tables()
+    samples["Run"] = [f"SRR{row}" for row in range(24)]
+    assert "# batch: COLUMN" in drafted(tmp_path, expression, samples).read_text()
+    assert (
+        "# batch: plate" in drafted(tmp_path, expression, samples.assign(plate=[1, 2] * 12), "b").read_text()
+    )

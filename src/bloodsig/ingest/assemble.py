@@ -56,9 +56,7 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
     for name in adjust_for:
         chosen.leave_out(chosen.table().labels(name) == "", f"no {name}, which `adjust_for` needs")
     if spec.subject:
-        chosen.leave_out(
-            _subject_table(chosen.table(), spec).labels(spec.subject) == "", f"no {spec.subject}"
-        )
+        chosen.leave_out(_subject_ids(chosen.table(), spec.subject) == "", f"no {spec.subject}")
     chosen.match(notes)
     unusable = _unusable(raw.expression, codes, references, spec.max_ct)
     chosen.leave_out(unusable != "", unusable)
@@ -120,9 +118,9 @@ def _with_implied(spec: CohortSpec) -> CohortSpec:
     return spec.model_copy(update={"subject": spec.subject or "PTID", "scale": spec.scale or "log2"})
 
 
-def _subject_table(table: SampleTable, spec: CohortSpec) -> SampleTable:
+def _subject_ids(table: SampleTable, name: str) -> pd.Series:
     """Someone may well be number 88, so only codes that are listed under this column's name apply to it."""
-    return table if isinstance(spec.missing, dict) else SampleTable(table.text)
+    return (table if isinstance(table.missing, dict) else SampleTable(table.text)).labels(name)
 
 
 def _unusable(

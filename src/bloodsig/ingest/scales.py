@@ -86,10 +86,10 @@ def check_scale(expression: pd.DataFrame, scale: Scale) -> None:
         raise InputError(
             f"The scale is taken to be {scale}, but the values reach {extreme:g} in {feature!r}. {doubt}"
         )
-    if scale == "ct" and low < 0:
+    if scale == "ct" and low <= 0:
         raise InputError(
-            f"The scale is given as ct, but the values go down to {low:g}. Give the raw Ct values; or, for "
-            "values that rise with expression, such as minus delta Ct, `scale: log2`."
+            f"The scale is given as ct, but the values go down to {low:g}. If that is a code, list it in "
+            "`missing`. Delta Ct values need their sign turned, so more RNA is higher, and `scale: log2`."
         )
     if scale in ("linear", "counts") and high <= MAX_LOG2 and _look_like_logarithms(expression, scale, high):
         raise InputError(
@@ -131,10 +131,10 @@ def refuse_mixed_scales(expression: pd.DataFrame) -> None:
 
 
 def _has_a_level(row: np.ndarray) -> bool:
-    """Not so for a failed library, whose counts are mostly 0, and all small."""
+    """Not so for a failed library: its counts are small too, but more skewed than rounded logarithms."""
     if len(row) < _FEATURES_FOR_A_LEVEL:
         return False
-    return not (_whole_share(row) == 1 and np.median(row) <= 1 and row.max() <= MAX_LOG2)
+    return not (_whole_share(row) == 1 and 2 * np.median(row) <= np.quantile(row, 0.99) <= MAX_LOG2)
 
 
 def _two_kinds(

@@ -48,8 +48,11 @@ def repeating_person_column(table: pd.DataFrame) -> str | None:
 def identifies_people(table: pd.DataFrame, name: str, spec: CohortSpec) -> bool:
     """Whether this column's values could name a sample or a participant, and so stay out of the report."""
     known = _known(table[name])
-    named = _PERSON.fullmatch(_plain(name)) or (spec.subject and name == find_column(table, spec.subject))
-    return bool(named) or (4 * known.nunique() > len(known) > 0 and known.nunique() > 2 * _FEWEST_PEOPLE)
+    if _PERSON.fullmatch(_plain(name)) or _PERHAPS_PERSON.fullmatch(_plain(name)):
+        return True
+    if spec.subject and name == find_column(table, spec.subject):
+        return True
+    return known.is_unique or known.nunique() > max(2 * _FEWEST_PEOPLE, len(known) / 4)
 
 
 def assign_people(
