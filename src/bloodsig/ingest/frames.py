@@ -70,7 +70,8 @@ def _as_numbers(expression: pd.DataFrame, listed: set[str], name: str) -> RawCoh
     if (totals := features.str.fullmatch(TOTALS, case=False)).any():
         notes.append(f"{name}: the totals {examples(features[totals])} are not features.")
     if (summaries := summary_samples(samples, listed)).any():
-        notes.append(f"{name}: the summaries {examples(samples[summaries])} are left out.")
+        advice = "If one is a sample, list it in the sample table or rename it."
+        notes.append(f"{name}: the summaries {examples(samples[summaries], 20)} are left out. {advice}")
     expression = expression.loc[~summaries, ~totals & ~features.isin(words.columns)]
     if expression.empty:
         raise InputError(f"{name} holds no expression values.")
