@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchmarks.studies import estimated, row
 from benchmarks.workload import ADNI_FEATURES, BLOODSIG, cost_of, write_study
-from bloodsig.pipeline.outline import outline
 from bloodsig.pipeline.inputs import checksums, locate
+from bloodsig.pipeline.outline import outline
 from bloodsig.pipeline.resolve import SHARD_SECONDS
 from bloodsig.pipeline.shards import Shards
 from bloodsig.pipeline.tasks import compute_into
@@ -28,7 +28,9 @@ def measure() -> list[dict]:
         compute_into(planned, tasks["plan"][0], located, {"discovery": [cohort]})
         shards = len(Shards.load(planned).units)
         tasks["evaluate"][0].save(task := Path(scratch, "task.json"))
-        shard = cost_of(BLOODSIG, "step", "evaluate", task, "--staged", scratch, "--out", Path(scratch, "shard"))
+        shard = cost_of(
+            BLOODSIG, "step", "evaluate", task, "--staged", scratch, "--out", Path(scratch, "shard")
+        )
         name = "Default study, 744 x 49,386"
         print(
             f"{name}: one of {shards} shards takes {shard.cpu:.0f} CPU seconds and {shard.megabytes:.0f} MB. "

@@ -31,6 +31,8 @@ def run_steps(folder, cohorts, listed=(), shards=1, jobs=1, **changes):
     folder.mkdir(exist_ok=True)
     (folder / "genes.txt").write_text("\n".join(listed))
     settings = settings_for(cohorts, genes="genes.txt" if len(listed) else None, **changes)
-    plan, divided, described = benchmark.plan(settings, 42, {"genes.txt": folder / "genes.txt"}, cohorts, shards)
+    plan, divided, described = benchmark.plan(
+        settings, 42, {"genes.txt": folder / "genes.txt"}, cohorts, shards
+    )
     done = [benchmark.evaluate(units, plan, cohorts, jobs) for units in divided.units]
     return ResultTables.join([described, benchmark.compare(plan, done[::-1])]).published

@@ -3,7 +3,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from bloodsig.cohorts.cohort import Cohort
 from bloodsig.ingest.adni import read_adni
 from bloodsig.ingest.prepare import prepare_cohort
 from bloodsig.simulate import write_simulation
@@ -46,9 +45,7 @@ def test_the_adni_cohorts_are_prepared_as_planted(folder, role):
     expected = truth["MMSE_change"].fillna(truth["MMSE_change_fallback"]).dropna()
     assert cohort.design["outcome"].to_dict() == expected.to_dict()
     assert cohort.info.simulated  # although the study file does not say so
-    overall = (
-        tables["baseline"].query("group == 'Overall'").set_index(["variable", "level"])
-    )
+    overall = tables["baseline"].query("group == 'Overall'").set_index(["variable", "level"])
     assert overall.loc[("MMSE", ""), "mean"] == pytest.approx(truth["MMSE"][expected.index].mean())
     assert overall.loc[("Declined (MMSE_change < 0)", "yes"), "count"] == (truth["MMSE_change"] < 0).sum()
 

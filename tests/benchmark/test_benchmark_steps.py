@@ -7,8 +7,8 @@ from sklearn.metrics import roc_auc_score
 from statsmodels.stats.multitest import multipletests
 
 from bloodsig.errors import InputError
-from bloodsig.pipeline.steps import benchmark
 from bloodsig.ingest.prepare import prepare_cohort
+from bloodsig.pipeline.steps import benchmark
 from bloodsig.study import Benchmark, CohortJob
 
 KEYS = ["source", "target", "feature_mode", "top_n", "arm"]

@@ -95,7 +95,9 @@ def test_kernels_and_figures_need_no_compiling_for_any_user_read_only_on_another
 
 
 def test_the_image_holds_the_aws_cli_that_aws_batch_calls(docker):
-    assert "aws-cli/" in succeed("docker", "run", "--rm", "--network", "none", "bloodsig:local", "aws", "--version", env=docker)
+    assert "aws-cli/" in succeed(
+        "docker", "run", "--rm", "--network", "none", "bloodsig:local", "aws", "--version", env=docker
+    )
 
 
 def test_docker_gives_the_same_tables_and_retries_a_memory_kill(nextflow, docker, expected, tmp_path):

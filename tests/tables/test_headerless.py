@@ -3,8 +3,8 @@ from signatures import make_signature
 from table_files import STATUS, prepare_files, two_tables
 
 from bloodsig.errors import InputError
-from bloodsig.ingest.tables.matrix import read_expression
 from bloodsig.ingest.draft_study import init
+from bloodsig.ingest.tables.matrix import read_expression
 from bloodsig.pipeline.steps.predict import predict
 
 IDS = {

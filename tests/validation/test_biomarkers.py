@@ -3,6 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from bloodsig.pipeline.steps.biomarkers import biomarkers
+from bloodsig.pipeline.steps.folders import write_tables
 from other_cohorts import EFFECTS, planted, run_step, said
 from scipy import stats
 from signatures import signature_of
@@ -10,8 +12,6 @@ from signatures import signature_of
 from bloodsig.analyses.biomarkers import out_of_fold_composite
 from bloodsig.analyses.markers import read_markers
 from bloodsig.errors import InputError
-from bloodsig.pipeline.steps.biomarkers import biomarkers
-from bloodsig.pipeline.steps.folders import write_tables
 from bloodsig.study import Biomarker
 
 TRAIN = planted("train")

@@ -30,7 +30,7 @@ def test_results_are_copied_whole_and_replace_nothing_and_a_faulty_parser_is_ref
         include {{ upload }} from '{ROOT}/workflows/paths'
         def refusal(action) {{
             try {{ action.call(); return 'allowed' }}
-            catch (Exception e) {{ return org.codehaus.groovy.runtime.StackTraceUtils.extractRootCause(e).message }}
+            catch (Exception e) {{ return (e.cause ?: e).message }}
         }}
         workflow {{
             2.times {{ _n -> println refusal {{ -> upload(file('done'), file('bucket')) }} }}

@@ -26,7 +26,9 @@ def run_frames(study: Study, expression: pd.DataFrame, samples: pd.DataFrame, jo
     recorded = checksums(located)
     vet(study, located)
     with threadpool_limits(1):
-        cohort, tables = with_result_tables(*prepare_frames(study.job(*study.cohorts), expression, samples, located))
+        cohort, tables = with_result_tables(
+            *prepare_frames(study.job(*study.cohorts), expression, samples, located)
+        )
     recorded |= {FRAMES["expression"]: cohort.info.source, FRAMES["samples"]: _checksum(samples)}
     tasks = outline(study, recorded, shards=1, shard_seconds=0)
     outputs: dict[str, list[tuple]] = {task.id: [(cohort, tables)] for task in tasks.pop("prepare")}

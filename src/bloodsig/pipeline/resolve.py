@@ -15,7 +15,9 @@ def write_sources(study_file: Path, out: Path) -> None:
     """Validate a study. Write it as study.json, and list what it reads in sources.json."""
     study = load_study(study_file)
     (out / "study.json").write_text(study.model_dump_json(indent=2), encoding="utf-8")
-    _write([{"name": name, "download": kind != "file"} for kind, name in study.sources()], out / "sources.json")
+    _write(
+        [{"name": name, "download": kind != "file"} for kind, name in study.sources()], out / "sources.json"
+    )
 
 
 def fetch_source(resolved: Path, number: int, cache: Path) -> Path:

@@ -49,7 +49,9 @@ class Results:
     def signatures(self) -> dict[str, Signature]:
         """Each model's signature, by the model's name."""
         paths = {Path(name): signature for name, signature in self.signature_files.items()}
-        return {path.stem: signature for path, signature in paths.items() if path.parent == Path("signatures")}
+        return {
+            path.stem: signature for path, signature in paths.items() if path.parent == Path("signatures")
+        }
 
     @property
     def verdict(self) -> str:

@@ -112,7 +112,9 @@ def _benchmark_plan(study: "Study") -> Iterator[Call]:
 
 def _benchmark_evaluate(study: "Study") -> Iterator[Call]:
     if study.benchmark:
-        yield Call(needs={"plan": ["benchmark_plan"], "cohorts": _benchmarked(study, study.benchmark.cohorts)})
+        yield Call(
+            needs={"plan": ["benchmark_plan"], "cohorts": _benchmarked(study, study.benchmark.cohorts)}
+        )
 
 
 def _benchmark_compare(study: "Study") -> Iterator[Call]:
@@ -142,12 +144,28 @@ STEPS = {
         Step("prepare", "prepare.prepare", "Reading cohorts", _prepare, checks_input=True),
         Step("overlap", "overlap.overlap", "Matching people", _overlap, checks_input=True),
         Step("plan", "plan.plan", "Planning", _plan, checks_input=True, gives_tables=False),
-        Step("benchmark_plan", "benchmark.plan", "Planning the benchmark", _benchmark_plan, checks_input=True),
-        Step("evaluate", "evaluate.evaluate", "Folds and permutations", _evaluate, shards_from="plan", gives_tables=False),
+        Step(
+            "benchmark_plan", "benchmark.plan", "Planning the benchmark", _benchmark_plan, checks_input=True
+        ),
+        Step(
+            "evaluate",
+            "evaluate.evaluate",
+            "Folds and permutations",
+            _evaluate,
+            shards_from="plan",
+            gives_tables=False,
+        ),
         Step("conclude", "conclude.conclude", "Fitting signatures", _conclude),
         Step("assess", "assess.assess", "Assessing each cohort", _assess),
         Step("pool", "pool.pool", "Pooling cohorts", _pool),
-        Step("benchmark_evaluate", "benchmark.evaluate", "Cross-cohort benchmark", _benchmark_evaluate, shards_from="benchmark_plan", gives_tables=False),
+        Step(
+            "benchmark_evaluate",
+            "benchmark.evaluate",
+            "Cross-cohort benchmark",
+            _benchmark_evaluate,
+            shards_from="benchmark_plan",
+            gives_tables=False,
+        ),
         Step("benchmark_compare", "benchmark.compare", "Comparing benchmark arms", _benchmark_compare),
         Step("report", "report.report", "Writing the report", _report, gives_tables=False),
     )

@@ -90,7 +90,10 @@ def compare(plan: BenchmarkPlan, shards: list[BenchmarkShard]) -> ResultTables:
     tables = result_tables(design, {kind: pd.concat(own, ignore_index=True) for kind, own in parts.items()})
     found = ResultTables("benchmark")
     found.add(tables)
-    for cohort, level, message in [*manifest.design_remarks(design), *manifest.result_remarks(design, tables)]:
+    for cohort, level, message in [
+        *manifest.design_remarks(design),
+        *manifest.result_remarks(design, tables),
+    ]:
         found.about("benchmark", cohort).say(level, message)
     return found
 
