@@ -3,8 +3,10 @@
 import gzip
 import json
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 from bloodsig.ingest.downloads import http
 
@@ -98,6 +100,9 @@ def serving(monkeypatch, cache):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("BLOODSIG_CACHE", str(cache))
         monkeypatch.setattr(http, "sleep", server.waits.append)
+        monkeypatch.setattr(
+            "urllib3.util.retry.time", SimpleNamespace(sleep=server.waits.append, time=time.time)
+        )
         thread = threading.Thread(target=server.serve_forever, args=(0.005,))
         thread.start()
         try:

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from bloodsig.cohorts.genes import Hgnc, annotate
+from bloodsig.cohorts.genes import Hgnc, annotate, gene_names
 from bloodsig.cohorts.genes.names import DATE_PRONE
 from bloodsig.errors import InputError
 from bloodsig.ingest.annotation import read_hgnc
@@ -107,7 +107,9 @@ def test_notes_tell_of_renamed_ambiguous_and_multi_gene_features():
 
 def test_with_no_annotation_ids_are_the_symbols():
     ids = ["APOE", "ENSG00000168497.4"]
-    assert genes(by_ids(ids, None)[0]) == [("APOE", ""), ("ENSG00000168497", "")]
+    assert genes(by_ids(ids, None)[0]) == [("APOE", ""), ("", "")]
+    assert gene_names(by_ids(ids, None)[0]).tolist() == ["APOE", "ENSG00000168497"]
+    assert "No feature has a gene symbol" in by_ids(ids[1:], None)[1][0]
     assert genes(by_ids(ids, HGNC)[0]) == [("APOE", "348"), ("CAVIN2", "8436")]
 
 

@@ -8,7 +8,7 @@ from bloodsig.errors import InputError
 from bloodsig.ingest.annotation import read_annotation, read_hgnc
 from bloodsig.ingest.downloads import http
 from bloodsig.ingest.downloads.cache import fetch
-from bloodsig.ingest.geo.series import read_geo
+from bloodsig.ingest.geo.series import read_geo, read_series
 from bloodsig.study.sources import Source
 
 SERIES = Source("series", "GSE12345")
@@ -71,7 +71,8 @@ def test_a_terminal_gets_a_progress_bar(geo, capsys, monkeypatch):
 def test_a_passing_fault_is_retried(geo, fault):
     geo.replies[MATRIX] = [FAULTS[fault][0], FAULTS[fault][0], GOOD]
     assert (fetch(SERIES) / "GSE12345_series_matrix.txt.gz").read_bytes() == GOOD
-    assert geo.waits == [1, 2]
+    assert geo.asked.count(MATRIX) == 3
+    assert 1 <= sum(geo.waits) <= 3
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -85,13 +86,12 @@ def test_a_lasting_fault_is_named_and_nothing_is_cached(geo, fault):
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        (zipped(series_matrix({})), "supplementary files"),
         (zipped("^DATABASE = Geo\n^DATASET = GDS1\n"), "GDS record"),
         (LFS_POINTER, "Git LFS pointer"),
         (answer(status=401), "401"),
         (answer(GOOD, Content_Length=10**12), "limit for a download"),
     ],
-    ids=["no table", "GDS", "LFS", "401", "too large"],
+    ids=["GDS", "LFS", "401", "too large"],
 )
 def test_what_no_retry_can_mend_fails_at_once(geo, reply, cause):
     geo.replies[MATRIX] = [reply]
@@ -130,6 +130,42 @@ def test_a_platform_with_no_curated_annotation_uses_its_record(geo, status):
     cohort = read_geo("GSE12345")
     assert list(cohort.features["symbol"]) == ["APOE", ""]
     assert cohort.notes == ["GEO's annotation of GPL7 lacks 1 of 2 features: 'p2'."]
+
+
+def test_a_captcha_leaves_the_series_usable_and_says_what_to_save(geo):
+    geo.replies |= {CURATED: [answer(status=404)], SUBMITTED: [WEB_PAGE]}
+    cohort = read_geo("GSE12345")
+    assert (cohort.expression.shape, list(cohort.features)) == ((2, 2), [])
+    assert all(part in cohort.notes[0] for part in ("acc.cgi?targ=self&acc=GPL7", "browser", "`annotation`"))
+    assert read_series(fetch(SERIES), has_annotation=True).notes == []
+    with pytest.raises(InputError, match=r"browser, save it as GPL7\.txt"):
+        fetch(Source("platform", "GPL7"))
+
+
+def test_after_a_captcha_a_later_run_asks_once_and_does_not_wait(geo):
+    geo.replies |= {CURATED: [answer(status=404)], SUBMITTED: [WEB_PAGE]}
+    fetch(SERIES)
+    geo.asked.clear(), geo.waits.clear()
+    geo.replies[SUBMITTED] = [HANG_UP, PLATFORM.encode()]
+    assert "symbol" not in read_geo("GSE12345").features
+    assert (geo.asked, geo.waits) == ([SUBMITTED], [])
+    assert list(read_geo("GSE12345").features["symbol"]) == ["SDPR", "APOE"]
+
+
+def test_a_series_whose_genes_come_from_elsewhere_asks_for_no_annotation(geo):
+    assert read_geo(fetch(Source("series_matrix", "GSE12345"))).expression.shape == (2, 2)
+    assert geo.asked == [MATRIX]
+
+
+def test_an_rna_seq_series_is_kept_as_a_sample_table_and_lists_its_files(geo):
+    files = [f"ftp://example.org/GSE12345_part{number}.tsv.gz" for number in range(7)]
+    top = "".join(f'!Series_supplementary_file\t"{file}"\n' for file in files)
+    geo.replies[MATRIX] = [zipped(top + series_matrix({}))]
+    with pytest.raises(InputError, match="give it as `expression`") as raised:
+        read_geo("GSE12345")
+    assert all(file in str(raised.value) for file in files)
+    assert fetch(SERIES).is_dir()
+    assert geo.asked == [MATRIX]
 
 
 def test_an_outage_does_not_switch_to_the_other_annotation(geo):

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from geo_files import WEB_PAGE, series_matrix, zipped
+from geo_files import WEB_PAGE, platform_file, series_matrix, zipped
 
 import bloodsig
 from bloodsig.errors import InputError
@@ -31,12 +31,12 @@ def test_real_series_equal_a_plain_pandas_read(shared, name, shape, platform):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("GSE85426_series_matrix.txt.gz", "no expression table.*supplementary.*GSE85426_normalized_data"),
+        ("GSE85426_series_matrix.txt.gz", "(?s)no expression table.*supplementary.*GSE85426_normalized_data"),
         ("GDS507.soft.gz", "GDS record"),
         ("GPL97.annot.gz", "platform annotation"),
         ("GPL20814_family.soft", "platform record"),
         ("damaged/GSE140829_series_matrix.txt.gz", "Git LFS pointer"),
-        ("damaged/GSE157103_excel_series_matrix.txt", "no expression table.*genes.tpm"),
+        ("damaged/GSE157103_excel_series_matrix.txt", "(?s)no expression table.*genes.tpm"),
     ],
 )
 def test_real_files_that_are_no_usable_series(shared, name, cause):
@@ -128,6 +128,14 @@ def test_samples_join_the_table_by_id(save):
     assert list(cohort.samples["title"]) == ["one", "two"]
 
 
+def test_a_repeated_probe_keeps_both_rows_and_its_gene(save, tmp_path):
+    save(series_matrix().replace('"p2"', '"p1"'), "GSE1_series_matrix.txt")
+    save(platform_file([("p1", "APOE", "348")]), "GPL7.soft")
+    cohort = read_geo(tmp_path)
+    assert cohort.expression.to_dict("list") == {"p1": [1.5, 2.5], "p1 (2)": [3, 4]}
+    assert cohort.features["symbol"].tolist() == ["APOE", "APOE"]
+
+
 def test_no_cut_of_a_file_passes_for_whole(save):
     for whole in (series_matrix().rstrip().encode(), zipped(series_matrix())):
         for length in range(10, len(whole)):
@@ -140,7 +148,6 @@ def test_no_cut_of_a_file_passes_for_whole(save):
     [
         (series_matrix({"p1": [1, "high"]}), "'high' in row 'p1', column 'GSM2'"),
         (series_matrix({"p1": [1]}), "row 'p1' has 2 cells"),
-        (series_matrix().replace('"p2"', '"p1"'), "duplicate feature ids: 'p1'"),
         (series_matrix().replace("GSM2", "GSM9", 1), "Only described: 'GSM9'. Only in the table: 'GSM2'"),
         (series_matrix(characteristics_ch1=[["a: 1\tx", "a: 2"]]), "more cells than the 2 samples"),
         (series_matrix(data_row_count=[["9000000"] * 2]), "limits are"),

@@ -150,19 +150,24 @@ def test_two_genes_that_became_one_date_are_both_kept(tmp_path):
     [
         ("gene,a,b\nG1,1,2\nG2,3,low\n", "'low' in row 'G2', column 'b'"),
         ("gene,a,b\nG1,1,2\nG2,-Inf,4\n", "row 'G2', column 'a'.*logarithm of 0"),
-        ("gene,a,b\nG1,1,2\nG1,3,4\n", "duplicate feature ids: 'G1'"),
+        ("gene,tube,level\nG1,a,2\nG1,b,4\n", "a row for each measurement"),
         ("gene,a,a\nG1,1,2\nG2,3,4\n", "duplicate sample ids: 'a'"),
         ("gene,a,b\nG1,1,2\n,3,4\n", "feature with no id, after 'G1'"),
         ("gene,a,b\nG1,1,2\nG2,3,4\nG3,5", "row 'G3' has 2 cells"),
         ("gene\ta\tb\nG1\t1,234\t2\n", "decimals or thousands"),
         ("gene;a;b\nG1;1.234;812\n", "decimals or thousands"),
         ("gene;a;b\nG1;1,5;2,5\nG2;3,5;1.234\n", "'1.234' in row 'G2'"),
+        (
+            "gene;a\n" + "".join(f"G{row};812\n" for row in range(300)) + "last;1.234\n",
+            "decimals or thousands",
+        ),
         ("gene,a,b\n", "no rows"),
         ("gene,Total\nG1,1\n", "nothing but totals"),
         ("G1,G2\n7.5,8.1\n6.25,9\n", "has no ids"),
         ("gene,about\nG1,word\n", "no column of numbers"),
         ('!Series_title\t"x"\n!Sample_title\t"a"\n', "Give it as `geo:`"),
     ],
+    ids=lambda value: value[:30],
 )
 def test_a_fault_is_named(tmp_path, content, message):
     with pytest.raises(InputError, match=message):

@@ -152,6 +152,26 @@ def test_an_ambiguous_comma_is_refused_unless_semicolons_explain_it(tmp_path):
     assert to_numbers(read_table(saved(tmp_path, "id;x\na;1,234\n"))["x"]).tolist() == [1.234]
 
 
+@pytest.mark.parametrize(("separator", "whole"), [(";", "992"), (";", "87"), ("\t", "992"), (",", "-687")])
+def test_a_point_that_may_mark_thousands_is_refused(tmp_path, separator, whole):
+    table = read_table(saved(tmp_path, f"id;x\na;1.003\nb;{whole}\n".replace(";", separator)))
+    with pytest.raises(InputError, match=f"'{whole}' beside '1.003'.*decimals or thousands"):
+        to_numbers(table["x"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1.003", "992", "2.345.678"], [1003, 992, 2345678]),
+        (["1.003", "992", "0.125"], [1.003, 992, 0.125]),
+        (["1.003", "992", "7.5"], [1.003, 992, 7.5]),
+        (["1.003", "992.000"], [1.003, 992]),
+    ],
+)
+def test_other_cells_settle_what_a_point_means(cells, values):
+    assert to_numbers(pd.Series(cells)).tolist() == values
+
+
 @pytest.mark.parametrize("word", ["old", "inf", "1_0", "1.2.3", "1e999"])
 def test_a_word_among_numbers_is_placed(word):
     with pytest.raises(InputError, match=f"'age' holds '{word}' in row 'b'"):
@@ -200,7 +220,7 @@ def test_the_sample_column_is_the_one_with_the_ids(tmp_path):
     with pytest.raises(InputError, match=r"'X1', 'X2'.*'p1'"):
         read_sample_table(path, ["X1", "X2"])
     with pytest.raises(InputError, match=r"duplicate sample ids.*'p1'"):
-        read_sample_table(path, ["p1"])
+        find_column(read_sample_table(path, ["p1"]), "array")
 
 
 def test_two_columns_that_could_be_the_ids_are_refused(tmp_path):

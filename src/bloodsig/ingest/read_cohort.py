@@ -2,24 +2,25 @@
 
 import zipfile
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-import pandas as pd
-
 from bloodsig.cohorts.cohort import RawCohort
-from bloodsig.errors import InputError, examples
+from bloodsig.errors import InputError
 from bloodsig.ingest.adni import read_adni
-from bloodsig.ingest.geo.series import read_geo
-from bloodsig.ingest.geo.text import is_geo_file
-from bloodsig.ingest.labels import one_spelling
-from bloodsig.ingest.tables.files import files_in_zip, format_of, is_workbook, open_bytes, open_table
-from bloodsig.ingest.tables.matrix import read_expression
-from bloodsig.ingest.tables.numbers import parse_numbers
-from bloodsig.ingest.tables.text import index_by_sample, plain_name, read_table
+from bloodsig.ingest.expression_file import (
+    CONTAINERS,
+    add_sample_table,
+    file_format,
+    read_expression_file,
+    read_sample_table,
+)
+from bloodsig.ingest.geo.series import matrix_in, read_series
+from bloodsig.ingest.tables.files import files_in_zip, is_workbook, open_bytes
+from bloodsig.ingest.tables.matrix_columns import possible_ids
 from bloodsig.study import CohortSpec
+
+__all__ = ["add_sample_table", "kind_of_file", "possible_ids", "read_cohort"]
 
 
 def kind_of_file(path: Path) -> Literal["adni", "geo", "container", "table"]:
@@ -30,74 +31,50 @@ def kind_of_file(path: Path) -> Literal["adni", "geo", "container", "table"]:
         with open_bytes(path), zipfile.ZipFile(path) as archive:
             if not is_workbook(archive) and len(files_in_zip(archive)) > 1:
                 return "adni"
-    with open_table(path) as file:
-        if format_of(file) in ("r", "h5ad"):
-            return "container"
-    return "geo" if is_geo_file(path) else "table"
+    kind = file_format(path)
+    return "geo" if kind == "geo" else "container" if kind in CONTAINERS else "table"
 
 
 def read_cohort(spec: CohortSpec, located: Mapping[str, Path]) -> RawCohort:
     """The cohort with its sample table, whose rows need not be the matrix's."""
-    table = read_table(located[spec.samples]) if spec.samples else None
+    if spec.expression:
+        return _read_files(spec, located[spec.expression], located)
+    table = read_sample_table(located[spec.samples], spec.sheet.get("samples")) if spec.samples else None
     if adni := spec.adni_options:
         raw = read_adni(located[adni.path], adni.horizon)
-    elif spec.geo:
-        raw = read_geo(located[spec.geo])
     else:
-        assert spec.expression and spec.samples and table is not None
-        if located[spec.expression] == located[spec.samples]:
-            raise InputError(
-                "`expression` and `samples` are the same file, so clinical columns would be taken for genes. "
-                "Save the two parts as separate tables."
-            )
-        raw = read_expression(located[spec.expression], samples=possible_ids(table))
+        assert spec.geo
+        raw = read_series(located[spec.geo], spec.scale, has_annotation=bool(spec.annotation))
     return raw if table is None else add_sample_table(raw, table)
 
 
-def possible_ids(table: pd.DataFrame) -> set[str]:
-    """The cells of the columns that are varied enough to hold sample ids."""
-    filled = (table[column][table[column] != ""] for column in table)
-    return {cell for cells in filled if 2 * cells.nunique() > len(cells) for cell in cells}
-
-
-def add_sample_table(raw: RawCohort, table: pd.DataFrame) -> RawCohort:
-    """Join the user's table to what the reader knows. Its order and its columns win."""
-    table = index_by_sample(table, raw.expression.index)
-    name, notes = table.attrs["name"], list(raw.notes)
-    given = {column.casefold() for column in table}
-    if replaced := [column for column in raw.samples if column.casefold() in given]:
-        notes.append(f"The columns {examples(replaced)} are taken from {name}.")
-    samples = table.join(raw.samples.drop(columns=replaced)).fillna("")
-    samples.attrs = table.attrs
-    expression, features = raw.expression, raw.features
-    if copies := _copied_columns(table, expression):
-        notes.append(f"{examples(copies)} are columns of {name}, and are not taken as features.")
-        expression, features = expression.drop(columns=copies), features.drop(index=copies)
-    return replace(raw, expression=expression, samples=samples, features=features, notes=notes)
-
-
-def _copied_columns(table: pd.DataFrame, expression: pd.DataFrame) -> list[str]:
-    """The features that are a column of the table. An outcome left in the matrix would be the best gene."""
-    measured = table[table.index.isin(expression.index)]
-    columns = [(plain_name(name), measured[name]) for name in measured]
-    names = {name for name, _ in columns}
-    return [
-        feature
-        for feature in expression.columns.tolist()
-        if (plain := plain_name(feature)) in names
-        and any(name == plain and _is_copy(expression[feature], column) for name, column in columns)
-    ]
-
-
-def _is_copy(feature: pd.Series, column: pd.Series) -> bool:
-    """The same numbers, or a code for each label. A gene may share only its name with a blood test."""
-    column = one_spelling(column)
-    column = column[column != ""]
-    values = feature.loc[column.index]
-    column, values = column[values.notna()], values.dropna()
-    if column.nunique() < 2:
-        return False
-    if any(np.allclose(parse_numbers(column, style)[0], values, rtol=1e-3) for style in ("point", "comma")):
-        return True
-    coded = (values.groupby(column).nunique() == 1).all() and values.nunique() > 1
-    return bool(coded) and 2 * column.nunique() <= len(column)
+def _read_files(spec: CohortSpec, expression: Path, located: Mapping[str, Path]) -> RawCohort:
+    samples = located[spec.samples] if spec.samples else None
+    is_table = file_format(expression) not in (*CONTAINERS, "geo")
+    no_samples = InputError(
+        f"{expression.name} holds expression values alone. Add `samples`: a table with a row for each sample "
+        "and a column for the outcome. For a GEO series, add its accession or series matrix as `geo`."
+    )
+    if is_table and not (samples or spec.geo):
+        raise no_samples
+    table = read_sample_table(samples, spec.sheet.get("samples")) if samples else None
+    sheets = {spec.sheet.get("expression", "").casefold(), spec.sheet.get("samples", "").casefold()}
+    if is_table and samples and samples.samefile(expression) and len(sheets) == 1:
+        raise InputError(
+            "`expression` and `samples` are the same file, so clinical columns would be taken for genes. "
+            "Save the two parts as separate tables or, in a workbook, name their two sheets with `sheet`."
+        )
+    series = read_sample_table(matrix_in(located[spec.geo])) if spec.geo else None
+    raw = read_expression_file(
+        expression,
+        samples=table if series is None else series,
+        sheet=spec.sheet,
+        assay=spec.assay,
+        scale=spec.scale,
+        max_ct=spec.max_ct,
+    )
+    if series is not None and table is not None:
+        raw = add_sample_table(raw, table)
+    if raw.samples.columns.empty:
+        raise no_samples
+    return raw

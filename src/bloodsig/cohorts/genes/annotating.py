@@ -10,8 +10,10 @@ from bloodsig.cohorts.genes.names import (
     DATE_PRONE,
     entrez_id,
     is_date,
+    is_ensembl,
     is_number,
     split_genes,
+    without_number,
     without_version,
 )
 from bloodsig.errors import InputError, examples
@@ -43,9 +45,24 @@ def annotate(
         renamed = given["symbol"].isin(namer.renamed) & ~several & given["symbol"].ne(result["symbol"])
         result["renamed_from"] = given["symbol"].where(renamed, "")
     notes += namer.notes()
+    if (unnamed := result["symbol"].ne("") & result["symbol"].eq(_ensembl_ids(result.index))).any():
+        result["symbol"] = result["symbol"].mask(unnamed, "")
+        if result["symbol"].eq("").all():
+            advice = "" if hgnc else " Add `hgnc: download` to the study, or give the cohort an `annotation`."
+            notes.append(f"No feature has a gene symbol: the ids are Ensembl's.{advice}")
     if several.any():
         notes.append(f"Features that measure several genes, and so stand for none: {several.sum():,}.")
     return result, notes
+
+
+def gene_names(features: pd.DataFrame) -> pd.Series:
+    """What each feature is matched by: its symbol, or else its Ensembl id without the version, or ""."""
+    return features["symbol"].mask(features["symbol"].eq(""), _ensembl_ids(features.index))
+
+
+def _ensembl_ids(ids: pd.Index) -> pd.Series:
+    names = (without_number(str(name)) for name in ids.tolist())
+    return pd.Series([without_version(name) if is_ensembl(name) else "" for name in names], ids, dtype="str")
 
 
 def stands_for_several(features: pd.DataFrame) -> pd.Series:
@@ -59,7 +76,7 @@ def _gene_columns(table: pd.DataFrame) -> pd.DataFrame:
 def _join(own: pd.DataFrame, annotation: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     table = _gene_columns(annotation).rename(index=without_version)
     table = table[~table.index.duplicated()]
-    keys = own.index.map(without_version)
+    keys = own.index.map(without_number).map(without_version)
     absent = own.index[~keys.isin(table.index)]
     if len(absent) == len(own):
         raise InputError(
@@ -73,7 +90,7 @@ def _join(own: pd.DataFrame, annotation: pd.DataFrame) -> tuple[pd.DataFrame, li
 
 
 def _from_ids(ids: pd.Index, hgnc: Hgnc | None) -> tuple[pd.DataFrame, list[str]]:
-    names = ids.to_series().astype("str")
+    names = ids.to_series().astype("str").map(without_number)
     numbers = [name for name in names.tolist() if is_number(name)]
     if len(numbers) * 2 <= len(ids):
         return pd.DataFrame({"symbol": names, "entrez": ""}), []

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from bloodsig.cohorts.cohort import GENE_SEPARATOR, Cohort
-from bloodsig.cohorts.genes.annotating import COLUMNS, stands_for_several
-from bloodsig.cohorts.genes.names import is_date, is_number, symbol_key
+from bloodsig.cohorts.genes.annotating import COLUMNS, gene_names, stands_for_several
+from bloodsig.cohorts.genes.names import is_date, is_number, symbol_key, without_version
 
 # No platform has this many rows, so a longer number is an accession, such as an Affymetrix cluster's.
 _ROW_NUMBER_DIGITS = 6
@@ -20,7 +20,7 @@ class _Feature(NamedTuple):
 
 
 def gene_level(cohort: Cohort) -> pd.Series:
-    """Symbol -> the feature that stands for it: the gene's own probe with the highest mean."""
+    """Gene, as `gene_names` calls it -> the feature that stands for it: its probe with the highest mean."""
     ranked = _ranked(cohort)
     single = ranked[~stands_for_several(ranked) & ranked["symbol"].ne("")].drop_duplicates("symbol")
     symbols = pd.Index(single["symbol"], name="symbol")
@@ -42,12 +42,12 @@ def match_features(wanted: pd.DataFrame, cohort: Cohort, *, platform: str = "") 
 def _ranked(cohort: Cohort) -> pd.DataFrame:
     """The features that have values, highest mean first; ties go by id, so row order plays no part."""
     means = cohort.expression.mean().dropna().sort_index().sort_values(ascending=False, kind="stable")
-    return cohort.features.loc[means.index]
+    return cohort.features.assign(symbol=gene_names(cohort.features)).loc[means.index]
 
 
 def _features(table: pd.DataFrame) -> list[_Feature]:
     genes = table.reindex(columns=COLUMNS, fill_value="").fillna("")
-    return list(map(_Feature, table.index.tolist(), genes["symbol"].tolist(), genes["entrez"].tolist()))
+    return list(map(_Feature, table.index.tolist(), gene_names(genes).tolist(), genes["entrez"].tolist()))
 
 
 class _Index:
@@ -57,6 +57,7 @@ class _Index:
         ranked = _ranked(cohort)
         self.same_platform = same_platform
         self.by_id = {feature.id: feature for feature in _features(ranked)}
+        self.by_bare_id = {without_version(name): self.by_id[name] for name in reversed(self.by_id)}
         self.rank = {name: rank for rank, name in enumerate(self.by_id)}
         self.by_entrez: dict[str, list[_Feature]] = defaultdict(list)
         self.by_symbol: dict[str, list[_Feature]] = defaultdict(list)
@@ -76,7 +77,7 @@ class _Index:
                     table[key].append(feature)
 
     def match(self, wanted: _Feature) -> tuple[str, str, str]:
-        twin = self.by_id.get(wanted.id)
+        twin = self.by_id.get(wanted.id) or self.by_bare_id.get(without_version(wanted.id))
         if twin and self._is_same(wanted, twin):
             return twin.id, "id", ""
         if GENE_SEPARATOR in wanted.symbol + wanted.entrez:

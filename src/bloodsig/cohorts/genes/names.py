@@ -1,11 +1,13 @@
 """How files spell genes: lists in one cell, Entrez and Ensembl ids, and what spreadsheets leave behind."""
 
 import re
+from collections import Counter
+from collections.abc import Collection
 
 _SEPARATORS = re.compile(r"//+|[|;,]")
 _NO_GENE = {"", "-", "--", "---", "na", "n/a", "#n/a", "nan", "null", "none"}
 _ENTREZ = re.compile(r"(?:LOC)?([1-9][0-9]*)(?:\.0)?")
-_ENSEMBL = re.compile(r"(ENSG[0-9]{11})(?:\.[0-9]+)?", re.I)
+_ENSEMBL = re.compile(r"(ENS[A-Z]{0,3}[GT][0-9]{11})(?:\.[0-9]+)?", re.I)
 _MONTH = r"(?:mar|sep|sept|dec|oct|nov|feb|apr|mrz|dez|okt)"
 _DATE = re.compile(
     rf"\d\d?[-./ ] ?{_MONTH}\.?(?:[-./ ]\d{{2,4}})?|{_MONTH}[-/ ]\d\d"
@@ -40,9 +42,29 @@ def entrez_id(name: str) -> str:
 
 
 def without_version(name: str) -> str:
-    """An Ensembl gene id loses its version; any other name stays as it is."""
+    """An Ensembl id loses its version; any other name stays as it is."""
     found = _ENSEMBL.fullmatch(name)
     return found[1].upper() if found else name
+
+
+def is_ensembl(name: str) -> bool:
+    return _ENSEMBL.fullmatch(name) is not None
+
+
+def in_versions_of(ids: list[str], wanted: Collection[str]) -> list[str]:
+    """The ids, with each Ensembl id in the version that `wanted` has, if that leaves no doubt."""
+    spelling = {without_version(name): name for name in wanted if is_ensembl(name)}
+    if not spelling:
+        return ids
+    versions = Counter(map(without_version, set(ids)))
+    wanted_versions = Counter(map(without_version, set(wanted)))
+    spelling = {bare: name for bare, name in spelling.items() if versions[bare] == wanted_versions[bare] == 1}
+    return [spelling.get(without_version(name), name) for name in ids]
+
+
+def without_number(name: str) -> str:
+    """The id in the file: a table's second row for Y_RNA is read as `Y_RNA (2)`."""
+    return re.sub(r" \([0-9]+\)$", "", name) if name.endswith(")") else name
 
 
 def symbol_key(name: str) -> str:
@@ -57,4 +79,4 @@ def is_number(name: str) -> bool:
 
 def is_date(name: str) -> bool:
     """Whether this is what a spreadsheet makes of a symbol such as MARCH3."""
-    return _DATE.fullmatch(name.partition(" (")[0]) is not None  # a second 1-Mar is read as "1-Mar (2)"
+    return _DATE.fullmatch(without_number(name)) is not None

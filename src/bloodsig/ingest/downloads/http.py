@@ -10,18 +10,21 @@ from time import sleep
 from typing import TypeVar
 
 import requests
+from requests.adapters import HTTPAdapter
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TransferSpeedColumn
+from urllib3 import Retry
 
 from bloodsig import __version__
 from bloodsig.errors import InputError
 from bloodsig.ingest.tables.files import DamagedFile
 
 ATTEMPTS = 5
-ATTEMPTS_IF_ABSENT = 3  # NCBI's 403 and 404 can pass, but most are meant
 LONGEST_WAIT = 60  # seconds, whatever the server asks for
 TIMEOUT = 60  # seconds of silence
 MAX_BYTES = 4_000_000_000
+
+_PASSING = (403, 404, 408, 429, *range(500, 600))  # at NCBI even a 403 or 404 can pass
 
 # Environment variable -> the address that it replaces, for a mirror.
 ADDRESSES = {
@@ -42,11 +45,6 @@ class Absent(DownloadError):
     """The server kept saying that it has no such file."""
 
 
-class _Refusal(Exception):
-    def __init__(self, response: requests.Response) -> None:
-        self.response = response
-
-
 def address(variable: str, path: str) -> str:
     return f"{(os.environ.get(variable) or ADDRESSES[variable]).rstrip('/')}/{path}"
 
@@ -64,55 +62,63 @@ def scratch(cache: Path) -> Iterator[Path]:
         ) from error
 
 
-def download(url: str, file: Path, check: Callable[[Path], Checked]) -> Checked:
-    """Save `url` as `file` and return what `check` makes of it. A DamagedFile from `check` is retried."""
-    attempt = absences = 0
-    while True:
-        attempt += 1
-        wait = 2 ** (attempt - 1)
+def download(url: str, file: Path, check: Callable[[Path], Checked], attempts: int = ATTEMPTS) -> Checked:
+    """Save `url` as `file` and return what `check` makes of it.
+
+    urllib3 retries failed connections and refusals. A bad body shows only later, so it is retried here.
+    """
+    for attempt in range(attempts):
+        if attempt:
+            sleep(2 ** (attempt - 1))
         try:
-            _save(url, file)
+            _save(url, file, attempts)
             return check(file)
-        except _Refusal as error:
-            status, asked = error.response.status_code, error.response.headers.get("Retry-After", "")
-            cause = f"the server answered {status} {error.response.reason}."
-            absences += status in (403, 404)
-            if absences == ATTEMPTS_IF_ABSENT:
-                raise Absent(f"Cannot download {url}: {cause}") from error
-            if status < 500 and status not in (403, 404, 408, 429):
-                raise DownloadError(f"Cannot download {url}: {cause}") from error
-            wait = max(wait, min(int(asked), LONGEST_WAIT)) if asked.isdecimal() else wait
-        except requests.RequestException as error:
-            if isinstance(error, ValueError):
-                raise DownloadError(f"Cannot download {url}: {error}") from error
-            cause = _network_cause(error)
         except DamagedFile as error:
-            cause = str(error)
-        if attempt == ATTEMPTS:
-            raise DownloadError(f"Cannot download {url} after {ATTEMPTS} attempts: {cause}")
-        print(f"{file.name}: {cause} Trying again in {wait} s.", file=sys.stderr)
-        sleep(wait)
+            cause = error
+        except requests.RequestException as error:
+            raise DownloadError(f"Cannot download {url}: {_network_cause(error)}") from error
+    raise DownloadError(f"Cannot download {url}: {cause}") from cause
+
+
+@contextmanager
+def _get(url: str, attempts: int) -> Iterator[requests.Response]:
+    retry = Retry(
+        attempts - 1,
+        status_forcelist=_PASSING,
+        backoff_factor=0.5,
+        retry_after_max=LONGEST_WAIT,
+        raise_on_status=False,
+    )
+    with requests.Session() as session:
+        session.headers["User-Agent"] = f"bloodsig/{__version__}"
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, HTTPAdapter(max_retries=retry))
+        with session.get(url, stream=True, timeout=TIMEOUT) as response:
+            if response.status_code != 200:
+                kind = Absent if response.status_code in (403, 404) else DownloadError
+                raise kind(
+                    f"Cannot download {url}: the server answered {response.status_code} {response.reason}."
+                )
+            try:
+                yield response
+            except requests.RequestException as error:
+                raise DamagedFile("the connection broke, and the download was truncated.") from error
 
 
 def _network_cause(error: requests.RequestException) -> str:
     if isinstance(error, requests.exceptions.SSLError):
         return "the server's certificate was not accepted. Behind a proxy, set REQUESTS_CA_BUNDLE."
-    if isinstance(error, requests.exceptions.ChunkedEncodingError):
-        return "the connection broke, and the download was truncated."
     if isinstance(error, requests.ConnectionError | requests.Timeout):
         return "the server cannot be reached, or stopped answering. Is this machine offline?"
     return f"{error}"
 
 
-def _save(url: str, file: Path) -> None:
+def _save(url: str, file: Path, attempts: int) -> None:
     console = Console(stderr=True)
     if not console.is_terminal:
         print(f"Downloading {file.name}", file=sys.stderr)
     columns = TextColumn("{task.description}"), BarColumn(), DownloadColumn(), TransferSpeedColumn()
-    headers = {"User-Agent": f"bloodsig/{__version__}"}
-    with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT) as response:
-        if response.status_code != 200:
-            raise _Refusal(response)
+    with _get(url, attempts) as response:
         length = response.headers.get("Content-Length", "")
         total = int(length) if length.isdecimal() else 0
         with (

@@ -5,10 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from bloodsig.cohorts.cohort import RawCohort
+from bloodsig.cohorts.genes.names import without_number
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.annotation import read_annotation
-from bloodsig.ingest.downloads.cache import annotation_in, fetch
+from bloodsig.ingest.downloads.cache import annotation_in, fetch, missing_annotation_advice, was_refused
 from bloodsig.ingest.geo.series_matrix import read_series_matrix
+from bloodsig.ingest.tables.matrix_columns import Known
+from bloodsig.ingest.tables.matrix_labels import Options
+from bloodsig.study import Scale
 from bloodsig.study.sources import sources
 
 
@@ -25,19 +29,27 @@ def read_geo(path: str | Path) -> RawCohort:
     path = Path(path)
     if not path.exists() and re.fullmatch(r"(GDS|GSM|GPL)\d+", path.name, re.I):
         raise InputError(f"{path.name} is not a series. Give the accession that starts with GSE.")
-    return _read_folder(path) if path.is_dir() else read_series_matrix(path)
+    return read_series(path)
 
 
-def _read_folder(folder: Path) -> RawCohort:
-    matrices = sorted(folder.glob("[!.]*series_matrix*"))
+def matrix_in(path: Path) -> Path:
+    """The series matrix itself, given it or the folder that holds it."""
+    matrices = sorted(path.glob("[!.]*series_matrix*")) if path.is_dir() else [path]
     if len(matrices) != 1:
         found = examples(matrix.name for matrix in matrices) or "none"
-        raise InputError(f"{folder} should hold one series matrix file, but holds {found}. Name the file.")
-    cohort = read_series_matrix(matrices[0])
-    file = annotation_in(folder, cohort.platform)
+        raise InputError(f"{path} should hold one series matrix file, but holds {found}. Name the file.")
+    return matrices[0]
+
+
+def read_series(path: Path, scale: Scale | None = None, *, has_annotation: bool = False) -> RawCohort:
+    """A series matrix, with the genes of the platform's annotation if its folder holds that."""
+    cohort = read_series_matrix(matrix_in(path), Options(Known.of(None, None, None), scale=scale))
+    file = annotation_in(path, cohort.platform)
     if file is None:
-        return cohort
-    annotation, features = read_annotation(file), cohort.features.index
+        lacking = was_refused(path, cohort.platform) and not has_annotation
+        advice = [f"The features have no gene names. {missing_annotation_advice(cohort.platform)}"]
+        return replace(cohort, notes=cohort.notes + advice * lacking)
+    annotation, features = read_annotation(file), cohort.features.index.map(without_number)
     annotated = features.isin(annotation.index)
     notes = []
     if not annotation.ne("").any(axis=None):
@@ -47,4 +59,5 @@ def _read_folder(folder: Path) -> RawCohort:
             f"GEO's annotation of {cohort.platform} lacks {(~annotated).sum():,} of {len(features):,} "
             f"features: {examples(features[~annotated])}."
         )
-    return replace(cohort, features=annotation.reindex(features, fill_value=""), notes=cohort.notes + notes)
+    genes = annotation.reindex(features, fill_value="").set_axis(cohort.features.index)
+    return replace(cohort, features=genes, notes=cohort.notes + notes)

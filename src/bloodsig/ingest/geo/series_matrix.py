@@ -9,12 +9,16 @@ from pathlib import Path
 import pandas as pd
 
 from bloodsig.cohorts.cohort import RawCohort
+from bloodsig.cohorts.genes.names import in_versions_of
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.geo.samples import CHARACTERISTICS, FIELDS, sample_table
 from bloodsig.ingest.geo.text import open_lines, tag, unquote
 from bloodsig.ingest.tables.files import MAX_WHOLE_BYTES, DamagedFile
+from bloodsig.ingest.tables.matrix_columns import Known
+from bloodsig.ingest.tables.matrix_labels import Options
 from bloodsig.ingest.tables.numbers import find_style
 from bloodsig.ingest.tables.numeric_reader import check_size, read_block
+from bloodsig.ingest.tables.repeats import combine_repeats, feature_ids
 from bloodsig.ingest.tables.text import unique_ids
 
 SIMULATED_SUMMARY = "Simulated by bloodsig simulate. Not real data."
@@ -22,6 +26,7 @@ SIMULATED_SUMMARY = "Simulated by bloodsig simulate. Not real data."
 _BEGIN, _END = "!series_matrix_table_begin", "!series_matrix_table_end"
 _KEPT = {
     "!series_summary",
+    "!series_geo_accession",
     "!series_supplementary_file",
     "!series_platform_id",
     *(f"!sample_{field}" for field in (*FIELDS, *CHARACTERISTICS, "geo_accession", "data_row_count")),
@@ -35,33 +40,63 @@ _OTHER_RECORDS = {
 }
 _INFINITE = re.compile(r"(?<=\t)[+-]?inf(?:inity)?(?=\t|$)", re.I)
 _STYLE_LINES = 20
+_MAX_METADATA_LINES = 100_000
+_ACCESSION = "geo_accession"
+_LIBRARY_NAME = r"(?i)^(?:library|column|sample) name[^:]*: *(.+)"
 
 Metadata = dict[str, list[list[str]]]  # tag -> its lines -> their cells
 
 
-def read_series_matrix(path: Path) -> RawCohort:
+class NoTable(InputError):
+    """The series keeps its values in supplementary files, as RNA-seq series do."""
+
+
+def read_series_matrix(path: Path, options: Options | None = None) -> RawCohort:
     """The expression table and the samples' descriptions. The features are not annotated."""
+    options = options or Options(Known.of(None, None, None))
     with open_lines(path) as lines:
         metadata = _read_metadata(lines, path.name)
-        expression, notes = _read_table(lines, metadata, path.name)
+        expression, notes = _read_table(lines, metadata, path.name, options)
         # Reading to the end also makes gzip check its sum.
         if any(tag(line) == _BEGIN for line in lines):
             raise InputError(f"{path.name} holds more than one series matrix. Give one file for each cohort.")
     samples, sample_notes = _samples(metadata, expression.index, path.name)
-    return RawCohort(
+    raw = RawCohort(
         expression if samples.index.equals(expression.index) else expression.loc[samples.index],
         samples,
         pd.DataFrame(index=expression.columns),
         platform=_platform(metadata),
         notes=notes + sample_notes,
-        simulated=any(SIMULATED_SUMMARY in text for text in _values(metadata, "!series_summary")),
+        simulated=_is_simulated(metadata),
     )
+    return combine_repeats(raw, options.scale, path.name)
 
 
-def read_platform_id(path: Path) -> str:
-    """The platform's accession, from the top of the file alone; "" if it does not name exactly one."""
+def read_series_samples(path: Path) -> pd.DataFrame:
+    """The samples alone, as a sample table for values that are kept in another file."""
     with open_lines(path) as lines:
-        return _platform(_read_metadata(lines, path.name))
+        metadata = _read_metadata(lines, path.name)
+    if not _values(metadata, "!sample_geo_accession"):
+        raise InputError(f"{path.name} names no samples: it has no !Sample_geo_accession line.")
+    samples, _ = _samples(metadata, None, path.name)
+    for column in samples.filter(regex="^description"):
+        named = samples[column].str.extract(_LIBRARY_NAME, expand=False)
+        if named.notna().all() and "library_name" not in samples:
+            samples["library_name"] = named
+    table = samples.drop(columns=_ACCESSION, errors="ignore").reset_index(names=_ACCESSION)
+    table.attrs = {"ids": _ACCESSION, "simulated": _is_simulated(metadata)}
+    return table
+
+
+def _is_simulated(metadata: Metadata) -> bool:
+    return any(SIMULATED_SUMMARY in text for text in _values(metadata, "!series_summary"))
+
+
+def platform_to_annotate(path: Path) -> str:
+    """The platform's accession, from the top of the file; "" if it names several, or there is no table."""
+    with open_lines(path) as lines:
+        metadata = _read_metadata(lines, path.name)
+        return "" if _END in map(tag, islice(lines, 2)) else _platform(metadata)
 
 
 def _values(metadata: Metadata, name: str) -> list[str]:
@@ -77,7 +112,7 @@ def _platform(metadata: Metadata) -> str:
 def _read_metadata(lines: Iterator[str], name: str) -> Metadata:
     metadata: Metadata = defaultdict(list)
     recognised, size = False, 0
-    for line in lines:
+    for line in islice(lines, _MAX_METADATA_LINES):
         first = tag(line)
         if first == _BEGIN:
             return metadata
@@ -100,12 +135,14 @@ def _read_metadata(lines: Iterator[str], name: str) -> Metadata:
     if recognised:
         raise DamagedFile(f"{name} is truncated: it ends before {_BEGIN}. Download it again.")
     raise DamagedFile(
-        f"{name} is not a GEO series matrix: it has no !Series_ lines in UTF-8 text. "
+        f"{name} is not a GEO series matrix: it has no !Series_ lines. "
         "Give an ordinary table as `expression`, with `samples`."
     )
 
 
-def _read_table(lines: Iterator[str], metadata: Metadata, name: str) -> tuple[pd.DataFrame, list[str]]:
+def _read_table(
+    lines: Iterator[str], metadata: Metadata, name: str, options: Options
+) -> tuple[pd.DataFrame, list[str]]:
     infinite = 0
 
     def rows() -> Iterator[str]:
@@ -131,25 +168,31 @@ def _read_table(lines: Iterator[str], metadata: Metadata, name: str) -> tuple[pd
         raise _no_table(metadata, name)
     style = find_style((unquote(cell) for line in head for cell in line.split("\t")[1:]), name)
     numeric = range(1, len(header))
-    text, values = read_block(chain(head, table), header, numeric, separator="\t", name=name, style=style)
-    samples, features = unique_ids(header[1:], "sample", name), unique_ids(text[0].tolist(), "feature", name)
+    text, values = read_block(
+        chain(head, table), header, numeric, separator="\t", name=name, style=style, dtype=options.dtype
+    )
+    samples = unique_ids(header[1:], "sample", name)
+    features = feature_ids(in_versions_of(text[0].tolist(), options.known.features), name)
     notes = [f"Infinite values in {name}, read as missing: {infinite:,}."] if infinite else []
     return pd.DataFrame(values.T, samples, features, copy=False), notes
 
 
-def _no_table(metadata: Metadata, name: str) -> InputError:
-    files = _values(metadata, "!series_supplementary_file")
-    return InputError(
-        f"{name} has no expression table. The values are in the series' "
-        f"supplementary files{': ' + examples(files) if files else ' on its GEO page'}. "
-        "Give one of them as `expression`, with `samples`."
+def _no_table(metadata: Metadata, name: str) -> NoTable:
+    files = [file for file in _values(metadata, "!series_supplementary_file") if file.upper() != "NONE"]
+    series = next(iter(_values(metadata, "!series_geo_accession")), "GSE...")
+    listed = "".join(f"\n  {file}" for file in files) or " see its GEO page."
+    return NoTable(
+        f"{name} has no expression table, as is usual for RNA-seq. Keep the series as `geo`, download the "
+        "table of values, and give it as `expression`. That can be NCBI's own counts, "
+        f"{series}_raw_counts_GRCh38.p13_NCBI.tsv.gz, if the series' GEO page offers them, or one of its "
+        f"supplementary files:{listed}"
     )
 
 
-def _samples(metadata: Metadata, in_table: pd.Index, name: str) -> tuple[pd.DataFrame, list[str]]:
+def _samples(metadata: Metadata, in_table: pd.Index | None, name: str) -> tuple[pd.DataFrame, list[str]]:
     listed = [cell for cells in metadata.get("!sample_geo_accession", [])[:1] for cell in cells if cell]
-    samples = unique_ids(listed, "sample", name) if listed else in_table
-    if set(samples) != set(in_table):
+    samples = unique_ids(listed, "sample", name) if listed or in_table is None else in_table
+    if in_table is not None and set(samples) != set(in_table):
         raise InputError(
             f"{name} describes other samples than its table holds. Only described: "
             f"{examples(samples.difference(in_table)) or 'none'}. Only in the table: "

@@ -25,7 +25,10 @@ class Layout(NamedTuple):
 
 def find_layout(file: IO[bytes], name: str, errors: str = "strict", sheet: str | None = None) -> Layout:
     """Read the top of a text file or workbook, past any title and empty rows."""
-    separator, top, lines = read_top(file, name, errors, sheet)
+    return layout_of(*read_top(file, name, errors, sheet), name)
+
+
+def layout_of(separator: str, top: list[str], lines: Iterator[str], name: str) -> Layout:
     reader = csv.reader(top, delimiter=separator, skipinitialspace=True)
     rows, ends = [], []
     for row in reader:

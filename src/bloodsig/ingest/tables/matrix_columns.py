@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import pandas as pd
 
+from bloodsig.cohorts.genes.names import without_version
 from bloodsig.errors import InputError, examples
-from bloodsig.ingest.tables.numbers import MISSING, looks_numeric
+from bloodsig.ingest.tables.numbers import MISSING, UNDETERMINED, looks_numeric
+from bloodsig.ingest.tables.sample_names import r_name, undecorated
 from bloodsig.ingest.tables.text import plain_name
 
 # Column names, in lower case and without punctuation.
-_SYMBOL = re.compile(r"(gene|hgnc)?symbols?|(external)?genename")
+_SYMBOL = re.compile(r"(gene|hgnc)?symbols?|(external)?genename|featurename")
 _ENTREZ = re.compile(r"entrez(gene)?(id)?|ncbigeneid|locuslink")
 _FEATURE_IDS = re.compile(r"(gene|probe|probeset|feature|transcript|symbol|ensembl).*|idref")
 _SAMPLE_IDS = re.compile(r"(sample|subject|patient|participant)s?(id|name)?")
@@ -21,12 +23,33 @@ _NOT_VALUES = re.compile(
     "(gene|effective|transcript)?(length|start|end|id)(position|bp)?|arrayaddressid"
 )
 _OTHER_HEADINGS = re.compile(r"(gene|probe|feature|transcript|protein|mirna|target|name)s?|ensembl|hugo|x|v1")
+# Stand-ins for numbers: undetermined wells, failed formulas, and counts in cells formatted as dates.
+_FOR_A_NUMBER = re.compile(rf"{UNDETERMINED}|#(DIV/0|NUM|VALUE|REF)!|(1899|19[01]\d)-\d\d-\d\d.*")
 _FRACTION = re.compile(r"[.,]0*[1-9]")
+_SOME_IDS = 200
 
 
 class Known(NamedTuple):
     samples: frozenset[str]
     features: frozenset[str]
+
+    @classmethod
+    def of(
+        cls, samples: Iterable[str] | None, features: Iterable[str] | None, table: pd.DataFrame | None
+    ) -> Self:
+        ids = {*(() if samples is None else samples), *(() if table is None else possible_ids(table))}
+        return cls(frozenset(ids - {""}), frozenset(() if features is None else features) - {""})
+
+
+def possible_ids(table: pd.DataFrame) -> set[str]:
+    """The cells of a sample table's columns that are named as ids, or are varied enough to hold them."""
+    filled = {column: table[column][table[column] != ""] for column in table}
+    return {
+        cell
+        for column, cells in filled.items()
+        if 2 * cells.nunique() > len(cells) or _SAMPLE_IDS.fullmatch(plain_name(column))
+        for cell in cells
+    }
 
 
 def has_headings(corner: str, beside: Iterable[str]) -> bool:
@@ -52,7 +75,9 @@ def numeric_columns(header: list[str], head: Sequence[Sequence[str]], known: Kno
         if not cells:
             return bool(header[at])
         # A few words among numbers are mistakes to report, not a reason to drop the column.
-        return 2 * sum(map(looks_numeric, cells)) >= len(cells)
+        return 2 * sum(looks_numeric(cell) or bool(_FOR_A_NUMBER.fullmatch(cell)) for cell in cells) >= len(
+            cells
+        )
 
     if not head:
         raise InputError(f"{name} has no rows below its header.")
@@ -116,8 +141,15 @@ def _starts_with_row_numbers(text: pd.DataFrame, header: list[str], known: Known
 
 def samples_in_rows(down: list[str], across: list[str], corner: str, known: Known) -> bool:
     def share(ids: list[str], among: frozenset[str]) -> float:
-        folded = {label.casefold() for label in among}
-        return len(folded.intersection(map(str.casefold, ids))) / len(ids)
+        folded = {without_version(label).casefold() for label in among}
+        return (
+            len(folded.intersection(without_version(label).casefold() for label in ids)) / len(ids)
+            if among
+            else 0
+        )
+
+    def rewritten(ids: list[str]) -> int:
+        return sum(not listed.isdisjoint(map(r_name, undecorated(label))) for label in ids[:_SOME_IDS])
 
     evidence = (
         share(down, known.samples)
@@ -129,6 +161,9 @@ def samples_in_rows(down: list[str], across: list[str], corner: str, known: Know
         return evidence > 0
     if _FEATURE_IDS.fullmatch(corner):
         return False
+    listed = set(map(r_name, known.samples))
+    if evidence := rewritten(down) - rewritten(across):
+        return evidence > 0
     return bool(_SAMPLE_IDS.fullmatch(corner)) or len(down) < len(across)
 
 

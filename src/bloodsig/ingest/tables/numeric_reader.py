@@ -5,6 +5,7 @@ is the same for a table with 96 columns and for one with 500,000.
 """
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -16,7 +17,7 @@ import pyarrow.csv as pacsv
 from numpy.typing import DTypeLike
 
 from bloodsig.errors import InputError
-from bloodsig.ingest.tables.numbers import MISSING, Style, parse_numbers
+from bloodsig.ingest.tables.numbers import MISSING, UNDETERMINED, Style, find_style, parse_numbers
 
 MAX_VALUES = 500_000_000
 MAX_FEATURES = 1_000_000
@@ -27,7 +28,11 @@ _CHUNK_CELLS = 500_000
 
 class Block(NamedTuple):
     text: pd.DataFrame  # the other columns, labelled by their position in the file
-    values: np.ndarray  # lines by numeric columns; NaN where missing
+    values: np.ndarray  # lines by numeric columns; NaN where missing, and infinite where a Ct is undetermined
+
+
+class NeedsCtScale(InputError):
+    """The file holds Ct values, and can be read once the scale says so."""
 
 
 def check_size(rows: int, columns: int, name: str) -> None:
@@ -46,12 +51,14 @@ def read_block(
     *,
     separator: str,
     name: str,
-    style: Style = "point",
+    style: Style | None = "point",
     dtype: DTypeLike = np.float32,
+    is_ct: bool = False,
 ) -> Block:
     """Read the lines below a header. `numeric` lists the positions of the numeric columns, in order.
 
     Errors name the file by `name`, a column by `header` and a row by its first cell. Empty rows are skipped.
+    With no `style`, the first cells that hold a point or a comma settle it.
     """
     numeric = list(numeric)
     others = sorted(set(range(len(header))) - set(numeric))
@@ -61,9 +68,13 @@ def read_block(
     data = bytearray()
 
     def convert() -> None:
+        nonlocal style
         check_size(len(text), len(numeric), name)
         rows = [cells[0] if cells else "" for cells in text[len(text) - len(pending) :]]
-        data.extend(_convert(pending, separator, style, np.dtype(dtype), name, rows, columns).data)
+        cells = _one_per_line(pending, separator)
+        if style is None and (b"." in cells or b"," in cells):
+            style = find_style(_column(cells, pa.string()).unique().to_pylist(), name, separator)
+        data.extend(_convert(cells, style or "point", np.dtype(dtype), is_ct, name, rows, columns).data)
         pending.clear()
 
     for cells, numbers in _cut(iter(lines), len(header), numeric, others, separator, name):
@@ -131,27 +142,29 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"').strip() if cell[:1] == cell[-1:] == '"' else cell
 
 
-def _convert(
-    parts: list[str],
-    separator: str,
-    style: Style,
-    dtype: np.dtype,
-    name: str,
-    rows: list[str],
-    columns: list[str],
-) -> np.ndarray:
-    one_per_line = bytes.maketrans(separator.encode(), b"\n")
-    data = b"".join(
-        (part + "\n").encode() if part[:1] == '"' else (part + "\n").encode().translate(one_per_line)
-        for part in parts
+def _one_per_line(parts: list[str], separator: str) -> bytes:
+    cut = bytes.maketrans(separator.encode(), b"\n")
+    return b"".join(
+        (part + "\n").encode() if part[:1] == '"' else (part + "\n").encode().translate(cut) for part in parts
     )
+
+
+def _convert(
+    data: bytes, style: Style, dtype: np.dtype, is_ct: bool, name: str, rows: list[str], columns: list[str]
+) -> np.ndarray:
     try:
-        values = _column(data, pa.from_numpy_dtype(dtype), "," if style == "comma" else ".").to_numpy()
+        values = _column(
+            data, pa.from_numpy_dtype(dtype), "." if style in ("point", "grouped") else ","
+        ).to_numpy()
         bad = np.isinf(values)
     except pa.ArrowInvalid:  # thousands separators, a rare spelling of "missing", or a word
-        parsed, bad = parse_numbers(_column(data, pa.string()).to_pandas(), style)
+        cells = _column(data, pa.string()).to_pandas()
+        parsed, bad = parse_numbers(cells, style)
         bad |= np.abs(parsed) > np.finfo(dtype).max
         values = np.where(bad, np.nan, parsed).astype(dtype)
+        if is_ct:
+            undetermined = cells.str.strip().str.fullmatch(UNDETERMINED).to_numpy(bool)
+            values[undetermined], bad = np.inf, bad & ~undetermined
     if bad.any():
         at = int(bad.argmax())
         row, column = divmod(at, len(columns))
@@ -173,5 +186,13 @@ def _column(data: bytes, kind: pa.DataType, decimal_point: str = ".") -> pa.Chun
 
 
 def not_a_number(name: str, cell: str, row: str, column: str) -> InputError:
-    hint = " If it is the logarithm of 0, give the values before logging." if "-inf" in cell.lower() else ""
-    return InputError(f"{name}: {cell!r} in row {row!r}, column {column!r} is not a finite number.{hint}")
+    message = f"{name}: {cell!r} in row {row!r}, column {column!r} is not a finite number."
+    if re.fullmatch(UNDETERMINED, cell.strip()):
+        return NeedsCtScale(f"{message} If the values are Ct, give `scale: ct`.")
+    if "-inf" in cell.lower():
+        message += " If it is the logarithm of 0, give the values before logging."
+    elif re.match(r"\d{4}-\d\d-\d\d|\d+:\d\d|\d+ days?,", cell):
+        message += " If the cell is formatted as a date or a time, set its format to General."
+    elif cell.startswith("#"):
+        message += " Mend the formula, or empty the cell if the value is missing."
+    return InputError(message)

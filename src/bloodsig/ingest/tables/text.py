@@ -68,7 +68,7 @@ def plain_name(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
-def _check_cells(cells: int, name: str) -> None:
+def check_cells(cells: int, name: str) -> None:
     if cells > MAX_TEXT_CELLS:
         raise InputError(f"{name} has over {MAX_TEXT_CELLS:,} cells, the limit for a table of text.")
 
@@ -86,13 +86,13 @@ def _text_rows(lines: Iterable[str], separator: str, width: int, name: str) -> l
             raise InputError(f"{name}: row {row[0][:40]!r} has a quotation mark that is never closed.")
         if any(row):
             rows.append(row[:width] + [""] * (width - len(row)))
-            _check_cells(len(rows) * width, name)
+            check_cells(len(rows) * width, name)
     return rows
 
 
 def _parquet_rows(file: IO[bytes], name: str) -> tuple[list[str], list[list[str]]]:
     with open_parquet(file, name) as parquet:
-        _check_cells(parquet.metadata.num_rows * parquet.metadata.num_columns, name)
+        check_cells(parquet.metadata.num_rows * parquet.metadata.num_columns, name)
         order, header = data_columns(parquet)
         table = parquet.read()
     columns = [[as_typed(cell).strip() for cell in table.column(at).to_pylist()] for at in order]
@@ -109,6 +109,11 @@ def find_column(table: pd.DataFrame, name: str) -> str:
     twins = [column for column in (*found, f"{found[0]} (2)") if column in table]
     if any(not table[twin].equals(table[found[0]]) for twin in twins):
         raise InputError(f"{source} has more than one column named {name!r}, and they differ.")
+    if samples := table.attrs.get("conflicts", {}).get(found[0]):
+        raise InputError(
+            f"{source} has duplicate sample ids whose rows differ in {found[0]!r}: {samples}. "
+            "Give each sample one value there."
+        )
     return found[0]
 
 
@@ -216,7 +221,21 @@ def index_by_sample(table: pd.DataFrame, samples: Collection[str]) -> pd.DataFra
     for other in best[1:]:
         if table[other].is_unique and ids.is_unique and not spelled[other].equals(ids):
             raise InputError(f"Columns {best[0]!r} and {other!r} of {name} both look like the sample ids.")
-    if (twice := ids[ids.duplicated() & (ids != "")]).size:
-        raise InputError(f"{name} has duplicate sample ids in {best[0]!r}: {examples(twice.unique())}.")
     labels = [label or f"(data row {at + 1}, no id)" for at, label in enumerate(ids)]
-    return table.set_axis(pd.Index(labels, name="sample", dtype=str))
+    return _one_row_each(table.set_axis(pd.Index(labels, name="sample", dtype=str)), known)
+
+
+def _one_row_each(table: pd.DataFrame, measured: list[str]) -> pd.DataFrame:
+    """A sample sheet has a row for each lane. Where those rows differ, `find_column` refuses the column."""
+    if table.index.is_unique:
+        return table
+    merged, conflicts = table[~table.index.duplicated()].copy(), {}
+    repeated = table[table.index.duplicated(keep=False)]
+    for column in table:
+        differs = repeated[column].str.casefold().groupby(level=0).nunique() > 1
+        if (ids := differs.index[differs]).size:
+            merged.loc[ids, column] = repeated.loc[ids, column].groupby(level=0).agg("; ".join)
+        if (ids := ids.intersection(measured)).size:
+            conflicts[column] = examples(ids)
+    merged.attrs = table.attrs | {"conflicts": conflicts}
+    return merged

@@ -1,0 +1,181 @@
+"""R's .rds, .rda and .RData files: Bioconductor's containers, matrices and data frames."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+
+from bloodsig.cohorts.cohort import RawCohort
+from bloodsig.errors import InputError, examples
+from bloodsig.ingest.containers.assays import as_text, assay_cohort, choose_assay
+from bloodsig.ingest.containers.r_objects import RValue, read_objects
+from bloodsig.ingest.tables.matrix import read_columns
+from bloodsig.ingest.tables.matrix_columns import samples_in_rows
+from bloodsig.ingest.tables.matrix_labels import Options
+from bloodsig.ingest.tables.numbers import as_typed
+
+
+class _Container(NamedTuple):
+    assays: dict[str, RValue]  # features by samples
+    samples: RValue
+    features: RValue
+    usual: str | None = None  # the assay that the class itself treats as its data
+    feature_names: RValue = RValue()
+    platform: str = ""
+
+
+def read_r_file(path: Path, options: Options) -> RawCohort:
+    """`assay` names an assay or, in a workspace of several tables, an object or `object/assay`."""
+    with _well_formed(path.name):
+        objects = _tables(path)
+        if len(objects) == 1:
+            ((label, value),) = objects.items()
+            assay = options.assay and options.assay.removeprefix(f"{label}/")
+            own_name = assay == label and not ((found := _container(value)) and label in found.assays)
+            assay = None if own_name else assay
+        else:
+            wanted, _, assay = (options.assay or "").partition("/")
+            label = choose_assay(objects, wanted or None, path.name)
+            value = objects[label]
+        if container := _container(value):
+            prefix = f"{label}/" if len(objects) > 1 else ""
+            return _read_container(container, assay, prefix, path.name, options)
+        if assay:
+            raise InputError(f"{path.name} holds one table, and no assay {assay!r}. Leave `assay` out.")
+        return (_read_matrix if value.is_matrix else _read_frame)(value, path.name, options)
+
+
+def read_r_samples(path: Path) -> pd.DataFrame:
+    """The file's one data frame, or its container's samples, with any row names as the first column."""
+    with _well_formed(path.name):
+        found = {label: value for label, value in _tables(path).items() if not value.is_matrix}
+        if len(found) != 1:
+            raise InputError(
+                f"As `samples`, {path.name} must hold one data frame. It holds {examples(found) or 'none'}."
+            )
+        (value,) = found.values()
+        table = (container.samples if (container := _container(value)) else value).frame()
+        return as_text(_with_row_names(table, "column 1"))
+
+
+@contextmanager
+def _well_formed(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, IndexError, RecursionError) as error:
+        raise InputError(f"{name} holds a damaged R object ({error}). Save it again from R.") from error
+
+
+def _tables(path: Path) -> dict[str, RValue]:
+    objects = read_objects(path)
+    top = objects.get("", RValue())
+    if top.type == "VEC" and not _is_table(top):  # a plain list, as getGEO() and tximport() give
+        objects = {label or str(at): part for at, (label, part) in enumerate(top.items(), 1)}
+    if tables := {label: value for label, value in objects.items() if _is_table(value)}:
+        return tables
+    kinds = dict.fromkeys(kind for value in objects.values() for kind in value.classes[:1])
+    raise InputError(
+        f"{path.name} holds no ExpressionSet, SummarizedExperiment, DESeqDataSet, DGEList, matrix of numbers "
+        f"or data frame{f', only {examples(kinds)}' if kinds else ''}. Save one of those with saveRDS()."
+    )
+
+
+def _is_table(value: RValue) -> bool:
+    return value.is_matrix or "data.frame" in value.classes or _container(value) is not None
+
+
+def _container(value: RValue) -> _Container | None:
+    """Known by its slots, so that a class built on one of these is read too."""
+    if value.slot("assayData").node:
+        platform = "".join(value.slot("annotation").strings())
+        return _Container(
+            dict(value.slot("assayData").items()),
+            value.slot("phenoData").slot("data"),
+            value.slot("featureData").slot("data"),
+            "exprs",
+            platform=platform if re.fullmatch(r"GPL\d+", platform) else "",
+        )
+    if value.slot("colData").node:
+        assays, ranges = value.slot("assays"), value.slot("rowRanges")
+        # Before 2019 the assays were a field of a reference class.
+        listed = assays.slot("data") if assays.slot("data").node else assays.slot(".xData").get(".->data")
+        names = (
+            value.slot("NAMES"),
+            *(ranges.slot(part).slot("NAMES") for part in ("ranges", "partitioning")),
+        )
+        return _Container(
+            {label or str(at): part for at, (label, part) in enumerate(listed.slot("listData").items(), 1)},
+            value.slot("colData"),
+            (ranges if ranges.node else value).slot("elementMetadata"),
+            "counts" if "DESeqDataSet" in value.classes else None,
+            next((part for part in names if part.strings()), RValue()),
+        )
+    for kind, assay, samples in (("DGEList", "counts", "samples"), ("EList", "E", "targets")):
+        if kind in value.classes:
+            return _Container({assay: value.get(assay)}, value.get(samples), value.get("genes"))
+    return None
+
+
+def _read_container(
+    found: _Container, assay: str | None, prefix: str, name: str, options: Options
+) -> RawCohort:
+    assays = {prefix + label: part for label, part in found.assays.items() if part.is_matrix}
+    if not assays:
+        raise InputError(f"{name} holds no matrix of numbers. If it is kept on disk, apply as.matrix() in R.")
+    chosen = choose_assay(
+        assays, prefix + assay if assay else None, name, found.usual and prefix + found.usual
+    )
+    values, feature_ids, sample_ids = assays[chosen].matrix()
+    samples, features = found.samples.frame(values.shape[1]), found.features.frame(values.shape[0])
+    # A SummarizedExperiment's own names overrule those on its assays, which renaming leaves as they were.
+    if found.samples.type == "S4" and not isinstance(samples.index, pd.RangeIndex):
+        sample_ids = samples.index.tolist()
+    samples = _named(samples, sample_ids, "samples", name)
+    features = _named(features, found.feature_names.strings() or feature_ids, "genes", name)
+    raw = assay_cohort(values.T, samples, features, name, options)
+    notes = [f"{name}: the assay {chosen!r} is read."] if len(assays) > 1 else []
+    return replace(raw, platform=found.platform, notes=notes + raw.notes)
+
+
+def _named(table: pd.DataFrame, ids: list[str], kind: str, name: str) -> pd.DataFrame:
+    if not ids and isinstance(table.index, pd.RangeIndex):
+        raise InputError(
+            f"{name} gives its {kind} no names. In R, set rownames() and colnames(), and save again."
+        )
+    return table.set_axis(ids) if ids else table
+
+
+def _read_matrix(value: RValue, name: str, options: Options) -> RawCohort:
+    values, down, across = value.matrix()
+    rows, columns = (
+        _named(pd.DataFrame(index=pd.RangeIndex(size)), ids, kind, name)
+        for size, ids, kind in zip(values.shape, (down, across), ("rows", "columns"), strict=True)
+    )
+    if samples_in_rows(down, across, "", options.known):
+        return assay_cohort(values, rows, columns, name, options)
+    return assay_cohort(values.T, columns, rows, name, options)
+
+
+def _read_frame(value: RValue, name: str, options: Options) -> RawCohort:
+    """Read as the same table in a text file would be. It does not bring a sample table."""
+    table = _with_row_names(value.frame(), "")
+    columns = [
+        pa.array(column if column.dtype == float else column.map(as_typed), from_pandas=True)
+        for _, column in table.items()
+    ]
+    raw = read_columns(
+        list(table.columns), [c.type for c in columns], columns.__getitem__, len(table), name, options
+    )
+    return replace(raw, samples=raw.samples[[]])
+
+
+def _with_row_names(table: pd.DataFrame, heading: str) -> pd.DataFrame:
+    unnamed = isinstance(table.index, pd.RangeIndex)
+    return table if unnamed else table.reset_index(names=heading, allow_duplicates=True)

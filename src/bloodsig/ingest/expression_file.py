@@ -1,0 +1,129 @@
+"""Any file of expression values, with its sample table: the one way in for a study and for `predict`."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import DTypeLike
+
+from bloodsig.cohorts.cohort import RawCohort
+from bloodsig.errors import InputError, examples
+from bloodsig.ingest.containers.h5ad import read_h5ad, read_h5ad_samples
+from bloodsig.ingest.containers.r_files import read_r_file, read_r_samples
+from bloodsig.ingest.copied_columns import copied_columns
+from bloodsig.ingest.geo.series_matrix import read_series_matrix, read_series_samples
+from bloodsig.ingest.geo.text import is_geo_file
+from bloodsig.ingest.tables.files import format_of, open_table
+from bloodsig.ingest.tables.matrix import read_matrix
+from bloodsig.ingest.tables.matrix_columns import Known
+from bloodsig.ingest.tables.matrix_labels import Options
+from bloodsig.ingest.tables.sample_names import table_ids
+from bloodsig.ingest.tables.text import index_by_sample, read_table
+from bloodsig.study import Scale
+
+# Format -> the readers of its expression and of its samples. Any other format is a plain table.
+CONTAINERS: dict[str, tuple[Callable[[Path, Options], RawCohort], Callable[[Path], pd.DataFrame]]] = {
+    "r": (read_r_file, read_r_samples),
+    "h5ad": (read_h5ad, read_h5ad_samples),
+}
+_READERS = CONTAINERS | {"geo": (read_series_matrix, read_series_samples)}
+
+
+def read_expression_file(
+    path: Path,
+    *,
+    samples: Path | pd.DataFrame | None = None,
+    sheet: str | Mapping[Literal["expression", "samples"], str] | None = None,
+    assay: str | None = None,
+    scale: Scale | None = None,
+    max_ct: float = 40,
+    features: Collection[str] | None = None,
+    dtype: DTypeLike = np.float32,
+) -> RawCohort:
+    """Read a table, a qPCR export, an R or AnnData file, or a series matrix. Values stay on its scale.
+
+    `samples` is a sample table, as a file or from `read_sample_table`; the samples then take its ids.
+    `sheet` names the workbook's sheet, or one for each of "expression" and "samples".
+    `scale` decides what repeated rows become, and "ct" lets `Undetermined` stand for `max_ct`.
+    `features` are those of a signature: they show which way round the table is, and an Ensembl id
+    takes the version that it has there.
+    """
+    sheets = {"expression": sheet} if isinstance(sheet, str) else dict(sheet or {})
+    table = samples
+    if not (table is None or isinstance(table, pd.DataFrame)):
+        table = read_sample_table(table, sheets.get("samples"))
+    kind = file_format(path, sheets.get("expression"))
+    if assay and kind not in CONTAINERS:
+        raise InputError(f"`assay` is for R and AnnData files, and {path.name} is neither. Leave it out.")
+    options = Options(Known.of(None, features, table), dtype, scale, max_ct, sheets.get("expression"), assay)
+    raw = (_READERS[kind][0] if kind in _READERS else read_matrix)(path, options)
+    raw = raw if table is None else _join(raw, table)
+    return raw if features is not None or raw.samples.columns.empty else _without_copied_columns(raw)
+
+
+def file_format(path: Path, sheet: str | None = None) -> str:
+    with open_table(path) as file:
+        kind = format_of(file)
+    if sheet and kind != "workbook":
+        raise InputError(f"`sheet` names {sheet!r}, but {path.name} is not a workbook. Leave it out.")
+    return "geo" if kind == "text" and is_geo_file(path) else kind
+
+
+def read_sample_table(path: Path, sheet: str | None = None) -> pd.DataFrame:
+    """As text, from a table, a series matrix, or an R or AnnData file."""
+    kind = file_format(path, sheet)
+    if kind not in _READERS:
+        return read_table(path, sheet=sheet)
+    table = _READERS[kind][1](path)
+    table.attrs |= {"name": path.name, "separator": ""}
+    return table
+
+
+def add_sample_table(raw: RawCohort, table: pd.DataFrame) -> RawCohort:
+    """Join the user's table to what the reader knows. Its ids, its order and its columns win."""
+    return _without_copied_columns(_join(raw, table))
+
+
+def _join(raw: RawCohort, table: pd.DataFrame) -> RawCohort:
+    name, notes, rows = table.attrs["name"], list(raw.notes), len(table)
+    if ids := table_ids(raw.expression.index, table):
+        raw = _renamed(raw, ids)
+        notes.append(
+            f"Sample names that a tool had rewritten or decorated, each matched to one id of {name}: "
+            f"{len(ids):,}."
+        )
+    table = index_by_sample(table, raw.expression.index)
+    if len(table) < rows:
+        notes.append(f"Rows of {name} that repeat a sample, and were merged with it: {rows - len(table):,}.")
+    if column := table.attrs.get("ids"):  # a series names its samples by accession, whatever matched
+        raw, table = (
+            _renamed(raw, table[column].to_dict()),
+            table.set_axis(pd.Index(table[column], name="sample")),
+        )
+    given = {column.casefold() for column in table}
+    if replaced := [column for column in raw.samples if column.casefold() in given]:
+        notes.append(f"The columns {examples(replaced)} are taken from {name}.")
+    samples = table.join(raw.samples.drop(columns=replaced)).fillna("")
+    samples.attrs = table.attrs
+    simulated = raw.simulated or table.attrs.get("simulated", False)
+    return replace(raw, samples=samples, notes=notes, simulated=simulated)
+
+
+def _without_copied_columns(raw: RawCohort) -> RawCohort:
+    if not (copies := copied_columns(raw.samples, raw.expression)):
+        return raw
+    name = raw.samples.attrs.get("name", "the sample table")
+    note = f"{examples(copies, 20)} are columns of {name}, copied or recoded, and are not taken as features."
+    expression, features = raw.expression.drop(columns=copies), raw.features.drop(index=copies)
+    return replace(raw, expression=expression, features=features, notes=[*raw.notes, note])
+
+
+def _renamed(raw: RawCohort, ids: Mapping[str, str]) -> RawCohort:
+    expression = raw.expression.rename(index=ids)
+    if not expression.index.is_unique:
+        twice = expression.index[expression.index.duplicated()]
+        raise InputError(f"The expression table holds {examples(twice)} twice, under different names.")
+    return replace(raw, expression=expression, samples=raw.samples.rename(index=ids))

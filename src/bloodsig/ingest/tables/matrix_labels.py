@@ -1,0 +1,136 @@
+"""Naming the samples and features of an expression table's numbers, and leaving out what is neither."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import DTypeLike
+
+from bloodsig.cohorts.cohort import RawCohort
+from bloodsig.cohorts.genes.names import in_versions_of
+from bloodsig.errors import InputError, examples
+from bloodsig.ingest.tables.headerless import refuse_headerless
+from bloodsig.ingest.tables.matrix_columns import (
+    Known,
+    gene_columns,
+    has_headings,
+    id_column,
+    samples_in_rows,
+)
+from bloodsig.ingest.tables.numeric_reader import Block
+from bloodsig.ingest.tables.qpcr import undetermined_note
+from bloodsig.ingest.tables.repeats import combine_repeats, feature_ids
+from bloodsig.ingest.tables.summaries import SUMS, TOTALS, summary_samples
+from bloodsig.ingest.tables.text import numbered, plain_name, unique_ids
+from bloodsig.study import Scale
+
+# What GenomeStudio writes beside each sample's signal.
+_BEAD_STATISTIC = re.compile(
+    r"detection[\W_]*(p|score|\d*$)|bead[\W_]*std|avg[\W_]*nbeads|narrays|array[\W_]*stdev|m(in|ax)_signal",
+    re.I,
+)
+
+
+class Options(NamedTuple):
+    """What the study or the signature says about an expression file."""
+
+    known: Known
+    dtype: DTypeLike = np.float32
+    scale: Scale | None = None
+    max_ct: float = 40
+    sheet: str | None = None
+    assay: str | None = None
+
+    @property
+    def undetermined(self) -> float | None:
+        """The value of a well that says Undetermined, which only Ct values may."""
+        return self.max_ct if self.scale == "ct" else None
+
+
+def label_block(header: list[str], block: Block, name: str, options: Options) -> RawCohort:
+    """A table that may be either way round, with or without annotation columns."""
+    text, values, known = block.text, block.values, options.known
+    ids = id_column(text, header, known)
+    textual = set(text)
+    down, across = text[ids].tolist(), [label for at, label in enumerate(header) if at not in textual]
+    beside = text.drop(columns=[at for at in text if at == ids or not header[at]])
+    beside.columns = pd.Index(numbered(header[at] for at in beside), dtype=str)
+    if not has_headings(header[ids], beside.columns):
+        refuse_headerless(header[ids], down, across, values, known, name)
+    if beside.shape[1] and len(across) <= 2 and 2 * len(set(down)) <= len(down):
+        raise InputError(
+            f"{name} seems to have a row for each measurement, since its ids repeat. Give a column for each "
+            "sample. For qPCR, name the columns `sample`, `target` and `Ct`."
+        )
+    notes = [f"{name}: {examples(beside)} are not expression values."] if beside.shape[1] else []
+    if options.scale == "ct":
+        notes += undetermined_note(int(np.isinf(values).sum()), options.max_ct, name)
+        values[np.isinf(values)] = options.max_ct
+    signal = [not _BEAD_STATISTIC.search(label) or label in known.samples for label in across]
+    if any(signal) and not all(signal):
+        across, values = (
+            [label for label, kept in zip(across, signal, strict=True) if kept],
+            values[:, signal],
+        )
+        notes.append(
+            f"{name}: {signal.count(False):,} columns of detection p-values or bead statistics are left out. "
+            "Such files often hold raw intensities, and bloodsig does not normalise: raw arrays need "
+            "normalising first, as with limma's neqc."
+        )
+    if samples_in_rows(down, across, plain_name(header[ids]), known):
+        raw = label_values(values, down, across, name, options, samples=beside)
+    else:
+        raw = label_values(values.T, across, down, name, options, features=beside)
+    return replace(raw, notes=notes + raw.notes)
+
+
+def label_values(
+    values: np.ndarray,
+    sample_names: list[str],
+    feature_names: list[str],
+    name: str,
+    options: Options,
+    *,
+    samples: pd.DataFrame | None = None,
+    features: pd.DataFrame | None = None,
+) -> RawCohort:
+    """`values` is samples by features. `samples` and `features` hold text about each, in the same order."""
+    notes = []
+    if options.scale == "ct" and (repeats := pd.Index(sample_names).duplicated()).any():
+        values = pd.DataFrame(values).groupby(np.array(sample_names), sort=False).mean().to_numpy()
+        sample_names = list(dict.fromkeys(sample_names))
+        samples = None if samples is None else samples[~repeats]
+        notes.append(f"Technical replicates in {name}, averaged into their samples: {repeats.sum():,}.")
+    rows = unique_ids(sample_names, "sample", name)
+    columns = feature_ids(in_versions_of(feature_names, options.known.features), name)
+    raw = RawCohort(
+        pd.DataFrame(values, rows, columns, copy=False),
+        pd.DataFrame(index=rows) if samples is None else samples.set_axis(rows),
+        pd.DataFrame(index=columns) if features is None else gene_columns(features.set_axis(columns)),
+        notes=notes,
+    )
+    return combine_repeats(_without_summaries(raw, options.known, name), options.scale, name)
+
+
+def _without_summaries(raw: RawCohort, known: Known, name: str) -> RawCohort:
+    expression, samples, features, notes = raw.expression, raw.samples, raw.features, list(raw.notes)
+    if (totals := features.index.str.fullmatch(TOTALS, case=False)).any():
+        notes.append(f"{name}: the totals {examples(features.index[totals])} are not features.")
+        expression, features = expression.loc[:, ~totals], features[~totals]
+    listed = {label.casefold() for label in known.samples}
+    totals = samples.index.str.fullmatch(SUMS, case=False) & ~samples.index.str.casefold().isin(listed)
+    if totals.any():
+        notes.append(f"{name}: the totals {examples(samples.index[totals])} are not samples.")
+        expression, samples = expression[~totals], samples[~totals]
+    if expression.empty:
+        raise InputError(f"{name} holds nothing but totals.")
+    if (summaries := summary_samples(expression.index, listed)).any():
+        names = examples(expression.index[summaries], limit=20)
+        advice = "If one is a sample, list it in the sample table or rename it."
+        if summaries.all():
+            raise InputError(f"{name} holds no sample, only the summaries {names}. {advice}")
+        notes.append(f"{name}: the summaries {names} are left out. {advice}")
+        expression, samples = expression[~summaries], samples[~summaries]
+    return RawCohort(expression, samples, features, notes=notes)

@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from bloodsig.errors import InputError
+from bloodsig.ingest.expression_file import read_expression_file
+from bloodsig.ingest.tables.numeric_reader import NeedsCtScale
+
+WELLS = pd.DataFrame(
+    [
+        ("b", "GBP5", "24.5"),
+        ("b", "GBP5", "25.5"),
+        ("b", "KLF2", "Undetermined"),
+        ("b", "KLF2", "36"),
+        ("a", "Gbp5", "21.25"),
+        ("a", "GBP5", ""),
+        ("a", "KLF2", ""),
+    ],
+    columns=["sample", "target", "Ct"],
+)
+TRUTH = pd.DataFrame({"GBP5": [25, 21.25], "KLF2": [37, np.nan]}, ["b", "a"])
+
+
+def export(wells):
+    """Settings above the header, control and omitted wells, and a footer."""
+    wells = wells.set_axis(["Sample Name", "Target Name", "CT"], axis=1).assign(Task="UNKNOWN", Omit="false")
+    others = [("water", "GBP5", "39", "NTC", "false"), ("a", "GBP5", "9", "UNKNOWN", "true"), ("",) * 5]
+    table = pd.concat([wells, pd.DataFrame(others, columns=wells.columns)], ignore_index=True)
+    body = table.assign(**{"Ct Mean": 1}).to_csv(sep="\t", index_label="Well")
+    return f"* Block Type = 96-Well\n* Date = May 1, 2024\n\n[Results]\n{body}\nAnalysis Type\tSingleplex\n"
+
+
+WRITERS = {
+    "long": lambda path: WELLS.to_csv(path, index=False),
+    "decimal commas": lambda path: path.write_text(WELLS.to_csv(sep=";").replace(".", ",")),
+    "workbook": lambda path: WELLS.to_excel(path, startrow=3, index=False),
+    "parquet": WELLS.to_parquet,
+    "instrument": lambda path: path.write_text(export(WELLS)),
+    "wide": lambda path: path.write_text("gene,b,b,a\nGBP5,24.5,25.5,21.25\nKLF2,Undetermined,36,\n"),
+    "wide, by row": lambda path: path.write_text("sample,GBP5,KLF2,KLF2\nb,25,undetermined,36\na,21.25,,\n"),
+}
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_replicates_are_averaged_and_undetermined_is_the_last_cycle(tmp_path, writer):
+    WRITERS[writer](path := tmp_path / "x.xlsx")
+    raw = read_expression_file(path, scale="ct", max_ct=38)
+    pd.testing.assert_frame_equal(raw.expression, TRUTH.astype(np.float32), check_names=False)
+    assert any("read as Ct 38" in note for note in raw.notes)
+    with pytest.raises(NeedsCtScale, match="`scale: ct`"):
+        read_expression_file(path)
+
+
+def test_a_target_that_is_never_detected_is_still_a_target(tmp_path):
+    (tmp_path / "x").write_text("sample,GBP5,IL17\na,25,Undetermined\nb,26,Undetermined\n")
+    assert read_expression_file(tmp_path / "x", scale="ct").expression["IL17"].tolist() == [40, 40]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("a,G,25\n,G,26\n", "Ct of 26 with no sample"),
+        ("a,G,failed\n", "'failed' in row 'a, G'"),
+        ("", "no sample"),
+    ],
+)
+def test_a_faulty_well_is_named(tmp_path, rows, message):
+    (tmp_path / "x").write_text(f"sample,target,Cq\n{rows}")
+    with pytest.raises(InputError, match=message):
+        read_expression_file(tmp_path / "x", scale="ct")
