@@ -99,11 +99,14 @@ def test_no_cut_of_an_r_file_passes_for_whole(tmp_path):
 def write_h5ad(path, form=np.asarray, **parts):
     import anndata
 
-    with pd.option_context("future.infer_string", False):  # anndata 0.12 cannot write pandas 3's strings
-        status = pd.Categorical(["TB", "control", "TB", None])
-        obs = pd.DataFrame({"status": status, "age": [31.5, None, 40, 52]}, IDS)
-        var = pd.DataFrame({"gene_symbols": GENES}, GENES)
-        anndata.AnnData(form(COUNTS.to_numpy()), obs, var, **parts).write_h5ad(path)
+    def names(*labels):  # anndata 0.12 cannot write pandas 3's own strings
+        return pd.Index(labels, dtype=object)
+
+    status = pd.Categorical.from_codes([0, 1, 0, -1], names("TB", "control"))
+    data = anndata.AnnData(form(COUNTS.to_numpy()), **parts)
+    data.obs = pd.DataFrame({"status": status, "age": [31.5, None, 40, 52]}, names(*IDS))
+    data.var = pd.DataFrame({"gene_symbols": GENES}, names(*GENES), dtype=object)
+    data.write_h5ad(path, convert_strings_to_categoricals=False)
     return path
 
 

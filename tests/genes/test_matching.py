@@ -40,6 +40,13 @@ def match(cohort, feature, symbol, entrez="", **options):
     return tuple(match_features(wanted, cohort, **options).loc[feature])
 
 
+def test_ensembl_ids_match_whatever_their_version():
+    cohort = cohort_of([("ENSG00000153064.9", "", "", 5), ("ENSG00000167434.9", "", "", 6)])
+    assert match(cohort, "ENSG00000153064.7", "") == ("ENSG00000153064.9", "id", "")
+    assert match(cohort, "ILMN_1", "ENSG00000167434")[0] == "ENSG00000167434.9"
+    assert gene_level(cohort)["ENSG00000167434"] == "ENSG00000167434.9"
+
+
 @pytest.mark.parametrize(
     ("wanted", "feature", "matched_by"),
     [
