@@ -114,3 +114,18 @@ def test_nothing_that_the_report_prints_names_a_sample_or_a_participant():
         tables["sample_account"]["reason"]
     ]
     assert not any(pd.Series([table.to_csv() for table in printed]).str.contains(r"S\d\d|PT\d"))
+
+
+@pytest.mark.parametrize(("plates", "effect"), [(10, 0.5), (5, 2)])
+def test_a_strong_batch_is_not_one_person_but_a_copy_within_it_is(plates, effect):
+    expression, samples = two_tables(60)
+    samples["plate"] = np.arange(60) * plates // 60
+    expression += np.random.default_rng(1).normal(0, effect, (plates, 200))[samples["plate"]]
+    assert counts(in_memory(expression, samples, batch="plate")[0]) == [60, 60]
+    expression.iloc[2] = expression.iloc[0]
+    assert counts(in_memory(expression, samples, batch="plate")[0]) == [59, 59]
+
+
+def test_too_few_people_after_joining_replicates_says_so():
+    with pytest.raises(InputError, match=r"60 from 6 people.*technical replicates.*`batch`"):
+        in_memory(*repeated(6, 10, 0.05)[:2], AGE)

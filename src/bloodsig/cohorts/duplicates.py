@@ -14,11 +14,29 @@ from bloodsig.cohorts.similarity import FEWEST_FEATURES, SAMPLES_FOR_AN_AVERAGE,
 SAME_EXPRESSION = "near-identical expression"
 
 _PAIR = ["sample_a", "sample_b"]
+_SMALLEST_BATCH = 4
 _IDS_MEAN_SOMETHING = 0.9  # the typical pair with one id is more alike than this share of the other pairs
 
 
-def alike_samples(expression: pd.DataFrame) -> pd.DataFrame:
-    """Pairs that should share a fold: sample_a, sample_b, correlation, and whether they are a `replicate`."""
+def alike_samples(expression: pd.DataFrame, batches: pd.Series | None = None) -> pd.DataFrame:
+    """Pairs that should share a fold: sample_a, sample_b, correlation, and whether they are a `replicate`.
+
+    A strong batch effect makes a whole batch alike. Its samples are then compared net of their batch.
+    """
+    pairs = _close_pairs(expression)
+    if batches is None or pairs.empty:
+        return pairs
+    clusters = join_linked(expression.index.to_series(), pairs)
+    together = batches.groupby([clusters, batches]).transform("size")
+    is_batch = (together >= _SMALLEST_BATCH) & (2 * together > batches.groupby(batches).transform("size"))
+    if not is_batch.any():
+        return pairs
+    net = _close_pairs(expression - expression.groupby(batches).transform("mean"))
+    others = pairs[~pairs["sample_a"].isin(clusters.index[clusters.isin(clusters[is_batch])])]
+    return pd.concat([others, net]).drop_duplicates(_PAIR, ignore_index=True)
+
+
+def _close_pairs(expression: pd.DataFrame) -> pd.DataFrame:
     values, ids = expression.to_numpy(), expression.index
     profiles = Profiles.of(values, most_variable(variances(values)))
     pairs = Similarity(profiles, profiles, profiles.shapes, profiles.shapes).close_pairs()

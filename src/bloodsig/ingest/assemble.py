@@ -26,6 +26,10 @@ from bloodsig.study import CohortJob, CohortSpec, OutcomeSpec, Scale
 UNKNOWN = "(unknown)"  # the stratum or batch of a sample that has none
 
 _ROWS_AT_ONCE = 16
+_REPLICATES_JOINED = (
+    " Samples as close as technical replicates count as one person. If they are different people, name the "
+    "`batch` that makes them alike, or the `subject`."
+)
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,8 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
     notes.flag(
         "replicates differ in outcome", samples_in(replicates[differ(replicates, design["outcome"])]), which
     )
-    check_enough(design, spec.role, outcome, chosen.left_out())
+    joined = _REPLICATES_JOINED if len(replicates) and not spec.subject else ""
+    check_enough(design, spec.role, outcome, chosen.left_out() + joined)
     if spec.role == "discovery":
         refuse_outcome_by_value(samples[spec.covariates], design, "covariates")
         refuse_outcome_by_value(samples[adjust_for], design, "adjust_for")

@@ -10,22 +10,22 @@ _DISCOVERY_NEEDS = (12, 4)
 _OTHER_ROLES_NEED = (4, 2)
 
 
-def check_enough(design: pd.DataFrame, role: str, outcome: OutcomeSpec, left_out: str) -> None:
-    """`left_out` is a sentence on the samples that were left out, which is often the cause."""
+def check_enough(design: pd.DataFrame, role: str, outcome: OutcomeSpec, causes: str) -> None:
+    """`causes` is added to each refusal: sentences on the samples that were left out or counted as one."""
     in_all, in_each = _DISCOVERY_NEEDS if role == "discovery" else _OTHER_ROLES_NEED
     needs = f"a {role} cohort needs at least"
     if (people := design["subject"].nunique()) < in_all:
         raise InputError(
-            f"Too few samples: {len(design)} from {people} people, and {needs} {in_all} people.{left_out}"
+            f"Too few samples: {len(design)} from {people} people, and {needs} {in_all} people.{causes}"
         )
     if design["outcome"].nunique() < 2:
         raise InputError(
             f"The outcome {outcome.column!r} is constant: all {len(design):,} samples have the same "
-            f"value.{left_out}"
+            f"value.{causes}"
         )
     for what, rows, each in _classes(design, role, outcome):
         if (people := rows["subject"].nunique()) < in_each:
-            raise InputError(f"Too few {what}: {people} people, and {needs} {in_each}{each}.{left_out}")
+            raise InputError(f"Too few {what}: {people} people, and {needs} {in_each}{each}.{causes}")
         if role == "discovery" and rows["group"].nunique() < 2:
             raise InputError(
                 f"All the {what} are so alike in expression that they must share a fold, which leaves none "

@@ -70,7 +70,8 @@ def assign_people(
     if column and not spec.subject:  # no one repeats here, but they may be in another cohort too
         notes.info.append(f"The study gives no `subject`; people are identified by {column}.")
 
-    alike = alike_samples(expression)
+    batches = one_spelling(table[find_column(table, spec.batch)]) if spec.batch else None
+    alike = alike_samples(expression, batches)
     groups = join_linked(subjects, alike)
     if not spec.subject and (
         name := _column_that_expression_follows(table, expression, groups, spec, outcome)

@@ -12,7 +12,7 @@ from bloodsig.ingest.tables.numbers import is_missing, looks_numeric
 from bloodsig.ingest.tables.text import find_column, to_censored, to_numbers
 
 _WITH_UNIT = re.compile(
-    r"(?P<number>[<>]?=? ?[+\N{MINUS SIGN}-]?[\d.,]*\d)[\s_]*(?P<unit>(?:[%°/]|[^\W\d_]).*)"
+    r"(?P<number>[<>]?=? ?[+\N{MINUS SIGN}-]?[\d.,]*\d)[\s_]*(?P<unit>(?:[%°]|/\D|[^\W\d_]).*)"
 )
 _FEW_CATEGORIES = 8
 
