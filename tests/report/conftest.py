@@ -14,7 +14,8 @@ from reports import FORMULA, SCRIPT, run
 def _troubled(results, out):
     """The strong study's good-looking results under a failed verdict, with much else that can go wrong."""
     tables, first = results.tables, results.study.cohorts[0]
-    first = first.model_copy(update={"where_not": {"PatientID": ["Ada"]}, "adni": "/home/author/adni"})
+    ct = {"scale": "ct", "reference_genes": ["B2M", "GUSB"]}
+    first = first.model_copy(update={"where_not": {"PatientID": ["Ada"]}, "adni": "/home/author/adni"} | ct)
     study = results.study.model_copy(update={"cohorts": [first, *results.study.cohorts[1:]]})
     mapping = tables["mapping"]
     account = {"cohort": SCRIPT, "sample": "s1_999", "kept": False, "reason": "where_not: PatientID is Ada"}

@@ -186,6 +186,7 @@ def test_a_binary_outcome_gets_roc_and_calibration(ran):
         ),
         ("one_gene_loo", ["one person at a time", "logistic", "BIC"], ["permuted", "ComBat", "repeated"]),
         ("paper_null", ["PyImpetus", "at most 10 features", "alpha 0.01", "29 permutations"], ["tuned"]),
+        ("troubled", ["mean Ct of B2M and GUSB"], []),
         ("given_hundred", ["given, not selected", "alpha 0.1 "], ["screen", "Forward"]),
     ],
 )

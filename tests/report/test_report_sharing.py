@@ -68,7 +68,7 @@ def test_nothing_in_the_report_names_a_participant_or_the_authors_folders(ran, o
         ({"group": ["old"], "max": [101]}, True),
         ({"samples": [20], "people_dropped": [2], "message": ["Kept 1 of 2. Mind GSM10."]}, False),
         ({"cohort": "c", "threshold": range(99), "net_benefit": 0.1}, False),
-        ({"cohort": "c", "feature": ["1"] * 20}, False),
+        ({"cohort": "c", "feature": ["1"] * 20, "symbol": "GSM1"}, False),
     ],
 )
 def test_a_new_table_is_judged_by_what_it_holds(columns, private):

@@ -12,7 +12,7 @@ _MIN_FOR_MEAN = 3  # a mean and SD of fewer give away each person's value
 
 
 def baseline_table(data: ReportData, cohort: str) -> Table:
-    rows, whole = data.table("baseline", cohort=cohort), data.table("cohorts", cohort=cohort).iloc[0]
+    rows = data.table("baseline", cohort=cohort)
     caption = (
         "Baseline characteristics of the samples: mean ± SD, or count (percent). Each n or denominator "
         "counts the samples that have a value."
@@ -28,18 +28,9 @@ def baseline_table(data: ReportData, cohort: str) -> Table:
     columns = {"Characteristic": ["People", "Samples", *names]}
     for (group, samples), own in groups:
         cells = {row["name"]: _cell(row) for _, row in own.iterrows()}
-        counts = numbers.counts(pd.Series([_people(own, whole), samples]))
+        counts = numbers.counts(pd.Series([own["people"].iloc[0], samples]))
         columns[f"{group} (n = {samples:,})"] = [*counts, *(cells.get(name, "") for name in names)]
     return Table(caption, columns, ["baseline"])
-
-
-def _people(group: pd.DataFrame, cohort: pd.Series) -> float:
-    if "people" in group:
-        return group["people"].iloc[0]
-    samples = group["samples"].iloc[0]
-    if cohort["people"] == cohort["samples"]:
-        return samples
-    return cohort["people"] if samples == cohort["samples"] else float("nan")
 
 
 def _cell(row: pd.Series) -> str:

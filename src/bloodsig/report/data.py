@@ -116,6 +116,11 @@ class Lead:
         return labels.held_out_estimate(self.model)
 
     @property
+    def folds(self) -> int:
+        """As they were run: a small cohort can have fewer than the settings say."""
+        return self.table("folds")["fold"].nunique()
+
+    @property
     def score_name(self) -> str:
         """Such as "Nested R²"."""
         return f"{labels.estimate(self.estimate)} {labels.metric(self.metric)}"

@@ -20,6 +20,7 @@ _USERS_ID_COLUMN = re.compile(
     rf"^(?:{_PERSON})[\W_]*(?:name|no|number|code)?$|(?:^|[\W_]|{_PERSON}|^r|^pt)id$|accession|barcode|^title$",
     re.I,
 )
+_GENE_COLUMN = re.compile("feature|symbol|^other$|^stand_in$|^variable$")  # C3 can be a gene and a sample
 _EXTREMES = {"min", "max"}  # each is one person's value
 _SUMMARY_COLUMNS = {  # one of these says that a row is a gene, a score or a group, not a person
     *("feature", "metric", "measure", "variable", "population", "component", "permutation", "threshold"),
@@ -65,6 +66,7 @@ class Identifiers:
     def named_in(self, table: pd.DataFrame) -> bool:
         """Whether a cell is an id, or a sentence holds one."""
         text = table.select_dtypes(exclude=["number", "bool"])
+        text = text[[column for column in text if not _GENE_COLUMN.search(column)]]
         cells = {str(cell) for column in text for cell in text[column].dropna().unique()}
         sentences = [cell for column in text.filter(_SENTENCES) for cell in text[column].dropna().unique()]
         return bool(_distinctive(cells & self.ids)) or self.hide(sentences) != sentences

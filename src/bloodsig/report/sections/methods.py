@@ -55,6 +55,10 @@ def _data(data: ReportData) -> Iterator[str]:
             f"{numbers.counted(row.features, 'feature')}{platform}."
         )
         yield from cohorts.left_out(data, row.cohort)
+    for spec in data.study.cohorts:
+        if spec.scale == "ct":
+            reference = labels.listed(spec.reference_genes or ["its measured genes"])
+            yield f"In {spec.name}, each Ct value was subtracted from the sample's mean Ct of {reference}."
     for scale, change in _SCALES.items():
         if len(rows := data.table("cohorts", scale=scale)):
             yield f"{change} in {labels.listed(rows['cohort'])}."
@@ -146,7 +150,7 @@ def _flow(lead: Lead) -> Chart:
     folds = (
         "Leave-one-out"
         if settings.folds == "loo"
-        else f"{settings.folds} folds \N{MULTIPLICATION SIGN} {settings.rounds}"
+        else f"{lead.folds} folds \N{MULTIPLICATION SIGN} {settings.rounds}"
     )
     others = lead.data.cohorts("validation", "replication")
     steps = [

@@ -112,7 +112,7 @@ def _evaluation(lead: Lead, cite: Citations) -> Iterator[str]:
     else:
         by = labels.listed([*[strata] * bool(strata), outcome.fold_strata])
         repeats = f", repeated {numbers.times(settings.repeats)}" * (settings.repeats > 1)
-        design = f"{settings.folds}-fold cross-validation{repeats}, stratified by {by} and grouped by person"
+        design = f"{lead.folds}-fold cross-validation{repeats}, stratified by {by} and grouped by person"
     if lead.given:
         yield (
             f"The coefficients were evaluated by {design}. This does not allow for how the panel was chosen."
