@@ -41,7 +41,8 @@ def discover(
     outcome : dict
         What to predict, as in a study file: ``{"column": "Age"}``,
         ``{"column": "status", "case": "AD", "control": "CTL"}``,
-        ``{"column": "status", "order": ["CTL", "MCI", "AD"]}`` or ``{"time": "months", "event": "converted"}``.
+        ``{"column": "status", "order": ["CTL", "MCI", "AD"]}`` or
+        ``{"time": "months", "event": "converted"}``.
     name : str
         The name of the study, and of its cohort.
     seed : int

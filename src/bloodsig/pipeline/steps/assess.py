@@ -19,5 +19,5 @@ def assess(
     concluded: list[ResultTables],
 ) -> ResultTables:
     """`discovery` and `concluded` are empty in a study that only scores published signatures."""
-    training = (CohortSet(discovery), concluded[0]) if discovery else (None, None)
-    return assess_cohort(study, cohort, *training, read_published(study, located))
+    training, locked = (CohortSet(discovery), concluded[0]) if discovery else (None, None)
+    return assess_cohort(study, cohort, training, locked, read_published(study, located))

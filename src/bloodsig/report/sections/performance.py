@@ -74,7 +74,7 @@ def _predictions(lead: Lead) -> Chart:
         write_score(ax, lead.own("performance", estimate=estimate, metric=lead.metric))
     first = lead.own("predictions", estimate=lead.estimate, repeat=1)
     bins = calibration_bins(
-        first["observed"], first["predicted"], first["sample"], binary=outcome.predicts_probability
+        first["observed"], first["predicted"], first["sample"], outcome.predicts_probability
     )
     # The table names no people, and an interval that took each sample for one would be too narrow.
     repeated = any(row.people < row.samples for row in lead.table("cohorts").itertuples())
