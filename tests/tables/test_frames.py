@@ -24,8 +24,18 @@ def through_files(folder, expression, samples, outcome=STATUS, **spec):
         lambda x: pd.concat([x, x.mean().to_frame("mean").T]).rename_axis("sample"),
         lambda x: (2**x).round().astype(int),
         lambda x: x.T.rename_axis("gene"),
+        lambda x: (2**x).round().rename(columns={"G1": "G0"}),
     ],
-    ids=["plain", "nullable", "text and totals", "a clinical column", "a summary", "counts", "transposed"],
+    ids=[
+        "plain",
+        "nullable",
+        "text and totals",
+        "a clinical column",
+        "a summary",
+        "counts",
+        "transposed",
+        "a gene twice",
+    ],
 )
 def test_frames_give_what_their_files_give(tmp_path, change):
     samples = SAMPLES.assign(
@@ -48,10 +58,18 @@ def test_frames_give_what_their_files_give(tmp_path, change):
     assert expression.equals(before)
 
 
-def test_rows_and_columns_may_be_numbered():
-    cohort, _ = in_memory(pd.DataFrame(EXPRESSION.to_numpy()), SAMPLES.reset_index(drop=True), AGE)
+@pytest.mark.parametrize("features", [5, 24, 200])
+def test_rows_and_columns_may_be_numbered(features):
+    values = EXPRESSION.to_numpy(np.float32)[:, :features]
+    cohort, _ = in_memory(pd.DataFrame(values), SAMPLES.reset_index(drop=True), AGE)
     assert cohort.design.index[:2].tolist() == cohort.features.index[:2].tolist() == ["0", "1"]
-    np.testing.assert_array_equal(cohort.expression, EXPRESSION.astype(np.float32))
+    np.testing.assert_array_equal(cohort.expression, values)
+
+
+def test_undetermined_in_a_frame_is_max_ct():
+    ct = (35 - EXPRESSION).assign(G0=["Undetermined", *[31.5] * 23], G1=20)
+    cohort, _ = in_memory(ct, SAMPLES, scale="ct", reference_genes="G1", max_ct=38)
+    assert cohort.expression["G0"][:2].tolist() == [-18, -11.5]
 
 
 @pytest.mark.parametrize(

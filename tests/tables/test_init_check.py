@@ -131,3 +131,33 @@ def test_a_column_that_differs_for_every_sample_is_not_offered_as_a_batch(tmp_pa
     assert (
         "# batch: plate" in drafted(tmp_path, expression, samples.assign(plate=[1, 2] * 12), "b").read_text()
     )
+
+
+def test_a_series_without_values_goes_with_the_table_beside_it(tmp_path):
+    expression, samples = two_tables()
+    write_two_tables(tmp_path, (2**expression).round(), samples)
+    series, counts, table = (tmp_path / name for name in ("GSE1_series_matrix.txt", "x.tsv", "s.csv"))
+    rows = [
+        ["!Series_title", "A study"],
+        ["!Sample_geo_accession", *samples.index],
+        ["!Sample_characteristics_ch1", *("status: " + samples["status"])],
+        ["!series_matrix_table_begin"],
+        ["ID_REF", *samples.index],
+        ["!series_matrix_table_end"],
+    ]
+    series.write_text("".join("\t".join(row) + "\n" for row in rows))
+    init([series, counts, counts, table, counts, series], tmp_path / "study.yaml")
+    cohorts = yaml.safe_load((tmp_path / "study.yaml").read_text())["cohorts"]
+    assert [(c["name"], c.get("geo"), c["expression"], c.get("samples"), c["scale"]) for c in cohorts] == [
+        ("GSE1", series.name, "x.tsv", None, "counts"),
+        ("x", None, "x.tsv", "s.csv", "counts"),
+        ("GSE1 (2)", series.name, "x.tsv", None, "counts"),
+    ]
+
+
+def test_a_qpcr_table_is_drafted_as_ct(tmp_path):
+    expression, samples = two_tables(features=5)
+    ct = (35 - expression).astype(object).assign(G0=["Undetermined", *[31.5] * 23])
+    path = drafted(tmp_path, ct, samples)
+    assert load_study(path).cohorts[0].scale == "ct"
+    assert "reference_genes: []  # CHOOSE" in path.read_text()

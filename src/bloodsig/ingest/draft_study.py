@@ -10,6 +10,7 @@ from bloodsig.errors import InputError
 from bloodsig.ingest.draft_text import DraftCohort, study_text
 from bloodsig.ingest.geo.text import open_lines, tag
 from bloodsig.ingest.read_cohort import kind_of_file, read_cohort
+from bloodsig.ingest.tables.numeric_reader import NeedsCtScale
 from bloodsig.ingest.tables.text import numbered
 from bloodsig.study import CohortSpec
 
@@ -86,8 +87,13 @@ def _names(paths: list[Path]) -> list[str]:
 def _draft(name: str, paths: dict[str, Path], folder: Path) -> DraftCohort:
     keys = {key: _relative(path, folder) for key, path in paths.items()}
     spec = CohortSpec.model_validate({"name": name, **keys})
+    located = {keys[key]: path for key, path in paths.items()}
     try:
-        raw = read_cohort(spec, {keys[key]: path for key, path in paths.items()})
+        try:
+            raw = read_cohort(spec, located)
+        except NeedsCtScale:  # the file itself says that it is from qPCR
+            keys["scale"] = "ct"
+            raw = read_cohort(spec.model_copy(update={"scale": "ct"}), located)
     except InputError as error:
         raise InputError(f"Cohort {name!r}: {error}") from error
     return DraftCohort.of(name, keys, raw)

@@ -48,7 +48,7 @@ class DraftCohort:
 
     @classmethod
     def of(cls, name: str, files: Mapping[str, str], raw: RawCohort) -> Self:
-        """`files` holds the keys that say where the cohort is, such as `expression` and `samples`."""
+        """`files` holds the keys that it took to read the cohort, such as `expression` and `samples`."""
         table, adni = raw.samples[raw.samples.index.isin(raw.expression.index)], "adni" in files
         hidden = {*person_columns(table), *(f"{c}_{suffix}" for c in table for suffix in OUTCOME_COMPANIONS)}
         columns = {column: one_spelling(table[column]) for column in table if column not in hidden}
@@ -59,7 +59,11 @@ class DraftCohort:
             raw.simulated,
             list(_outcome(columns, adni)),
             [f"#   {_scalar(column)}: {text}" for column, text in described.items()][:_MOST_COLUMNS],
-            [*(f"{key}: {_scalar(path)}" for key, path in files.items()), *_cohort_keys(raw, table, adni)],
+            [
+                *(f"{key}: {_scalar(path)}" for key, path in files.items()),
+                *_scale(raw, files),
+                *_cohort_keys(raw, table, adni),
+            ],
         )
 
 
@@ -128,12 +132,18 @@ def _describe(column: pd.Series) -> str:
     return ""
 
 
-def _cohort_keys(raw: RawCohort, table: pd.DataFrame, adni: bool) -> Iterator[str]:
-    if not adni:
+def _scale(raw: RawCohort, files: Mapping[str, str]) -> Iterator[str]:
+    if files.get("scale") == "ct":
+        yield "reference_genes: []  # CHOOSE the housekeeping genes, such as [B2M, GUSB]"
+    elif "adni" not in files:
         try:
             yield f"scale: {detect_scale(raw.expression)}  # recognised from the values"
         except InputError as error:
             yield f"scale:  # CHOOSE. {error}"
+
+
+def _cohort_keys(raw: RawCohort, table: pd.DataFrame, adni: bool) -> Iterator[str]:
+    if not adni:
         if subject := repeating_person_column(table) or next(iter(person_columns(table)), None):
             key = "subject" if (one_spelling(table[subject]) != "").any() else "# subject"
             yield f"{key}: {_scalar(subject)}  # CHECK: samples with the same value are one person's"

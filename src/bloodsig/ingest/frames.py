@@ -1,82 +1,63 @@
-"""A cohort from two DataFrames, read by the rules that their files would be."""
+"""A cohort from two DataFrames, read by the same code as their files would be."""
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from bloodsig.cohorts.cohort import RawCohort
-from bloodsig.errors import InputError, examples
-from bloodsig.ingest.read_cohort import add_sample_table, possible_ids
-from bloodsig.ingest.tables.numbers import as_typed, is_missing, looks_numeric
-from bloodsig.ingest.tables.numeric_reader import check_size, not_a_number
-from bloodsig.ingest.tables.summaries import TOTALS, summary_samples
-from bloodsig.ingest.tables.text import numbered, to_numbers, unique_ids
+from bloodsig.errors import InputError
+from bloodsig.ingest.expression_file import add_sample_table
+from bloodsig.ingest.tables.matrix import read_columns
+from bloodsig.ingest.tables.matrix_columns import Known
+from bloodsig.ingest.tables.matrix_labels import Options
+from bloodsig.ingest.tables.numbers import as_typed
+from bloodsig.ingest.tables.text import numbered
 from bloodsig.study import CohortSpec
 
 
 def read_frames(spec: CohortSpec, expression: pd.DataFrame, samples: pd.DataFrame) -> RawCohort:
     """`expression` is samples by features, and `samples` is indexed alike. Neither is changed."""
-    names = spec.expression or "expression", spec.samples or "samples"
-    for name, frame in zip(names, (expression, samples), strict=True):
+    name, samples_name = spec.expression or "expression", spec.samples or "samples"
+    for label, frame in ((name, expression), (samples_name, samples)):
         if not isinstance(frame, pd.DataFrame):
-            raise InputError(f"{name} must be a pandas DataFrame, not {type(frame).__name__}.")
+            raise InputError(f"{label} must be a pandas DataFrame, not {type(frame).__name__}.")
         if frame.index.nlevels > 1 or frame.columns.nlevels > 1:
-            raise InputError(f"{name} has a MultiIndex. Give each row and each column one name.")
-    table = _as_text(samples, names[1])
-    ids = possible_ids(table)
-    if (
-        len(ids.intersection(_texts(expression.columns)))
-        > len(ids.intersection(_texts(expression.index)))
-        == 0
-    ):
-        expression = expression.T
-    return add_sample_table(_as_numbers(expression, ids, names[0]), table)
+            raise InputError(f"{label} has a MultiIndex. Give each row and each column one name.")
+        if frame.empty:
+            raise InputError(f"{label} is empty.")
+    columns = [_texts(samples.index), *(_texts(column) for _, column in samples.items())]
+    table = pd.DataFrame(dict(zip(numbered(_header(samples)), columns, strict=True)), dtype=str)
+    table.attrs = {"name": samples_name, "separator": ""}
+
+    # Taking 50,000 columns from an array is far quicker than from a DataFrame.
+    plain = all(isinstance(kind, np.dtype) and kind.kind in "fiu" for kind in set(expression.dtypes))
+    values = expression.to_numpy() if plain else None
+
+    def column(at: int) -> pa.Array:
+        if at and values is not None:
+            return pa.array(values[:, at - 1])
+        cells = expression.iloc[:, at - 1] if at else expression.index
+        if types[at] == pa.string():
+            return pa.array(_texts(cells), pa.string())
+        return pa.array(cells.to_numpy(np.float64, na_value=np.nan))
+
+    types = [
+        pa.string(),
+        *(pa.float64() if kind.kind in "fiu" else pa.string() for kind in expression.dtypes),
+    ]
+    options = Options(Known.of(None, None, table), np.float32, spec.scale, spec.max_ct)
+    raw = read_columns(_header(expression), types, column, len(expression), name, options)
+    return add_sample_table(raw, table)
+
+
+def _header(frame: pd.DataFrame) -> list[str]:
+    """The name of the index, which holds the sample ids, and then the columns' names."""
+    names = [name or f"column {at + 2}" for at, name in enumerate(_texts(frame.columns))]
+    first = str(frame.index.name or "sample")
+    return ["sample id" if first.casefold() in map(str.casefold, names) else first, *names]
 
 
 def _texts(cells: pd.Index | pd.Series) -> list[str]:
-    values = cells.to_numpy()
-    if values.dtype == np.float32:  # 61.3, not 61.29999923706055
-        cells = pd.Series(values.astype(str).astype(float))
+    if cells.dtype == np.float32:  # 61.3, not 61.29999923706055
+        cells = pd.Series(cells.to_numpy().astype(str).astype(float))
     return ["" if pd.isna(cell) is True else as_typed(cell).strip() for cell in cells.tolist()]
-
-
-def _as_text(samples: pd.DataFrame, name: str) -> pd.DataFrame:
-    """The index, then each column, as the cells of a file."""
-    columns = [_texts(samples.index), *(_texts(column) for _, column in samples.items())]
-    header = [str(samples.index.name or ""), *_texts(samples.columns)]
-    if header[0] in header[1:]:
-        header[0] = ""
-    header = numbered(heading or f"column {at + 1}" for at, heading in enumerate(header))
-    table = pd.DataFrame(dict(zip(header, columns, strict=True)), dtype=str)
-    table.attrs = {"name": name, "separator": ""}
-    return table
-
-
-def _as_numbers(expression: pd.DataFrame, listed: set[str], name: str) -> RawCohort:
-    if expression.empty:
-        raise InputError(f"{name} holds no expression values.")
-    check_size(*expression.shape, name)
-    samples = unique_ids(_texts(expression.index), "sample", name)
-    features = unique_ids(_texts(expression.columns), "feature", name)
-    expression, words = expression.set_axis(samples).set_axis(features, axis=1), pd.DataFrame(index=samples)
-    for feature in expression.select_dtypes(exclude="number"):
-        cells = pd.Series(_texts(expression[feature]), samples, str, feature)
-        known = cells[~is_missing(cells)]
-        if known.map(looks_numeric).sum() * 2 < len(known):
-            words[feature] = cells
-        else:
-            cells.attrs = {"name": name}
-            expression[feature] = to_numbers(cells)
-    notes = [f"{name}: {examples(words)} are not expression values."] if words.shape[1] else []
-    if (totals := features.str.fullmatch(TOTALS, case=False)).any():
-        notes.append(f"{name}: the totals {examples(features[totals])} are not features.")
-    if (summaries := summary_samples(samples, listed)).any():
-        advice = "If one is a sample, list it in the sample table or rename it."
-        notes.append(f"{name}: the summaries {examples(samples[summaries], 20)} are left out. {advice}")
-    expression = expression.loc[~summaries, ~totals & ~features.isin(words.columns)]
-    if expression.empty:
-        raise InputError(f"{name} holds no expression values.")
-    values = expression.to_numpy(np.float32, na_value=np.nan)
-    for row, column in np.argwhere(np.isinf(values))[:1]:
-        raise not_a_number(name, str(values[row, column]), expression.index[row], expression.columns[column])
-    matrix = pd.DataFrame(values, expression.index, expression.columns, copy=False)
-    return RawCohort(matrix, words[~summaries], pd.DataFrame(index=matrix.columns), notes=notes)
