@@ -73,7 +73,9 @@ def write_cohort(folder, name, seed, people=48):
     score = (x[:, 0] - x[:, 1] + rng.normal(0, 0.5, people)).round(3)
     folder.mkdir(parents=True, exist_ok=True)
     pd.DataFrame(x.T, genes, ids).to_csv(folder / f"{name}.tsv", sep="\t")
-    pd.DataFrame({"score": score}, ids).to_csv(folder / f"{name} samples.tsv", sep="\t")
+    pd.DataFrame({"score": score, "status": np.where(score > 0, "ill", "well")}, ids).to_csv(
+        folder / f"{name} samples.tsv", sep="\t"
+    )
     return {"name": name, "expression": f"{name}.tsv", "samples": f"{name} samples.tsv", "scale": "log2"}
 
 
@@ -108,7 +110,7 @@ def results(outdir):
     """Every table and signature, byte for byte, and the inputs' checksums."""
     files = [*outdir.glob("tables/*"), *outdir.glob("signature*.json"), *outdir.glob("signatures/**/*.json")]
     assert outdir / "tables" / "performance.tsv" in files
-    found = {str(path.relative_to(outdir)): path.read_text() for path in files}
+    found = {str(path.relative_to(outdir)): path.read_text() for path in sorted(files)}
     return found | {"inputs": json.loads((outdir / "provenance.json").read_text())["inputs"]}
 
 

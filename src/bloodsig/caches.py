@@ -20,7 +20,8 @@ def ensure_writable_caches() -> None:
 
 def _writable(folder: Path) -> bool:
     """Whether the folder can be written to, or made."""
-    return os.access(next(place for place in (folder, *folder.parents) if os.access(place, os.F_OK)), os.W_OK)
+    nearest = next(place for place in (folder, *folder.parents) if os.access(place, os.F_OK))
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
 
 
 def _private_folder() -> Path:

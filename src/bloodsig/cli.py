@@ -1,5 +1,6 @@
 """The command line. A command imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import os
 import signal
 import sys
@@ -143,6 +144,8 @@ def main() -> None:
         _fail("The work ran out of memory, or was killed. Give it more memory, or fewer --jobs.", _KILLED)
     except OSError as error:
         _fail(str(error), 1)
+    finally:
+        gc.freeze()  # or Python would search every imported object for garbage as it exits
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -6,12 +6,14 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from pipeline import ROOT, assert_results_agree, attempt, results, succeed, trace
+from pipeline import ROOT, assert_results_agree, attempt, results, succeed, trace, write_study
 from services import IMAGE_ONLY, debian_base, docker_daemon, slurm_cluster
+
+import bloodsig
 
 pytestmark = pytest.mark.executors
 
-TOOLS = ("docker", "dockerd", "debootstrap", "apptainer", "slurmctld", "slurmd", "sbatch")
+TOOLS = ("docker", "dockerd", "debootstrap", "apptainer", "slurmctld", "slurmd", "sbatch", "micromamba")
 ON_THE_HEAD_NODE = {"FINGERPRINT", "SIMULATE", "RESOLVE", "OUTLINE", "WITHDRAW", "PUBLISH"}
 WATCHED = f"env.BASH_ENV = '{IMAGE_ONLY}'\nenv.NUMBA_DEBUG_CACHE = '1'\n"
 ANOTHER_CPU = """
@@ -129,3 +131,15 @@ def test_slurm_with_apptainer_gives_the_same_tables(nextflow, sif, expected, tmp
     assert_results_agree(results(tmp_path / "results"), expected)
     tasks = tasks_that_ran_in_the_image(tmp_path / "results")
     assert set(tasks.loc[~tasks["process"].isin(ON_THE_HEAD_NODE), "native_id"]) == set(jobs)
+
+
+def test_conda_makes_its_own_environment_and_gives_the_same_tables(nextflow, tmp_path):
+    study = write_study(tmp_path)
+    bloodsig.run(study, tmp_path / "local", jobs=1)
+    (tmp_path / "test.config").write_text(
+        "conda.useMicromamba = true\nprocess.afterScript = 'command -v bloodsig > which'\n"
+    )
+    succeed(*nextflow, "-profile", "conda", "-c", "test.config", "--study", study, cwd=tmp_path)
+    assert_results_agree(results(tmp_path / "results"), results(tmp_path / "local"))
+    for folder in trace(tmp_path / "results")["workdir"]:
+        assert Path(folder, "which").read_text().startswith(str(tmp_path / "work" / "conda"))

@@ -1,22 +1,8 @@
-"""What a cloud needs: inputs at URLs, and results that are copied to a bucket."""
+"""What a cloud needs of the workflow, as far as it can be tried without one."""
 
 import json
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
 from pipeline import ROOT, attempt
-
-
-@pytest.fixture
-def served(tmp_path):
-    """A folder, and its address on a local web server."""
-    (folder := tmp_path / "served").mkdir()
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield folder, f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
 
 
 def test_results_are_copied_whole_and_replace_nothing_and_a_faulty_parser_is_refused(nextflow, tmp_path):

@@ -1,15 +1,53 @@
-from pipeline import results, succeed, trace
+"""One study with every step, under both runners. Nextflow reads it from a web server."""
+
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+import yaml
+from pipeline import results, succeed, trace, write_cohort
+
+import bloodsig
+from bloodsig.pipeline.step_table import STEPS
 
 
-def test_both_runners_give_the_same_tables_with_different_shard_and_job_counts(nextflow, tmp_path):
-    succeed("bloodsig", "simulate", "study", "--small", cwd=tmp_path)
-    succeed(
-        "bloodsig", "run", "study/study.yaml", "--outdir", "local", "--jobs", 2, "--shards", 5, cwd=tmp_path
-    )
-    succeed(*nextflow, "-profile", "test", "--shards", 2, cwd=tmp_path)
-    found = results(tmp_path / "results")
-    assert found == results(tmp_path / "local")
-    for table in ("performance", "panel", "predictions", "permutation", "cell_scores", "benchmark"):
+@pytest.fixture
+def served(tmp_path):
+    """A folder, and its address."""
+    (folder := tmp_path / "served").mkdir()
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield folder, f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_both_runners_give_the_same_tables_with_different_shard_and_job_counts(nextflow, served, tmp_path):
+    folder, address = served
+    roles = {"north": "discovery", "clinic": "validation"}
+    cohorts = [write_cohort(folder, name, seed) | {"role": roles[name]} for seed, name in enumerate(roles)]
+    study = {
+        "name": "every step",
+        "outcome": {"column": "status", "case": "ill", "control": "well"},
+        "cohorts": cohorts,
+        "discovery": {"selectors": ["forward"], "repeats": 1, "permutations": 19, "learning_curve": False},
+        "benchmark": {"cohorts": ["north", "clinic"], "feature_modes": ["de_ttest"], "families": []}
+        | {"sizes": [20], "splits": 2, "permutations": 9, "stability_permutations": 0},
+    }
+    (folder / "study.yaml").write_text(yaml.safe_dump(study))
+    bloodsig.run(folder / "study.yaml", tmp_path / "local", jobs=2, shards=5)
+
+    # Its paths are relative to the study's own URL, but for one that is a URL itself.
+    name = cohorts[-1]["expression"]
+    cohorts[-1]["expression"] = f"{address}/{name}"
+    (folder / "study.yaml").write_text(yaml.safe_dump(study))
+    succeed(*nextflow, "--study", f"{address}/study.yaml", "--shards", 2, cwd=tmp_path)
+
+    found, expected = results(tmp_path / "results"), results(tmp_path / "local")
+    assert repr(found).replace(f"{address}/", "") == repr(expected)
+    for table in ("performance", "panel", "predictions", "permutation", "cell_markers", "benchmark"):
         assert found[f"tables/{table}.tsv"].count("\n") > 1
-    assert (trace(tmp_path / "results")["process"] == "EVALUATE").sum() == 2
+    ran = trace(tmp_path / "results")["process"]
+    assert {step.upper() for step in STEPS} <= set(ran)
+    assert (ran == "EVALUATE").sum() == 2
     assert list(tmp_path.glob("results/pipeline_info/timeline_*.html"))

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -49,13 +50,21 @@ def _sources(module: str) -> set[Path]:
 @cache
 def _imports(path: Path) -> set[Path]:
     names = []
-    for node in ast.walk(ast.parse(path.read_bytes())):
+    for node in _statements(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             package = path.relative_to(_PACKAGE.parent).parts[: -node.level] if node.level else ()
             names += [".".join(filter(None, (*package, node.module, alias.name))) for alias in node.names]
     return {source for name in names for source in _sources(name)}
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """As `ast.walk`, but without going into expressions, which hold no import and most of the nodes."""
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield child
+            yield from _statements(child)
 
 
 @cache

@@ -1,5 +1,6 @@
 """One call of one step's function."""
 
+import gc
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -11,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from bloodsig.pipeline.inputs import staged, unchanged
 from bloodsig.pipeline.shards import Shards
-from bloodsig.pipeline.step_table import STEPS
+from bloodsig.pipeline.step_table import STEPS, Step
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,7 @@ def compute(
 
     `earlier` gives each argument its outputs, and `read(type, output)` takes the part of that type from one.
     """
-    step = STEPS[task.step]
-    function = getattr(import_module(step.module), step.function.partition(".")[2])
+    function = _function_of(STEPS[task.step])
     types = get_type_hints(function)
     arguments = {name: _parsed(types[name], value) for name, value in task.settings.items()}
     for name, outputs in earlier.items():
@@ -74,6 +74,17 @@ def compute_staged(out: Path, task_file: Path, folder: Path, shard: int, jobs: i
     if STEPS[task.step].shards_from:
         task = task.divided(Shards.load(*earlier["plan"]))[shard]
     compute_into(out, task, dict(zip(task.inputs, staged(folder / "inputs"), strict=True)), earlier, jobs)
+
+
+def _function_of(step: Step) -> Callable[..., Any]:
+    """Importing makes many objects and no garbage, so looking for some would only add a third to its time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return getattr(import_module(step.module), step.function.partition(".")[2])
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _parsed(kind: Any, value: Any) -> Any:

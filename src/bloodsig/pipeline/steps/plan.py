@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from bloodsig.analyses.published import read_candidates
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.evaluation.plan import Plan, make_plan
+from bloodsig.ingest.agora import read_gene_list
 from bloodsig.pipeline.shards import Shards
 from bloodsig.study import Discovery
 
@@ -19,5 +19,7 @@ def plan(
     shards: int | None = 1,
     shard_seconds: float = 0,
 ) -> tuple[Plan, Shards]:
-    made = make_plan(CohortSet(discovery), settings, seed, read_candidates(settings, located))
+    named = settings.candidates
+    candidates = list(read_gene_list(located[named]).symbols) if isinstance(named, str) else named
+    made = make_plan(CohortSet(discovery), settings, seed, candidates)
     return made, Shards.balanced(made.unit_seconds, shards, shard_seconds)
