@@ -41,6 +41,9 @@ def assert_counts(raw, times=1):
     ("file", "assay"),
     [
         *((f"{name}.rds", None) for name in ("expression_set", "ranged", "sparse", "dge_list", "deseq")),
+        ("e_list.rds", None),
+        ("in_a_list.rds", None),
+        ("several.rda", "ranged/1"),
         ("two_assays.rds", "counts"),
         ("several.rda", "ranged"),
     ],
@@ -50,7 +53,7 @@ def test_a_bioconductor_object_brings_its_samples_and_genes(file, assay):
     assert_counts(raw)
     assert raw.samples[list(PEOPLE)].to_dict("list") == PEOPLE
     assert raw.features.to_dict("list") == {"symbol": GENES, "entrez": ["115362", "1845", "10365"]}
-    assert raw.platform == ("GPL570" if file == "expression_set.rds" else "")
+    assert raw.platform == ("GPL570" if file in ("expression_set.rds", "in_a_list.rds") else "")
     assert kind_of_file(DATA / file) == "container"
 
 

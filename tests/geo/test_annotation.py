@@ -113,3 +113,9 @@ def test_hgnc_layouts(save, text):
 def test_another_table_is_not_taken_for_hgnc(save):
     with pytest.raises(InputError, match="not an HGNC table"):
         read_hgnc(save("probe\tsymbol\np1\tAPOE\n"))
+
+
+@pytest.mark.parametrize("entrez", ["115362.0", "115,362", "115.362", "115 362"])
+def test_an_entrez_id_survives_a_spreadsheets_number_format(save, entrez):
+    table = read_annotation(save(f"probe\tsymbol\tentrez\np1\tGBP5\t{entrez}\np2\tAPOC1,APOE\t341,348\n"))
+    assert table["entrez"].tolist() == ["115362", "341 /// 348"]

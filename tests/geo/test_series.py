@@ -108,6 +108,8 @@ def test_missing_values_and_awkward_probe_names(save):
     "resave",
     [
         zipped,
+        lambda text: text.encode("utf-16"),
+        lambda text: text.replace("\n", "\r"),
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace('"', "").replace("\n", "\t\t\n\t\t\t\n"),
         lambda text: text.replace(".5", ",5"),
@@ -154,7 +156,6 @@ def test_no_cut_of_a_file_passes_for_whole(save):
         (series_matrix() * 2, "more than one series matrix"),
         (series_matrix().replace("\t", ";"), "commas or semicolons"),
         ("probe\ta\nx\t1\n", "not a GEO series matrix"),
-        (series_matrix().replace("\n", "\r"), "carriage returns"),
         (WEB_PAGE, "web page"),
         ("", "empty"),
     ],

@@ -68,3 +68,9 @@ def test_a_faulty_well_is_named(tmp_path, rows, message):
     (tmp_path / "x").write_text(f"sample,target,Cq\n{rows}")
     with pytest.raises(InputError, match=message):
         read_expression_file(tmp_path / "x", scale="ct")
+
+
+def test_wells_with_no_target_column_are_not_averaged_into_one_value(tmp_path):
+    (tmp_path / "x").write_text("sample,Ct\na,25\na,31\nb,24\nb,30\n")
+    with pytest.raises(InputError, match="`sample`, `target` and `Ct`"):
+        read_expression_file(tmp_path / "x", scale="ct")

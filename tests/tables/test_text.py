@@ -34,6 +34,8 @@ def saved(tmp_path, content, name="t.csv"):
         *(top + CLEAN for top in ("\ufeff", "My study\n", "My study,,\n,,\n", "# a, b\n", "Saved,2024\n\n")),
         CLEAN.replace("CTL,", "CTL"),
         CLEAN.rstrip(),
+        CLEAN.replace("age\n", "age\n,,years\n"),
+        f"```csv\n{CLEAN}```\n",
         gzip.compress(CLEAN.encode(), mtime=0),
     ],
 )

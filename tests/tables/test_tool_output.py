@@ -97,6 +97,16 @@ def test_listed_samples_named_like_totals_are_kept(read):
     assert raw.expression["G1"].to_dict() == {"Sum": 5, "Total": 6}
 
 
+def test_a_true_total_is_no_sample_though_the_sample_table_has_one_too(read):
+    raw = read("gene,a,b,Total\nG1,5,6,11\nG2,1,2,3\n", "id,age\na,60\nb,70\nTotal,130\n")
+    assert raw.expression.index.tolist() == ["a", "b"]
+
+
+def test_repeated_symbols_give_way_to_the_ids_beside_them(read):
+    raw = read("symbol,probe_id,a\nGBP5,p1,5\nGBP5,p2,6\n", "id,x\na,1\n", scale="counts")
+    assert raw.expression.loc["a"].to_dict() == {"p1": 5, "p2": 6}
+
+
 @pytest.mark.parametrize(
     "header",
     ["a,Detection Pval,b,Detection Pval", "a.AVG_Signal,a.Detection Pval,b.AVG_Signal,b.Detection.Pval.1"],
@@ -123,10 +133,12 @@ def test_a_repeated_symbol_is_summed_only_as_counts(read, scale, expected):
 
 
 def test_ensembl_ids_take_the_signatures_versions(tmp_path):
-    (tmp_path / "x").write_text("id,a,b,c\nENSG00000153064.9,1,2,3\nENSG00000167434,4,5,6\n")
-    wanted = ["ENSG00000153064.7", "ENSG00000167434.7"]
+    (tmp_path / "x").write_text(
+        "id,a,b,c\nENSG00000153064.9,1,2,3\nENSG00000167434,4,5,6\nENSG00000167434.9_PAR_Y,0,0,0\n"
+    )
+    wanted = ["ENSG00000153064.7", "ENSG00000167434.7", "ENSG00000167434.7_PAR_Y"]
     expression = read_expression_file(tmp_path / "x", features=wanted).expression
-    assert expression[wanted].to_numpy().tolist() == [[1, 4], [2, 5], [3, 6]]
+    assert expression[wanted].to_numpy().tolist() == [[1, 4, 0], [2, 5, 0], [3, 6, 0]]
 
 
 SERIES = series_matrix(

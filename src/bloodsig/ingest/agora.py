@@ -14,6 +14,7 @@ from bloodsig.ingest.downloads.http import DownloadError, address, download
 from bloodsig.ingest.geo.text import first_line
 from bloodsig.ingest.tables.files import DamagedFile, format_of, open_table, read_whole
 from bloodsig.ingest.tables.lines import read_lines
+from bloodsig.ingest.tables.summaries import SUMS
 from bloodsig.ingest.tables.text import plain_name, read_table
 
 MAX_GENES = 100_000
@@ -41,6 +42,7 @@ def read_gene_list(path: Path) -> GeneList:
         origin = f"Agora's nominated targets, downloaded {page.downloaded}" if page.downloaded else origin
     else:
         names = _read_names(path)
+    names = [name for name in names if not re.fullmatch(SUMS, name, re.I)]
     symbols = list(dict.fromkeys(symbol for name in names for symbol in split_genes(name)))
     if not 0 < len(symbols) <= MAX_GENES:
         raise InputError(f"{path.name} lists {len(symbols):,} genes; a list holds 1 to {MAX_GENES:,}.")

@@ -109,6 +109,8 @@ class _Columns:
             return unquote(cells[at[0]]) if at and at[0] < len(cells) else ""
 
         symbols, ids = split_genes(cell(*self.symbol)), split_genes(cell(*self.entrez))
+        if len(symbols) == 1 and entrez_id(cell(*self.entrez)):  # 115,362 beside one symbol is one id
+            ids = [cell(*self.entrez)]
         for entry in cell(*self.assignment).split("///"):
             if len(fields := entry.split("//")) > 1:
                 symbols += split_genes(fields[1])

@@ -76,6 +76,8 @@ def _rescalings_of(numbers: pd.Series, values: np.ndarray, features: np.ndarray)
             here = sign * values[row, rising]
             fits = ~(here < last)
             rising, last = rising[fits], np.fmax(last, here)[fits]
+            if not len(rising):
+                break
         for at in rising:
             feature = pd.Series(values[numbers.index, at], numbers.index, float).dropna()
             if feature.nunique() >= _FEWEST_VALUES:

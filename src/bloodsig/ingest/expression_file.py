@@ -116,7 +116,8 @@ def _without_copied_columns(raw: RawCohort) -> RawCohort:
     if not (copies := copied_columns(raw.samples, raw.expression)):
         return raw
     name = raw.samples.attrs.get("name", "the sample table")
-    note = f"{examples(copies, 20)} are columns of {name}, copied or recoded, and are not taken as features."
+    what = "are columns" if len(copies) > 1 else "is a column"
+    note = f"{examples(copies, 20)} {what} of {name}, copied or recoded, and so left out of the features."
     expression, features = raw.expression.drop(columns=copies), raw.features.drop(index=copies)
     return replace(raw, expression=expression, features=features, notes=[*raw.notes, note])
 

@@ -14,6 +14,7 @@ class Hgnc:
 
     def __init__(self, table: pd.DataFrame) -> None:
         table = table.reindex(columns=list(self.COLUMNS), fill_value="")
+        table["entrez_id"] = table["entrez_id"].map(lambda cell: entrez_id(cell) or cell)
         symbols = table["symbol"].tolist()
         self._current, self._previous, self._aliases, self._by_entrez, self._by_ensembl = (
             _genes_by_name(symbols, table[column].tolist()) for column in self.COLUMNS

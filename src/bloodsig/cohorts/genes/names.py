@@ -7,7 +7,9 @@ from collections.abc import Collection
 _SEPARATORS = re.compile(r"//+|[|;,]")
 _NO_GENE = {"", "-", "--", "---", "na", "n/a", "#n/a", "nan", "null", "none"}
 _ENTREZ = re.compile(r"(?:LOC)?([1-9][0-9]*)(?:\.0)?")
-_ENSEMBL = re.compile(r"(ENS[A-Z]{0,3}[GT][0-9]{11})(?:\.[0-9]+)?", re.I)
+_ENSEMBL = re.compile(
+    r"(ENS[A-Z]{0,3}[GT][0-9]{11})(?:\.[0-9]+)?(_PAR_Y)?", re.I
+)  # a gene on X, and its copy on Y
 _MONTH = r"(?:mar|sep|sept|dec|oct|nov|feb|apr|mrz|dez|okt)"
 _DATE = re.compile(
     rf"\d\d?[-./ ] ?{_MONTH}\.?(?:[-./ ]\d{{2,4}})?|{_MONTH}[-/ ]\d\d"
@@ -36,7 +38,9 @@ def split_genes(cell: str) -> list[str]:
 
 
 def entrez_id(name: str) -> str:
-    """The id in `7412`, `7412.0` or `LOC7412`; "" for anything else."""
+    """The id in `7412`, `7412.0`, `7.412` or `LOC7412`; "" for anything else."""
+    if re.fullmatch(r"[1-9][0-9]{0,2}([., '\u00a0\u202f][0-9]{3})+", name):  # a spreadsheet's thousands
+        return re.sub(r"\D", "", name)
     found = _ENTREZ.fullmatch(name)
     return found[1] if found else ""
 
@@ -44,7 +48,7 @@ def entrez_id(name: str) -> str:
 def without_version(name: str) -> str:
     """An Ensembl id loses its version; any other name stays as it is."""
     found = _ENSEMBL.fullmatch(name)
-    return found[1].upper() if found else name
+    return (found[1] + (found[2] or "")).upper() if found else name
 
 
 def is_ensembl(name: str) -> bool:

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from bloodsig.errors import InputError
-from bloodsig.ingest.tables.files import DamagedFile, format_of, open_table
+from bloodsig.ingest.tables.files import DamagedFile, first_bytes, format_of, open_table
 from bloodsig.ingest.tables.lines import read_lines
 
 MAX_TEXT = 8_000_000_000  # characters in a file, once unzipped
@@ -18,12 +18,15 @@ _TOP_LINES = 20
 
 @contextmanager
 def open_lines(path: Path) -> Iterator[Iterator[str]]:
-    """The lines that hold anything, without their ends. Only a line feed ends a line."""
+    """The lines that hold anything, without their ends."""
     with open_table(path) as file:
         if format_of(file) != "text":
             raise InputError(f"{path.name} is not one of GEO's text files. Give the file as GEO offers it.")
+        top = first_bytes(file)
+        # A carriage return can stand inside a cell, unless the file was saved with nothing else as line ends.
+        newline = None if b"\r" in top and b"\n" not in top else "\n"
         # Submitters' text can mix encodings within one file, so a stray byte is kept as an escape.
-        lines = _filled(read_lines(file, path.name, "backslashreplace", newline="\n"), path.name)
+        lines = _filled(read_lines(file, path.name, "backslashreplace", newline), path.name)
         first = next(lines, "")
         _refuse_stand_ins(first, path.name)
         yield chain([first], lines)

@@ -40,6 +40,8 @@ def layout_of(separator: str, top: list[str], lines: Iterator[str], name: str) -
     header, body = rows[at], [row for row in rows[at + 1 :] if any(row)]
     if _lacks_corner(header, body):
         header = ["", *header]
+    if len(body) > 1 and _holds_units(body[0], body[1:]):
+        at, body = rows.index(body[0], at + 1), body[1:]
     head = [(row + [""] * len(header))[: len(header)] for row in body]
     return Layout(separator, header, head, chain(top[ends[at] :], lines))
 
@@ -105,6 +107,15 @@ def _header_row(rows: list[list[str]]) -> int:
         if 2 * count > fullest and not (words_below and filled[below] > count):
             return at
     return next((at for at in used if filled[at] == fullest), used[0])
+
+
+def _holds_units(row: list[str], below: list[list[str]]) -> bool:
+    """A second header row: it has no id and no number, only words above columns of numbers."""
+    return not row[0] and all(
+        not looks_numeric(cell) and any(looks_numeric("".join(other[at : at + 1])) for other in below)
+        for at, cell in enumerate(row)
+        if cell
+    )
 
 
 def _lacks_corner(header: list[str], body: list[list[str]]) -> bool:

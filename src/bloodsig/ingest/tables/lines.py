@@ -26,6 +26,7 @@ def read_lines(
     empty_lines = empty_characters = 0
     after_blank = False
     for line in _split(_decode(file, errors), name, newline):
+        line = "" if line.startswith("```") else line  # around a table pasted from Markdown
         rest = line.lstrip(_BLANK)
         if not rest or rest[0] == "#" or (rest[0] == '"' and not rest.lstrip(_BLANK + '"')):
             empty_lines += 1
@@ -59,7 +60,7 @@ def _split(blocks: Iterator[str], name: str, newline: str | None) -> Iterator[st
     ends = io.IncrementalNewlineDecoder(None, translate=newline is None)
     unfinished = io.StringIO()
     for block in blocks:
-        if "\0" in block:
+        if block.count("\0") > 1 + len(block) // 100:
             raise InputError(f"{name} holds binary data, not text. Save it as 'CSV UTF-8' or as xlsx.")
         first, *others = ends.decode(block).split("\n")
         if unfinished.tell() + len(first) > MAX_LINE:

@@ -123,6 +123,11 @@ def id_column(text: pd.DataFrame, header: list[str], known: Known) -> int:
         return text.columns[0]
     candidates = list(text)[_starts_with_row_numbers(text, header, known) :]
     ids = known.samples | known.features
+    # Symbols that repeat, as a gene's probes do, give way to a column of ids beside them.
+    if _SYMBOL.fullmatch(plain_name(header[candidates[0]])) and not text[candidates[0]].is_unique:
+        candidates.sort(
+            key=lambda at: not (_FEATURE_IDS.fullmatch(plain_name(header[at])) and text[at].is_unique)
+        )
     held = (at for at in candidates if text[at].is_unique and not ids.isdisjoint(text[at].tolist()))
     return next(held, candidates[0]) if ids.isdisjoint(header) else candidates[0]
 

@@ -59,7 +59,8 @@ def label_block(header: list[str], block: Block, name: str, options: Options) ->
     beside.columns = pd.Index(numbered(header[at] for at in beside), dtype=str)
     if not has_headings(header[ids], beside.columns):
         refuse_headerless(header[ids], down, across, values, known, name)
-    if beside.shape[1] and len(across) <= 2 and 2 * len(set(down)) <= len(down):
+    one_value = [plain_name(label) for label in across] in (["ct"], ["cq"])
+    if (one_value or (beside.shape[1] and len(across) <= 2)) and 2 * len(set(down)) <= len(down):
         raise InputError(
             f"{name} seems to have a row for each measurement, since its ids repeat. Give a column for each "
             "sample. For qPCR, name the columns `sample`, `target` and `Ct`."
@@ -120,7 +121,11 @@ def _without_summaries(raw: RawCohort, known: Known, name: str) -> RawCohort:
         notes.append(f"{name}: the totals {examples(features.index[totals])} are not features.")
         expression, features = expression.loc[:, ~totals], features[~totals]
     listed = {label.casefold() for label in known.samples}
-    totals = samples.index.str.fullmatch(SUMS, case=False) & ~samples.index.str.casefold().isin(listed)
+    totals = np.array(samples.index.str.fullmatch(SUMS, case=False))
+    others = expression[~totals] if totals.any() else expression
+    for at in np.flatnonzero(totals & samples.index.str.casefold().isin(listed)):
+        # The sample table may end in a total of its own, so the values have the last word.
+        totals[at] = np.allclose(expression.iloc[at], others.sum(), rtol=1e-3) and len(others) > 1
     if totals.any():
         notes.append(f"{name}: the totals {examples(samples.index[totals])} are not samples.")
         expression, samples = expression[~totals], samples[~totals]
