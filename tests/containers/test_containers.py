@@ -42,6 +42,7 @@ def assert_counts(raw, times=1):
     [
         *((f"{name}.rds", None) for name in ("expression_set", "ranged", "sparse", "dge_list", "deseq")),
         ("e_list.rds", None),
+        ("before_2019.rds", None),
         ("in_a_list.rds", None),
         ("several.rda", "ranged/1"),
         ("two_assays.rds", "counts"),

@@ -114,6 +114,13 @@ def test_a_far_off_cell_on_another_sheet_is_refused(tmp_path, cell):
         read_expression_file(path)
 
 
+def test_a_last_row_far_below_the_table_is_read_within_seconds(tmp_path):
+    path = workbook(tmp_path / "x.xlsx", lambda book: book["One"].__setitem__("A900000", "c"), One=PEOPLE)
+    start = time.process_time()
+    assert read_table(path)["id"].tolist() == ["a", "b", "c"]
+    assert time.process_time() - start < 5
+
+
 @pytest.mark.parametrize("first", [[["Supplementary table 1"]], [["By", "us"], ["On", "Monday"]], PEOPLE])
 def test_a_table_behind_a_cover_or_another_table_needs_its_sheet(tmp_path, first):
     path = workbook(tmp_path / "x.xlsx", First=first, Counts=MATRIX)

@@ -49,3 +49,8 @@ save(counts, trap, file = "one_table.RData")
 save(counts, people, ranged, file = "several.rda")
 saveRDS(new("EList", list(E = counts + 0, targets = people, genes = about)), "e_list.rds")
 saveRDS(list(series = readRDS("expression_set.rds")), "in_a_list.rds")
+ranged@assays <- new("ShallowSimpleListAssays", data = SimpleList(counts = counts))
+# Without the class's compiled methods, which are many times the size of the data.
+fields <- as.environment(ranged@assays)
+attr(ranged@assays, ".xData") <- list2env(mget(".->data", fields), parent = emptyenv())
+saveRDS(ranged, "before_2019.rds", compress = "xz", version = 2)

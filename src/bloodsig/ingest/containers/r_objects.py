@@ -143,7 +143,7 @@ def read_objects(path: Path) -> dict[str, RValue]:
     }
     with open_table(path) as file:
         data = read_whole(file, path.name, MAX_R_BYTES).getvalue()
-    advice = "In R, save the one matrix or object with saveRDS()."
+    advice = "In R, save just the matrix or object with saveRDS(), after updateObject() if it is old."
     try:
         with warnings.catch_warnings(action="ignore"):  # about the file's extension
             top = RValue.of(parse_data(data, altrep_constructor_dict=expanders).object)
@@ -152,5 +152,5 @@ def read_objects(path: Path) -> dict[str, RValue]:
     except InputError:
         raise
     except (ValueError, IndexError, AssertionError, TypeError, AttributeError, EOFError) as error:
-        raise InputError(f"{path.name} is a truncated or unreadable R file. {advice}") from error
+        raise InputError(f"{path.name} is truncated, or holds compiled R code. {advice}") from error
     return dict(top.items()) if data.startswith(b"RD") else {"": top}

@@ -5,6 +5,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from itertools import groupby, islice
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
@@ -31,11 +32,16 @@ def sheet_lines(data: io.BytesIO, name: str, sheet: str | None, max_bytes: int) 
         chosen = _named_sheet(book, sheet, name) if sheet else _only_table(book, name)
     except CalamineError as error:
         raise InputError(f"{name} is not a readable workbook ({error}). Save it as xlsx or CSV.") from error
-    for row in chosen.iter_rows(preserve_errors=True) if chosen and chosen.height else ():
-        line = io.StringIO()
-        cells = (cell.value if isinstance(cell, CellError) else as_typed(cell) for cell in row)
-        csv.writer(line, delimiter="\t", lineterminator="\n").writerow(cells)
-        yield line.getvalue()
+    if chosen is None or not chosen.height:
+        return
+    line = io.StringIO()
+    writer = csv.writer(line, delimiter="\t", lineterminator="\n")
+    for empty, rows in groupby(chosen.iter_rows(preserve_errors=True), lambda row: row.count("") == len(row)):
+        for row in islice(rows, 1 if empty else None):
+            writer.writerow(cell.value if isinstance(cell, CellError) else as_typed(cell) for cell in row)
+            yield line.getvalue()
+            line.seek(0)
+            line.truncate()
 
 
 def _named_sheet(book: CalamineWorkbook, sheet: str, name: str) -> CalamineSheet:
