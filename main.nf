@@ -1,7 +1,7 @@
 #!/usr/bin/env nextflow
 
 include { BLOODSIG } from './workflows/bloodsig'
-include { checkImage ; checkParameters ; checkParser ; checkWorkDir } from './workflows/launch'
+include { checkImage ; checkParameters ; checkParser ; claimWorkDir } from './workflows/launch'
 include { downloadCache ; lock ; studyFile ; usage } from './workflows/launch'
 include { folderAt ; isRemote ; unused ; upload } from './workflows/paths'
 
@@ -12,7 +12,7 @@ workflow {
     else {
         checkParser(System.getenv('NXF_SYNTAX_PARSER'), nextflow.version.toString())
         checkParameters(params)
-        checkWorkDir(workflow.workDir)
+        claimWorkDir(workflow.workDir)
         def study_file = studyFile(params.study, params.simulate.toString().toBoolean())
         def shards = (params.shards ?: 0).toString().toInteger()
         checkImage(params.container)

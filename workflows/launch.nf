@@ -42,10 +42,12 @@ def checkParser(parser, version) {
 }
 
 // Downloads and checksums run on this machine, even when the other tasks run in a cloud.
-def checkWorkDir(folder) {
+def claimWorkDir(folder) {
     if (folder.scheme != 'file') {
         error("The work folder must be on this machine. Give ${folder.toUriString()} as -bucket-dir instead.")
     }
+    // With this mark it is no part of an input folder that it lies in.
+    folder.resolve('.bloodsig').mkdirs()
 }
 
 // The study to run, or false for the simulated one.

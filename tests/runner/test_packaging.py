@@ -44,7 +44,8 @@ def test_simulate_and_run_work_when_installed(origin, wheel, tmp_path, missing_t
     bloodsig = install_and_simulate(wheel if origin == "wheel" else f"git+{ROOT.as_uri()}", tmp_path)
     if origin == "git":  # each installation compiles for itself, and once is proof enough for the selectors
         quick = {"selectors": "forward", "repeats": 1, "permutations": 0}
-        edit_study(tmp_path / "study" / "study.yaml", lambda study: study["discovery"].update(quick))
+        alone = {"discovery": quick | {"learning_curve": False}, "benchmark": None}
+        edit_study(tmp_path / "study" / "study.yaml", lambda s: s.update(alone, cohorts=s["cohorts"][:1]))
     succeed(bloodsig, "run", "study/study.yaml", "--outdir", "out", "--jobs", 1, cwd=tmp_path)
     assert "\tnested\tr2\t" in results(tmp_path / "out")["tables/performance.tsv"]
     assert "simulated" in (tmp_path / "out" / "report.html").read_text().lower()

@@ -6,6 +6,7 @@ import os
 import resource
 import shutil
 import signal
+from unittest.mock import patch
 
 import pytest
 from pipeline import (
@@ -67,8 +68,10 @@ def shards_done(out):
 
 
 def redone(study):
+    """The steps that another run redoes. It draws no figures, which would take most of its time."""
     before = done(out := study.with_name("out"))
-    run_study(study, out, jobs=1)
+    with patch("bloodsig.report.write_report"):
+        run_study(study, out, jobs=1)
     return steps(done(out) - before)
 
 
@@ -137,8 +140,8 @@ def test_an_input_edited_during_a_run_stops_it_and_is_never_reused(study, out, m
     samples, before, finished = study.with_name(f"{AWKWARD} samples.tsv"), results(out), done(out)
     samples.write_text(recorded := samples.read_text() + "\n")
     swapped = recorded.replace("s1_0\t", "s1_X\t").replace("s1_1\t", "s1_0\t").replace("s1_X\t", "s1_1\t")
-    with monkeypatch.context() as patch:
-        patch.setattr("bloodsig.pipeline.local.vet", lambda *_: samples.write_text(swapped))
+    with monkeypatch.context() as context:
+        context.setattr("bloodsig.pipeline.local.vet", lambda *_: samples.write_text(swapped))
         with pytest.raises(InputError, match=r"samples\.tsv' changed during the run"):
             run_study(study, out, jobs=1)
     assert (results(out), done(out)) == (before, finished)

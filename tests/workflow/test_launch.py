@@ -35,6 +35,14 @@ def test_every_step_has_a_module_that_stages_what_it_needs():
         assert staged == ["inputs", *next(iter(step.calls(study))).needs]
 
 
+def test_a_task_can_run_again_in_the_folder_of_a_killed_run(tmp_path):
+    study = write_study(tmp_path)
+    (tmp_path / "resolved").mkdir()
+    (tmp_path / "resolved" / "stale").touch()
+    succeed(ROOT / "bin" / "bloodsig-step", "resolve", study, "--out", "resolved", cwd=tmp_path)
+    assert {path.name for path in (tmp_path / "resolved").iterdir()} == {"study.json", "sources.json"}
+
+
 def test_help_describes_every_parameter_and_writes_no_results(nextflow, tmp_path):
     output = succeed(*nextflow, "--help", cwd=tmp_path)
     assert all(about["description"] in output for about in PARAMETERS.values())

@@ -1,5 +1,6 @@
 """A folder that one run at a time may use."""
 
+import errno
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -16,6 +17,8 @@ class LockedFolder:
         try:
             self.state.mkdir(parents=True, exist_ok=True)
         except OSError as error:
+            if error.errno == errno.ENOSPC:
+                raise
             raise InputError(
                 f"Cannot use {path} as the {purpose}: {error.strerror}. Give another {option}."
             ) from error
