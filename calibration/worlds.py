@@ -1,12 +1,14 @@
 """Simulated cohorts whose truth is known."""
 
 from importlib.resources import files
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from bloodsig.models.cell_scores import NOT_IN_BLOOD
 from bloodsig.cohorts.cohort import Cohort
+from bloodsig.models.cell_scores import NOT_IN_BLOOD
+from bloodsig.study import OutcomeSpec
 from tests.cohorts import make_cohort
 
 PLANTED = 6
@@ -46,9 +48,7 @@ def planted(rng: np.random.Generator, n: int, p: int, r2: float, blocks: bool = 
 def blood(rng: np.random.Generator, n: int, p: int, driver: str) -> Cohort:
     """Markers, and half of the other genes, follow the mix of cells. The outcome (R2 0.6) follows
     `driver`: two cell types' abundance, or the part of three genes that cell mix does not explain."""
-    markers = pd.read_csv(str(files("bloodsig.models") / "mcp_counter.tsv"), sep="\t").dropna(
-        subset="symbol"
-    )
+    markers = pd.read_csv(str(files("bloodsig.models") / "mcp_counter.tsv"), sep="\t").dropna(subset="symbol")
     markers = markers[~markers["population"].isin(NOT_IN_BLOOD)]
     kind, populations = pd.factorize(markers["population"])
     mix, own = rng.normal(size=(n, len(populations))), rng.normal(0, 0.5, (n, p))
@@ -61,3 +61,49 @@ def blood(rng: np.random.Generator, n: int, p: int, driver: str) -> Cohort:
     y = cause / cause.std() * np.sqrt(0.6) + rng.normal(0, np.sqrt(0.4), n)
     symbols = [*(f"G{j}" for j in range(others)), *markers["symbol"]]
     return make_cohort(8 + mix[:, follows] * loading + own, y, symbols=symbols)
+
+
+class World(NamedTuple):
+    """Six genes, or one module of 20 that correlate at 0.4, explain `r2` of what the outcome follows."""
+
+    people: int
+    genes: int
+    r2: float
+    kind: str = "continuous"
+    module: bool = False
+    visits: int = 1
+
+    def draw(self, rng: np.random.Generator, people: int | None = None, name: str = "c") -> Cohort:
+        """With one covariate, `age`, which the outcome follows a little wherever there is signal."""
+        n = people or self.people
+        x, age = rng.standard_normal((n, self.genes)), rng.standard_normal(n)
+        cause = x[:, :PLANTED] @ np.resize([1, -1], PLANTED) / np.sqrt(PLANTED)
+        if self.module:
+            cause = rng.standard_normal(n)
+            x[:, :20] = np.sqrt(0.4) * cause[:, None] + np.sqrt(0.6) * x[:, :20]
+        by_age = 0.1 * (self.r2 > 0)
+        rest = np.sqrt(by_age) * age + rng.normal(0, np.sqrt(1 - self.r2 - by_age), n)
+        person = np.repeat(np.arange(n), self.visits)
+        x, latent, age = x[person], (np.sqrt(self.r2) * cause + rest)[person], age[person]
+        if self.visits > 1:
+            x, latent = x + rng.normal(0, 0.4, x.shape), latent + rng.normal(0, 0.3, len(x))
+        y, design, outcome = observe(rng, latent, self.kind, age)
+        design["subject"] = [f"{name}p{number}" for number in person]
+        return make_cohort(
+            x + 8, y, name, samples={"age": age}, design=design, outcome=outcome, covariates=["age"]
+        )
+
+
+def observe(
+    rng: np.random.Generator, latent: np.ndarray, kind: str, age: np.ndarray | float = 0.0
+) -> tuple[np.ndarray, dict[str, Any], OutcomeSpec | None]:
+    """An outcome that follows a standard normal `latent`. Older people are censored sooner."""
+    if kind == "binary":
+        return latent > 0.25, {}, None
+    if kind == "ordered":
+        return np.digitize(latent, [-0.4, 0.5]), {}, OutcomeSpec(column="y", order=["CTL", "MCI", "AD"])
+    if kind == "survival":
+        time, censored = np.exp(-latent), rng.exponential(3, len(latent)) * np.exp(-0.5 * age)
+        spec = OutcomeSpec(time="y", event="event", horizon=0.8)
+        return np.minimum(time, censored), {"event": (time <= censored) * 1.0}, spec
+    return latent, {}, None

@@ -52,7 +52,7 @@ class Fold:
         return replace(self, **part, identity=(*self.identity, *identity), selections={})
 
     def least_variance(self, x: np.ndarray) -> float:
-        return least_variance(x, relative=False)
+        return least_variance(x, relative=not self.settings.paper)
 
     @cached_property
     def for_selectors(self) -> tuple[np.ndarray, Labels]:

@@ -31,7 +31,7 @@ class Discovery(WithProtocol):
 
     selectors: Annotated[list[Selector], one_or_many(Selector)] = Field(default_factory=list)
     panel: dict[str, float] | Names | None = None
-    folds: Annotated[int, Field(ge=2, le=100)] | Literal["loo", "auto"] = 5
+    folds: Annotated[int, Field(ge=2, le=100)] | Literal["loo", "auto"] = "auto"
     max_features: Annotated[int, Field(ge=1)] | None = None
     candidates: str | list[str] | None = None
     adjust_for: Names = Field(default_factory=list)

@@ -1,0 +1,94 @@
+"""Whether the 95% interval holds the locked signature's score on new people."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bloodsig.cohorts.cohort_set import CohortSet
+from bloodsig.evaluation.model_list import panels
+from bloodsig.evaluation.plan import make_plan
+from bloodsig.evaluation.scoring import Scorer
+from bloodsig.evaluation.units import ALL_ROWS, Unit
+from bloodsig.models.comparators import MEAN, ColumnsAlone, Mean
+from bloodsig.models.fold import COVARIATES, Samples
+from bloodsig.outcomes.labels import Labels
+from bloodsig.randomness import stream
+from bloodsig.study import Discovery
+from calibration.worlds import World
+
+FRESH = 3000
+# The interval's method was settled on the first four.
+WORLDS = {
+    "noise, binary": World(60, 150, 0, "binary"),
+    "weak genes": World(100, 150, 0.4),
+    "strong genes": World(200, 150, 0.7),
+    "module, binary": World(50, 150, 0.45, "binary", module=True),
+    "module": World(80, 150, 0.35, module=True),
+    "weak genes, binary": World(120, 150, 0.5, "binary"),
+    "strong genes, binary": World(300, 100, 0.8, "binary"),
+    "repeated people": World(60, 100, 0.45, module=True, visits=2),
+}
+OTHER_KINDS = {
+    "module, survival": World(80, 100, 0.35, "survival", module=True),
+    "weak genes, survival": World(150, 100, 0.4, "survival"),
+    "module, ordered": World(60, 100, 0.4, "ordered", module=True),
+    "weak genes, ordered": World(150, 100, 0.4, "ordered"),
+}
+
+
+class CrossValidated(NamedTuple):
+    labels: Labels
+    folds: np.ndarray
+    predicted: dict[str, np.ndarray]
+    fresh: dict[str, float]  # each locked model's score on new people
+
+
+def cross_validate(seed: int, world: str, **settings: Any) -> CrossValidated:
+    """The default selectors and the covariate, as a study fits them, without its other comparators."""
+    rng, drawn = stream(seed, "coverage", world), (WORLDS | OTHER_KINDS)[world]
+    plan = make_plan(CohortSet([drawn.draw(rng)]), Discovery(**settings), seed)
+    problem, folds, fresh = plan.problem, plan.splits.observed, drawn.draw(rng, FRESH)
+    models, outcome = [*panels(problem), Mean(MEAN), ColumnsAlone(COVARIATES)], problem.labels.outcome
+    predicted = {model.name: np.empty((*folds.shape, len(outcome.predicted_columns))) for model in models}
+    for repeat, number in np.ndindex(len(folds), plan.splits.count):
+        test = folds[repeat] == number
+        fold, held_out = problem.split(test, *Unit("held_out", 0, repeat + 1, number).identity)
+        for model in models:
+            predicted[model.name][repeat, test] = model.fit(fold).predict(held_out)
+    whole = problem.all_rows(*Unit("all_rows", 0, 1, ALL_ROWS).identity)
+    new = Samples(fresh.expression.to_numpy(), None, {COVARIATES: fresh.samples.to_numpy()})
+    metric, y = outcome.metric(outcome.primary), outcome.values(fresh.design)
+    scores = {model.name: metric.score(y, model.fit(whole).predict(new)) for model in models}
+    return CrossValidated(problem.labels, folds, predicted, scores)
+
+
+def judge(run: CrossValidated, seed: int, repeats: int) -> dict[str, float]:
+    """The lead's interval, and that of its difference from the covariate, from the first `repeats`."""
+    predicted = {name: runs[:repeats] for name, runs in run.predicted.items()}
+    fixed = Scorer.drawing(run.labels, stream(seed, "bootstrap")).cross_validated(predicted.pop(MEAN), None)
+    scorer, baseline = (
+        fixed.cross_validated(fixed.training_means, run.folds[:repeats]),
+        predicted.pop(COVARIATES),
+    )
+    lead = max(predicted, key=lambda name: fixed.estimate(predicted[name]).value)
+    found, plain = scorer.estimate(predicted[lead]), fixed.estimate(predicted[lead])
+    difference, truth = scorer.estimate(predicted[lead], baseline=baseline), run.fresh[lead]
+    return {
+        "covers": found.low <= truth <= found.high,
+        "difference_covers": difference.low <= truth - run.fresh[COVARIATES] <= difference.high,
+        "plain_covers": plain.low <= truth <= plain.high,
+        "width": found.high - found.low,
+        "plain_width": plain.high - plain.low,
+        "fresh": truth,
+        "gap": found.value - truth,
+    }
+
+
+def coverage(seed: int, world: str, **settings: Any) -> dict[str, float]:
+    run = cross_validate(seed, world, **settings)
+    fewer = {
+        f"covers_with_{count}": judge(run, seed, count)["covers"]
+        for count in (1, 2)
+        if count < len(run.folds)
+    }
+    return judge(run, seed, len(run.folds)) | fewer
