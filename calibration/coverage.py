@@ -6,7 +6,7 @@ import numpy as np
 
 from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.evaluation.model_list import panels
-from bloodsig.evaluation.plan import make_plan
+from bloodsig.evaluation.planning import make_plan
 from bloodsig.evaluation.scoring import Scorer
 from bloodsig.evaluation.units import ALL_ROWS, Unit
 from bloodsig.models.comparators import MEAN, ColumnsAlone, Mean

@@ -7,8 +7,8 @@ from scipy import stats
 from bloodsig.analyses.statistics import Z, adjust, fisher_z
 from bloodsig.analyses.terms import NAMES
 from bloodsig.cohorts.cohort_set import CohortSet
+from bloodsig.evaluation.pooling import Effect, pool
 from bloodsig.evaluation.result_tables import ResultTables
-from bloodsig.outcomes.metrics import ALPHA
 from bloodsig.study import Study
 
 
@@ -69,25 +69,24 @@ def forest(replication: pd.DataFrame) -> pd.DataFrame:
 
 
 def random_effects(z: np.ndarray, variance: np.ndarray) -> tuple[dict[str, float], np.ndarray]:
-    """DerSimonian and Laird's summary of Fisher's z values, as a correlation, and each cohort's share."""
-    fixed, freedom = 1 / variance, len(z) - 1
-    q = fixed @ (z - np.average(z, weights=fixed)) ** 2
-    tau2 = max(0.0, (q - freedom) / (fixed.sum() - fixed @ fixed / fixed.sum()))
-    weights = 1 / (variance + tau2)
-    mean, error = np.average(z, weights=weights), weights.sum() ** -0.5
-    # Hartung and Knapp allow for tau2 being estimated; the floor stops like results from narrowing it.
-    cautious = stats.t.isf(ALPHA / 2, freedom) * error * max(1, weights @ (z - mean) ** 2 / freedom) ** 0.5
+    """The summary of Fisher's z values, as a correlation, and each cohort's share.
+
+    `low`, `high` and `p_value` are Hartung and Knapp's. DerSimonian and Laird's narrower ones are `dl_`.
+    """
+    pooled, freedom = pool(list(map(Effect, z, variance))), len(z) - 1
+    q = (z - np.average(z, weights=1 / variance)) ** 2 @ (1 / variance)
+    error = (1 / (variance + pooled.tau2)).sum() ** -0.5
+    low, high = np.tanh([pooled.low, pooled.high])
     summary = {
-        "rho": np.tanh(mean),
-        "low": np.tanh(mean - Z * error),
-        "high": np.tanh(mean + Z * error),
-        "p_value": 2 * stats.norm.sf(abs(mean) / error),
-        "hk_low": np.tanh(mean - cautious),
-        "hk_high": np.tanh(mean + cautious),
+        **{"rho": np.tanh(pooled.value), "low": low, "high": high, "p_value": pooled.p_value},
+        **{"hk_low": low, "hk_high": high},
+        "dl_low": np.tanh(pooled.value - Z * error),
+        "dl_high": np.tanh(pooled.value + Z * error),
+        "dl_p_value": 2 * stats.norm.sf(abs(pooled.value) / error),
         "cohorts": len(z),
-        "tau2": tau2,
+        "tau2": pooled.tau2,
         "i2": max(0.0, 1 - freedom / q) if q else 0.0,
         "q": q,
         "q_p_value": stats.chi2.sf(q, freedom),
     }
-    return summary, weights / weights.sum()
+    return summary, pooled.shares

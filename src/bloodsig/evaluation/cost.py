@@ -6,15 +6,27 @@ The constants are fitted to timings; `make benchmark` holds them to a factor of 
 from bloodsig.evaluation.problem import Problem
 from bloodsig.evaluation.splits import Splits
 from bloodsig.evaluation.units import ALL_ROWS, QUARTERS, Unit
+from bloodsig.models.comparators import BLEND_FOLDS
+from bloodsig.models.fold import CELLS
 
 
 def unit_seconds(splits: Splits, unit: Unit) -> float:
     problem = splits.problem
     n, p = problem.x.shape
-    rows = n * (1 - (unit.fold != ALL_ROWS) / splits.count) * unit.size / QUARTERS
-    seconds = _fold_seconds(problem) + _selecting(problem, rows)
+    if unit.kind == "power":
+        rows = n * (1 - 1 / splits.test_count) * unit.size / QUARTERS
+        return (
+            0.02
+            + (splits.test_count + 2) * _fold_seconds(problem)
+            + splits.test_count * _selecting(problem, rows)
+        )
+    folds = splits.test_count if unit.draw else splits.count
+    rows = n * (1 - (unit.fold != ALL_ROWS) / folds) * unit.size / QUARTERS
+    seconds = _fold_seconds(problem) + _selecting(problem, rows) + (unit.kind == "ranks") * 3e-8 * n * p
     if unit.is_estimate:
-        seconds += 0.01 + 1e-8 * rows * p + 2.5e-11 * rows**2 * p + 1e-9 * rows**3
+        seconds += 0.03 + 1e-8 * rows * p + 2.5e-11 * rows**2 * p + 1e-9 * rows**3
+        if problem.markers or CELLS in problem.columns:
+            seconds += BLEND_FOLDS * _selecting(problem, rows * (1 - 1 / BLEND_FOLDS))
     return seconds
 
 

@@ -1,6 +1,7 @@
 """All units' output together, in the shapes that the summaries need."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +17,6 @@ from bloodsig.models.fold import Fold
 from bloodsig.models.model import LinearFit
 from bloodsig.models.panels import Panel
 from bloodsig.models.selectors.result import Selection
-from bloodsig.randomness import stream
 
 
 class Evidence:
@@ -26,7 +26,8 @@ class Evidence:
             raise RuntimeError("The shards do not hold each planned unit exactly once.")
         self.plan, self.problem, self.splits = plan, plan.problem, plan.splits
         self.labels, self.panels = plan.problem.labels, panels(plan.problem)
-        self._selections = pd.DataFrame(output.selections)
+        self._selections, self.planted = pd.DataFrame(output.selections), pd.DataFrame(output.planted)
+        self._final: dict[str, LinearFit] = {}
         self._runs: dict[tuple[str, str, int], dict[tuple[int, int], np.ndarray]] = {}
         shape = (len(self.problem.x), len(self.labels.outcome.predicted_columns))
         for unit in pd.DataFrame(output.predictions).itertuples():
@@ -75,7 +76,9 @@ class Evidence:
         return Selection(np.asarray(found["columns"], int), {}, found["places"], signs)
 
     def final(self, model: Panel) -> LinearFit:
-        return model.fit_final(self.whole, self.panel(model))
+        if model.name not in self._final:
+            self._final[model.name] = model.fit_final(self.whole, self.panel(model))
+        return self._final[model.name]
 
     @cached_property
     def whole(self) -> Fold:
@@ -83,10 +86,7 @@ class Evidence:
 
     @cached_property
     def scorer(self) -> Scorer:
-        problem, labels = self.problem, self.labels
-        span = problem.settings.outcome_range or float(np.ptp(labels.response()))
-        scorer = Scorer.drawing(labels, stream(problem.seed, "bootstrap"), span=span)
-        return scorer.cross_validated(self.observed(MEAN), self.splits.observed)
+        return replace(self.splits.scorer, training_means=self.observed(MEAN))
 
     @cached_property
     def lead(self) -> Panel:

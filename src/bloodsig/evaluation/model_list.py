@@ -2,8 +2,8 @@
 
 from bloodsig.evaluation.problem import Problem
 from bloodsig.models.all_features import ALL_FEATURES, AllFeatures
-from bloodsig.models.comparators import MEAN, ColumnsAlone, Mean, PanelWithColumns
-from bloodsig.models.fold import ADJUST_FOR, CELLS, COVARIATES
+from bloodsig.models.comparators import MEAN, Blend, ColumnsAlone, Mean, PanelWithCovariates
+from bloodsig.models.fold import ADJUST_FOR, CELLS, COVARIATES, TECHNICAL
 from bloodsig.models.model import Model
 from bloodsig.models.panels import GivenPanel, Panel, SelectedPanel
 from bloodsig.study.discovery import GIVEN_PANEL
@@ -11,11 +11,16 @@ from bloodsig.study.discovery import GIVEN_PANEL
 NESTED, LEFT_OUT, GIVEN = "nested", "left_out_cohort", "given_panel"
 
 
+def selected_panels(problem: Problem) -> list[Panel]:
+    return [
+        SelectedPanel(name, LEFT_OUT if problem.several else NESTED) for name in problem.settings.selectors
+    ]
+
+
 def panels(problem: Problem) -> list[Panel]:
     """Those that become signatures. A given panel may have been chosen on these people."""
-    estimate = LEFT_OUT if problem.several else NESTED
-    selected: list[Panel] = [SelectedPanel(name, estimate) for name in problem.settings.selectors]
-    return selected + ([] if problem.given is None else [GivenPanel(GIVEN_PANEL, GIVEN, problem.given)])
+    given = [] if problem.given is None else [GivenPanel(GIVEN_PANEL, GIVEN, problem.given)]
+    return [*selected_panels(problem), *given]
 
 
 def tested_models(problem: Problem) -> list[Model]:
@@ -25,8 +30,20 @@ def tested_models(problem: Problem) -> list[Model]:
 
 def all_models(problem: Problem) -> list[Model]:
     models = [*tested_models(problem), Mean(MEAN), AllFeatures(ALL_FEATURES)]
-    for name in (COVARIATES, CELLS):
-        if name in problem.columns or (name == CELLS and problem.markers):
-            models.append(ColumnsAlone(name))
-            models += [PanelWithColumns(f"{panel.name}+{name}", panel, name) for panel in panels(problem)]
+    models += [ColumnsAlone(name) for name in (TECHNICAL, COVARIATES) if name in problem.columns]
+    if COVARIATES in problem.columns:
+        models += [PanelWithCovariates(f"{panel.name}+{COVARIATES}", panel) for panel in panels(problem)]
+    if CELLS in problem.columns or problem.markers:
+        cells = ColumnsAlone(CELLS)
+        models += [cells, *(Blend(f"{panel.name}+{CELLS}", (panel, cells)) for panel in panels(problem))]
     return models
+
+
+def sized(model: str) -> str:
+    """The name under which a model's size curve is kept."""
+    return f"{model}_by_size"
+
+
+def on_ranks(model: str) -> str:
+    """The name of a model that is redone on each sample's gene ranks."""
+    return f"{model}_on_ranks"

@@ -1,51 +1,26 @@
 """Running work units: everything that learns is redone on each unit's training rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Self
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from joblib import Parallel, delayed
 
-from bloodsig.evaluation.model_list import all_models, panels, tested_models
+from bloodsig.evaluation.model_list import all_models, on_ranks, panels, selected_panels, sized, tested_models
 from bloodsig.evaluation.plan import Plan
+from bloodsig.evaluation.planting import plant, planted_effects
+from bloodsig.evaluation.pooling import headline_score
+from bloodsig.evaluation.unit_output import UnitOutput
 from bloodsig.evaluation.units import QUARTERS, Kind, Unit
-from bloodsig.models.fold import Fold
-from bloodsig.models.panels import SelectedPanel
+from bloodsig.models.fold import ADJUST_FOR, Fold
+from bloodsig.models.model import LinearFit
+from bloodsig.models.panels import GivenPanel, SelectedPanel
 from bloodsig.outcomes.resampling import draw_folds
 from bloodsig.randomness import stream
 
+__all__ = ["UnitOutput", "run_units"]
 
-@dataclass
-class UnitOutput:
-    """What some units found, a row for each unit and model. Rows and columns are positions in the matrix."""
-
-    units: list[dict[str, object]] = field(default_factory=list)
-    selections: list[dict[str, object]] = field(default_factory=list)
-    predictions: list[dict[str, object]] = field(default_factory=list)
-
-    def selected(self, unit: Unit, fold: Fold) -> None:
-        for model, found in fold.selections.items():
-            panel = {"columns": found.columns, "places": found.places, "signs": found.signs}
-            self.selections.append(unit._asdict() | {"model": model} | panel | found.statistics)
-
-    def predicted(self, unit: Unit, model: str, rows: np.ndarray, predicted: np.ndarray) -> None:
-        found = {"model": model, "rows": np.flatnonzero(rows), "predicted": predicted.ravel()}
-        self.predictions.append(unit._asdict() | found)
-
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        return cls(*([row for part in parts for row in vars(part)[name]] for name in vars(cls())))
-
-    def save(self, folder: Path) -> None:
-        for name, rows in vars(self).items():
-            pd.DataFrame(rows).to_parquet(folder / f"{name}.parquet", index=False)
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls(*(pd.read_parquet(folder / f"{name}.parquet").to_dict("records") for name in vars(cls())))
+CURVE_SIZES = (1, 2, 3, 5, 10, 20, 30)
 
 
 def run_units(plan: Plan, numbers: Sequence[int], jobs: int = 1) -> UnitOutput:
@@ -67,25 +42,80 @@ def _hold_out(plan: Plan, unit: Unit, output: UnitOutput) -> None:
         rng = stream(problem.seed, "curve", unit.repeat, unit.fold)
         fold = fold.take(draw_folds(fold.labels, QUARTERS, rng) < unit.size)
     for model in all_models(problem) if unit.is_estimate else tested_models(problem):
-        own = replace(fold, identity=(unit.repeat, unit.fold)) if model.name.endswith("cells") else fold
-        output.predicted(unit, model.name, test, model.fit(own).predict(held_out))
+        predicted = model.fit(fold).predict(held_out)
+        output.predicted(unit, model.name, test, predicted)
+        if unit.is_estimate and isinstance(model, SelectedPanel):
+            for size, cut in _cut_to_sizes(model, fold).items():
+                own = predicted if cut is None else cut.predict(held_out)
+                output.predicted(unit._replace(size=size), sized(model.name), test, own)
     if unit.is_estimate:
         output.selected(unit, fold)
+
+
+def _cut_to_sizes(model: SelectedPanel, fold: Fold) -> dict[int, LinearFit | None]:
+    """The fold's panel cut to each size of the curve, and refitted; None where that is the whole panel."""
+    inputs, cap = model.inputs(fold), fold.settings.max_features
+    sizes = sorted({min(size, cap or size) for size in CURVE_SIZES} | ({cap} if cap else set()))
+    return {
+        size: replace(inputs, panel=inputs.panel.best(size)).fit(fold, fold.stream("size", model.name))
+        if size < len(inputs.panel.columns)
+        else None
+        for size in sizes
+    }
+
+
+def _on_ranks(plan: Plan, unit: Unit, output: UnitOutput) -> None:
+    test = plan.splits.observed[unit.repeat - 1] == unit.fold
+    fold, held_out = plan.problem.split(test, *unit.identity, ranks=True)
+    for model in panels(plan.problem):
+        output.predicted(
+            unit._replace(kind="held_out"), on_ranks(model.name), test, model.fit(fold).predict(held_out)
+        )
+
+
+def _within_cohorts(plan: Plan, unit: Unit, output: UnitOutput) -> None:
+    test = plan.splits.within_cohorts[unit.repeat - 1] == unit.fold
+    fold, held_out = plan.problem.split(test, *unit.identity)
+    for model in selected_panels(plan.problem):
+        output.predicted(unit, model.name, test, model.fit(fold).predict(held_out))
+
+
+def _planted(plan: Plan, unit: Unit, output: UnitOutput) -> None:
+    """The permutation test's statistic, for the best selector."""
+    splits = plan.splits if unit.size == QUARTERS else plan.half
+    assert splits
+    if unit.repeat:
+        wanted = planted_effects(splits.problem.labels)[unit.repeat - 1]
+        problem, reached = plant(splits.problem, wanted, stream(splits.problem.seed, *unit.identity))
+    else:
+        problem, reached = splits.problem.permuted(unit.draw), np.nan
+    folds, labels = splits.folds(problem, unit.draw, 1), problem.labels
+    models = [model for model in tested_models(problem) if not isinstance(model, GivenPanel)]
+    predicted = np.empty((len(models), len(folds), len(labels.outcome.predicted_columns)))
+    for number in np.unique(folds):
+        fold, held_out = problem.split(folds == number, *unit.identity, number)
+        predicted[:, folds == number] = [model.fit(fold).predict(held_out) for model in models]
+    scores = {model.name: headline_score(labels, run) for model, run in zip(models, predicted, strict=True)}
+    baseline = scores.pop(ADJUST_FOR, 0)
+    found = {"statistic": max(scores.values()) - baseline, "reached": reached, "people": labels.people}
+    output.planted.append(unit._asdict() | found)
 
 
 def _select_on_all(plan: Plan, unit: Unit, output: UnitOutput) -> None:
     problem, splits = plan.problem.permuted(unit.draw), plan.splits
     whole, everyone = problem.all_rows(*unit.identity), np.ones(len(problem.x), bool)
-    for model in panels(problem):
+    for model in selected_panels(problem):
         for repeat in range(1, 2) if unit.draw else range(splits.test_repeat, splits.repeats + 1):
-            if isinstance(model, SelectedPanel):
-                refit, folds = unit._replace(repeat=repeat), splits.folds(problem, unit.draw, repeat)
-                predicted = model.inputs(whole).refit_across(whole, folds, model.name, *refit.identity)
-                output.predicted(refit, model.name, everyone, predicted)
+            refit, folds = unit._replace(repeat=repeat), splits.folds(problem, unit.draw, repeat)
+            predicted = model.inputs(whole).refit_across(whole, folds, model.name, *refit.identity)
+            output.predicted(refit, model.name, everyone, predicted)
     output.selected(unit, whole)
 
 
 _WORK: dict[Kind, Callable[[Plan, Unit, UnitOutput], None]] = {
     "held_out": _hold_out,
     "all_rows": _select_on_all,
+    "ranks": _on_ranks,
+    "within": _within_cohorts,
+    "power": _planted,
 }

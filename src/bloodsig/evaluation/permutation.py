@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.evaluation.evidence import Evidence
+from bloodsig.evaluation.pooling import headline_score
 from bloodsig.models.fold import ADJUST_FOR
 
 SELECTED_ON_ALL = "selected_on_all"
@@ -30,7 +31,7 @@ def statistics(evidence: Evidence) -> pd.DataFrame:
     def scores(model: str, kind: str = "held_out") -> pd.Series:
         runs = evidence.runs(model, kind)
         own = {draw: run for (draw, repeat), run in sorted(runs.items()) if draw or repeat == first}
-        return pd.Series({draw: metric.score(labels[draw].y, run) for draw, run in own.items()})
+        return pd.Series({draw: headline_score(labels[draw], run) for draw, run in own.items()})
 
     baseline = scores(ADJUST_FOR) if evidence.has(ADJUST_FOR) else 0
     for model in evidence.panels:

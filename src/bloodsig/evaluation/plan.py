@@ -5,24 +5,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-import pandas as pd
 from pydantic import BaseModel
 
 from bloodsig.cohorts.cohort import Cohort
-from bloodsig.cohorts.cohort_set import CohortSet
-from bloodsig.cohorts.genes import match_features
-from bloodsig.errors import InputError, examples
 from bloodsig.evaluation import cost
 from bloodsig.evaluation.comparable import comparable, gap_warning
 from bloodsig.evaluation.movable import IMMOVABLE, MIN_MOVABLE, movable_share
-from bloodsig.evaluation.preprocessing import MAX_MISSING
+from bloodsig.evaluation.planting import half_of
 from bloodsig.evaluation.problem import Problem
 from bloodsig.evaluation.splits import Splits
 from bloodsig.evaluation.units import Unit, list_units
 from bloodsig.models.fold import CELLS, COVARIATES
 from bloodsig.study import Discovery
-
-MIN_PANEL_FOUND = 0.5
 
 
 class Choices(BaseModel):
@@ -33,6 +27,7 @@ class Choices(BaseModel):
     given: list[str] | None = None
     candidates: list[str] | None = None
     warnings: list[str] = []
+    on_ranks: bool = False  # whether the panels are redone on each sample's gene ranks
     genes: str = ""  # how several cohorts' genes overlap, in words
 
 
@@ -53,7 +48,12 @@ class Plan:
 
     @cached_property
     def units(self) -> list[Unit]:
-        return list_units(self.splits)
+        return list_units(self.splits, self.choices.on_ranks, self.half)
+
+    @cached_property
+    def half(self) -> Splits | None:
+        """For `power`."""
+        return half_of(self.problem) if self.choices.settings.power else None
 
     @property
     def unit_seconds(self) -> list[float]:
@@ -96,35 +96,3 @@ class Plan:
     @classmethod
     def load(cls, folder: Path) -> Self:
         return cls.of(Cohort.load(folder), Choices.model_validate_json((folder / "plan.json").read_bytes()))
-
-
-def make_plan(
-    discovery: CohortSet, settings: Discovery, seed: int, candidates: list[str] | None = None
-) -> Plan:
-    """Raises InputError for a design that cannot run."""
-    (cohort,) = discovery
-    choices = Choices(settings=settings.with_default_selectors(len(discovery)), seed=seed)
-    _match_panel(choices, cohort)
-    plan = Plan.of(cohort, choices)
-    try:
-        plan.splits.check()
-    except InputError as error:
-        raise InputError(f"Cohort {cohort.name!r}: {error}") from error
-    return plan
-
-
-def _match_panel(choices: Choices, cohort: Cohort) -> None:
-    """Find the cohort's features for the names in `panel`, and warn of those that it lacks."""
-    if not (names := list(choices.settings.panel or ())):
-        return
-    matched = match_features(pd.DataFrame({"symbol": names, "entrez": ""}, names), cohort)["feature"]
-    gaps = cohort.expression.reindex(columns=matched).isna().mean().to_numpy()
-    lacking = matched.index[gaps > MAX_MISSING]
-    message = (
-        f"Cohort {cohort.name!r} lacks {len(lacking)} of the panel's {len(names)} features: "
-        f"{examples(lacking, 50)}."
-    )
-    if len(names) - len(lacking) <= MIN_PANEL_FOUND * len(names):
-        raise InputError(f"{message} Name features by the cohort's own ids, or by gene symbol.")
-    choices.given = list(matched.drop(lacking).unique())
-    choices.warnings += [f"{message} It is fitted without them."] if len(lacking) else []

@@ -55,7 +55,7 @@ class Problem:
             COVARIATES: cohort.samples[spec.covariates],
             ADJUST_FOR: cohort.samples[settings.adjust_for],
             CELLS: cohort.samples[spec.cell_counts],
-            TECHNICAL: design.filter(like=f"{TECHNICAL}_"),
+            TECHNICAL: design.filter(like=f"{TECHNICAL}_").dropna(axis="columns"),
         }
         markers = find_markers(cohort.features, ~np.isnan(np.fmax.reduce(x, axis=0)))
         positions = cohort.features.index.get_indexer
@@ -108,6 +108,11 @@ class Problem:
         batches = None if self.batches is None else self.batches[rows]
         part = {"x": self.x[rows], "labels": self.labels.take(rows), "batches": batches, "columns": columns}
         return replace(self, cohort=cohort, **part, _whole={})
+
+    def without_genes(self) -> Self:
+        """For models of sample columns alone, which need not wait for the matrix."""
+        empty = {"x": self.x[:, :0], "gaps": self.gaps[:0], "markers": None, "given": None, "batches": None}
+        return replace(self, **empty, _whole={})  # type: ignore[arg-type]
 
     def draw_folds(self, count: int, *identity: str | int) -> np.ndarray:
         """Each row's fold, such that every training part has two samples or more of every batch."""

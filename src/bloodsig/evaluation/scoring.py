@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.evaluation.bootstrap import draw_weights, interval
+from bloodsig.evaluation.pooling import Effect, score_effect
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.metrics import Metric
 
@@ -20,6 +21,11 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    def within(self, metric: Metric, difference: bool = False) -> "Estimate":
+        """Kept inside the range of the metric, or of a difference in it."""
+        low, high = metric.bounds
+        return Estimate(*np.clip(self, *((low - high, high - low) if difference else (low, high))).tolist())
+
 
 @dataclass(frozen=True)
 class Scorer:
@@ -31,6 +37,7 @@ class Scorer:
     metrics: Sequence[Metric]
     training_means: np.ndarray | None = None  # the mean baseline's predictions, which empty panels share
     folds: np.ndarray | None = None  # repeats by samples, if the models were trained on these samples too
+    cohort_names: Sequence[str] = ("",)
 
     @classmethod
     def drawing(
@@ -42,7 +49,7 @@ class Scorer:
         if labels.cohorts is not None:
             strata = labels.cohorts + (0 if strata is None else strata * (labels.cohorts.max() + 1))
         weights = np.vstack([np.ones(len(labels.y)), draw_weights(labels.subjects, strata, rng)])
-        mean = float(labels.outcome.response(labels.y).mean()) if mean is None else mean
+        mean = float(labels.y.mean()) if mean is None else mean
         return cls(labels, weights, labels.outcome.metrics(mean, span))
 
     def cross_validated(self, training_means: np.ndarray | None, folds: np.ndarray | None) -> Self:
@@ -51,6 +58,16 @@ class Scorer:
     def among(self, rows: np.ndarray) -> Self:
         """A scorer that counts only the samples in the mask `rows`, in the same draws."""
         return replace(self, weights=self.weights * rows)
+
+    def by_cohort(self) -> dict[str, "Scorer"]:
+        """A plain scorer for each cohort that has samples to score."""
+        plain = Scorer(**vars(self))
+        each = zip(self.cohort_names, self.labels.by_cohort().values(), strict=True)
+        return {name: plain.among(rows) for name, rows in each if self.rows[rows].any()}
+
+    @property
+    def people(self) -> int:
+        return self.labels.take(self.rows).people
 
     @property
     def rows(self) -> np.ndarray:
@@ -81,19 +98,35 @@ class Scorer:
             if (rows := self.rows & ~np.isnan(run[:, 0])).any():
                 own = weights if rows.all() else weights[:, rows]
                 scores[repeat] = metric.weighted(self.labels.y[rows], run[rows], own)
+        if metric.bounds[0] == -1 and len(self.cohort_names) > 1:
+            scores = np.nan_to_num(scores)  # a constant prediction correlates with nothing
         return scores
 
     def draws(self, predicted: np.ndarray, metric: Metric, weights: np.ndarray | None = None) -> np.ndarray:
         """The metric under each weighting, averaged over the repeats in which it is defined."""
-        return np.ma.masked_invalid(self.by_repeat(predicted, metric, weights)).mean(axis=0).filled(np.nan)
+        return _averaged(self.by_repeat(predicted, metric, weights))
 
     def estimate(
         self, predicted: np.ndarray, metric: Metric | None = None, baseline: np.ndarray | None = None
     ) -> Estimate:
         """The score with its 95% interval; or, with a `baseline`, the score minus the baseline's."""
         metric = metric or self.primary
-        draws = self.draws(predicted, metric) - (0 if baseline is None else self.draws(baseline, metric))
-        return Estimate(float(draws[0]), *interval(draws[1:]))
+        scores = self.by_repeat(predicted, metric)
+        if baseline is not None:
+            scores = scores - self.by_repeat(baseline, metric)
+        draws = _averaged(scores)
+        found = Estimate(float(draws[0]), *interval(draws[1:]))
+        return found.within(metric, baseline is not None)
+
+    def skill(self, predicted: np.ndarray, baseline: np.ndarray | None = None) -> Estimate:
+        """The primary score minus the baseline's, or else minus chance."""
+        found = self.estimate(predicted, baseline=baseline)
+        return found if baseline is not None else Estimate(*(np.array(found) - self.primary.chance).tolist())
+
+    def effect(self, predicted: np.ndarray) -> Effect:
+        """One cohort's score, ready to be pooled with others."""
+        metric = self.labels.outcome.metric(self.labels.outcome.pooled)
+        return score_effect(metric, self.labels.take(self.rows), self.draws(predicted, metric))
 
     def scores(self, predicted: np.ndarray, metrics: Sequence[Metric] | None = None) -> pd.DataFrame:
         rows = [(metric.name, *self.estimate(predicted, metric)) for metric in metrics or self.metrics]
@@ -103,12 +136,15 @@ class Scorer:
         return {"performance": labelled(self.scores(predicted).dropna(subset="value"), model, estimate)}
 
     def differences(
-        self, predictions: Mapping[str, np.ndarray], pairs: list[tuple[str, str]]
+        self,
+        predictions: Mapping[str, np.ndarray],
+        pairs: list[tuple[str, str]],
+        metrics: Sequence[Metric] = (),
     ) -> pd.DataFrame:
         """Each model's score minus its baseline's."""
         rows = [
             (model, base, metric.name, *self.estimate(predictions[model], metric, predictions[base]))
-            for metric in (self.primary, self.errors[0])
+            for metric in metrics or (self.primary, self.errors[0])
             for model, base in pairs
         ]
         columns = ["model", "baseline", "metric", "difference", "low", "high"]
@@ -154,6 +190,10 @@ class Scorer:
             and means.shape == predicted.shape
             and np.allclose(predicted, means, 1e-12, 1e-14)
         )
+
+
+def _averaged(scores: np.ndarray) -> np.ndarray:
+    return np.ma.masked_invalid(scores).mean(axis=0).filled(np.nan)
 
 
 def labelled(table: pd.DataFrame, model: str, estimate: str) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """How a study's samples are divided: the folds of its estimate, and those of its permutation test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -8,7 +8,10 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.errors import InputError, examples
+from bloodsig.evaluation.across_cohorts import AcrossCohorts
 from bloodsig.evaluation.problem import Problem
+from bloodsig.evaluation.scoring import Scorer
+from bloodsig.randomness import stream
 
 MIN_TRAINING_PEOPLE = 8
 MIN_BATCH_PEOPLE = 5
@@ -62,6 +65,14 @@ class Splits:
             return np.empty((0, len(problem.x)), int)
         count = _at_most(folds if isinstance(folds, int) else FOLDS, problem)
         return np.array([problem.draw_folds(count, "within", r) for r in range(problem.settings.repeats)])
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        problem, labels = self.problem, self.problem.labels
+        span = problem.settings.outcome_range or float(np.ptp(labels.y))
+        kind, folds = (AcrossCohorts, None) if problem.several else (Scorer, self.observed)
+        scorer = kind.drawing(labels, stream(problem.seed, "bootstrap"), span=span)
+        return replace(scorer, cohort_names=problem.cohort_names, folds=folds)
 
     @property
     def training_people(self) -> float:

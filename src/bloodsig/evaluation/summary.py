@@ -6,6 +6,7 @@ import pandas as pd
 from bloodsig.evaluation import permutation
 from bloodsig.evaluation.comparable import comparable, gap_warning
 from bloodsig.evaluation.evidence import Evidence
+from bloodsig.evaluation.model_list import NESTED, on_ranks, selected_panels, sized
 from bloodsig.evaluation.movable import IMMOVABLE, MIN_MOVABLE, movable_share
 from bloodsig.evaluation.paper import paper_table
 from bloodsig.evaluation.permutation import SELECTED_ON_ALL
@@ -15,7 +16,7 @@ from bloodsig.evaluation.scoring import Scorer, labelled, prediction_table
 from bloodsig.evaluation.units import QUARTERS
 from bloodsig.models.all_features import ALL_FEATURES
 from bloodsig.models.comparators import MEAN
-from bloodsig.models.fold import ADJUST_FOR, CELLS, COVARIATES
+from bloodsig.models.fold import ADJUST_FOR, CELLS, COVARIATES, TECHNICAL
 
 _MAX_SUBGROUPS = 12
 
@@ -26,6 +27,9 @@ def summarise(evidence: Evidence, results: ResultTables) -> None:
         _against(evidence, name, results)
     _permutation_test(evidence, results.about("permutation"))
     _learning_curve(evidence, results.about("learning_curve"))
+    _size_curve(evidence, results)
+    _technical(evidence, results)
+    _within_cohorts(evidence, results)
     _caveats(evidence, results.about("performance"))
     if evidence.problem.settings.paper:
         results.add({"paper_protocol": paper_table(evidence)})
@@ -126,6 +130,35 @@ def _learning_curve(evidence: Evidence, results: ResultTables) -> None:
         wanted = evidence.problem.settings.learning_curve
         reason = "there are too few people to train on fewer" if wanted else "it is turned off"
         results.say("not_run", f"The learning curve did not run, because {reason}.")
+
+
+def _size_curve(evidence: Evidence, results: ResultTables) -> None:
+    """Up to the first size that no fold's panel exceeds."""
+    scorer, rows = evidence.scorer, []
+    for model in selected_panels(evidence.problem):
+        largest = max(map(len, evidence.fold_panels(model)))
+        for size in evidence.sizes(sized(model.name)) if largest else ():
+            found = scorer.estimate(evidence.observed(sized(model.name), size=size))
+            rows.append((model.name, size, scorer.primary.name, *found))
+            if size >= largest:
+                break
+    results.add(
+        {"size_curve": pd.DataFrame(rows, columns=["model", "features", "metric", "value", "low", "high"])}
+    )
+
+
+def _technical(evidence: Evidence, results: ResultTables) -> None:
+    estimates = {TECHNICAL: evidence.estimate} | {on_ranks(m.name): m.estimate for m in evidence.panels}
+    for name, estimate in estimates.items():
+        if evidence.has(name):
+            add_scores(evidence, results, evidence.scorer, name, estimate, evidence.observed(name))
+
+
+def _within_cohorts(evidence: Evidence, results: ResultTables) -> None:
+    scorer = evidence.scorer.cross_validated(None, evidence.splits.within_cohorts)
+    for model in evidence.panels:
+        if evidence.has(model.name, "within"):
+            add_scores(evidence, results, scorer, model.name, NESTED, evidence.observed(model.name, "within"))
 
 
 def _caveats(evidence: Evidence, results: ResultTables) -> None:

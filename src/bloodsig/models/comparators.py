@@ -2,11 +2,17 @@
 
 from dataclasses import dataclass, replace
 
-from bloodsig.models.fold import ADJUST_FOR, Fold
-from bloodsig.models.model import Inputs, Linear
+import numpy as np
+
+from bloodsig.models.elastic_net import LinearModel, fit_elastic_net
+from bloodsig.models.fold import ADJUST_FOR, COVARIATES, Fold, Samples
+from bloodsig.models.model import Fitted, Inputs, Linear, LinearFit, Model, adjusted_for
 from bloodsig.models.panels import Panel
+from bloodsig.outcomes.resampling import draw_folds
+from bloodsig.study.discovery import Penalty
 
 MEAN = "mean"
+BLEND_FOLDS = 3
 
 
 @dataclass(frozen=True)
@@ -17,20 +23,53 @@ class Mean(Linear):
 
 @dataclass(frozen=True)
 class ColumnsAlone(Linear):
-    """The set of sample columns that has this model's name."""
+    """The set of sample columns that has this model's name, with no gene."""
 
     def inputs(self, fold: Fold) -> Inputs:
-        if self.name in (ADJUST_FOR, "cells"):
-            return Inputs(free=(self.name,))
-        return Inputs(penalised=(self.name,))
+        penalised = () if self.name == ADJUST_FOR else (self.name,)
+        return Inputs(penalised=penalised, free=() if self.name == COVARIATES else adjusted_for(fold))
 
 
 @dataclass(frozen=True)
-class PanelWithColumns(Linear):
+class PanelWithCovariates(Linear):
     panel: Panel
-    columns: str
 
     def inputs(self, fold: Fold) -> Inputs:
-        if self.columns == "cells":
-            return replace(self.panel.inputs(fold), free=(self.columns,))
-        return replace(self.panel.inputs(fold), penalised=(self.columns,))
+        return replace(self.panel.inputs(fold), penalised=(COVARIATES,))
+
+
+@dataclass(frozen=True)
+class Blend(Model):
+    """Some models' scores, added with weights that are not negative.
+
+    The weights are fitted on inner out-of-fold scores, with any selection redone. In one model of them all,
+    the genes would be flattered by having been selected on the same rows.
+    """
+
+    parts: tuple[Linear, ...]
+
+    def fit(self, fold: Fold) -> Fitted:
+        labels, rng = fold.labels, fold.stream("blend")
+        inner, scores = draw_folds(labels, BLEND_FOLDS, rng), np.empty((len(labels.y), len(self.parts)))
+        for number in np.unique(inner):
+            test = inner == number
+            known, new = fold.take(~test, "blend", number), fold.train.take(test)
+            scores[test] = np.transpose([part.fit(known).score(new) for part in self.parts])
+        kept = list(range(len(self.parts)))
+        while True:
+            weights = fit_elastic_net(
+                scores[:, kept], labels, rng, Penalty(alpha=1 / len(scores), l1_ratio=0)
+            )
+            if not (weights.coefficients < 0).any():
+                return _BlendFit([self.parts[part].fit(fold) for part in kept], weights)
+            del kept[weights.coefficients.argmin()]
+
+
+@dataclass(frozen=True)
+class _BlendFit:
+    parts: list[LinearFit]
+    weights: LinearModel
+
+    def predict(self, samples: Samples) -> np.ndarray:
+        scores = np.reshape([part.score(samples) for part in self.parts], (len(self.parts), len(samples.x)))
+        return self.weights.predict(scores.T, samples.cohorts)

@@ -4,12 +4,14 @@ from bloodsig.outcomes.base import Outcome
 from bloodsig.outcomes.binary import Binary
 from bloodsig.outcomes.continuous import Continuous
 from bloodsig.outcomes.ordered import Ordered
+from bloodsig.outcomes.survival import Survival
 from bloodsig.study import OutcomeSpec
 
 KINDS: dict[str, type[Outcome]] = {
     "continuous": Continuous,
     "binary": Binary,
     "ordered": Ordered,
+    "survival": Survival,
 }
 
 

@@ -8,7 +8,8 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from bloodsig.outcomes.metrics import Metric
+from bloodsig.errors import InputError
+from bloodsig.outcomes.metrics import Metric, ratio
 from bloodsig.study import OutcomeSpec
 
 
@@ -49,6 +50,7 @@ class Outcome(ABC):
     pooled: ClassVar[str]  # the one that no cohort's level affects, so that cohorts can be pooled on it
     predicts_probability: ClassVar[bool] = False
     predicts_value: ClassVar[bool] = False  # the score is in the outcome's own unit
+    makes_calls: ClassVar[bool] = False  # a threshold calls a sample positive or negative
     log_loss: ClassVar[bool] = False  # selectors' trees classify it
 
     # The observed outcome
@@ -108,6 +110,10 @@ class Outcome(ABC):
     def predict(self, score: np.ndarray, baseline: Baseline) -> np.ndarray:
         """Samples by `predicted_columns`."""
 
+    def at(self, time: float) -> Self:
+        """The same outcome, predicted for another time."""
+        raise InputError("Only a signature for the time to an event predicts at a time.")
+
     def link(self, predicted: np.ndarray) -> np.ndarray:
         """`predicted` on a scale on which differences add up."""
         return predicted
@@ -133,6 +139,14 @@ class Outcome(ABC):
     def calibration_target(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What `predicted` should equal on average, and each sample's weight."""
         return y, np.ones(len(y))
+
+    def event_rate(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """For each row of `weights`, the share that a predicted probability aims at."""
+        return ratio(weights @ y, weights.sum(axis=1))
+
+    def tables(self, y: np.ndarray, predicted: np.ndarray) -> dict[str, pd.DataFrame]:
+        """Any result tables of this kind's own, from one cohort's held-out predictions."""
+        return {}
 
     @property
     def constant_guesses(self) -> dict[str, float]:

@@ -15,7 +15,7 @@ from bloodsig.study import OutcomeSpec
 
 class Binary(GeneralisedLinear):
     primary = pooled = "auroc"
-    predicts_probability = log_loss = True
+    predicts_probability = makes_calls = log_loss = True
 
     def classes(self, y: np.ndarray) -> np.ndarray:
         return y

@@ -28,6 +28,15 @@ def draw_many_folds(
     return (place % min(folds, len(first)))[:, person]
 
 
+def alike_people(subjects: np.ndarray, batch: np.ndarray) -> list[np.ndarray]:
+    """Groups of people with as many samples in the same batches. Each is their rows, people by samples."""
+    lined_up = np.lexsort((batch, subjects))
+    alike: dict[bytes, list[np.ndarray]] = {}
+    for rows in np.split(lined_up, np.flatnonzero(np.diff(subjects[lined_up])) + 1):
+        alike.setdefault(batch[rows].tobytes(), []).append(rows)
+    return list(map(np.array, alike.values()))
+
+
 def swap_people(
     subjects: np.ndarray, rng: np.random.Generator, draws: int = 1, batches: np.ndarray | None = None
 ) -> np.ndarray:
@@ -36,12 +45,8 @@ def swap_people(
     A person's samples in one batch are shuffled too, or a before-and-after design would never change.
     """
     batch = np.zeros(len(subjects), int) if batches is None else batches
-    lined_up = np.lexsort((batch, subjects))
-    alike: dict[bytes, list[np.ndarray]] = {}
-    for rows in np.split(lined_up, np.flatnonzero(np.diff(subjects[lined_up])) + 1):
-        alike.setdefault(batch[rows].tobytes(), []).append(rows)
     swapped = np.empty((draws, len(subjects)), np.int64)
-    for group in map(np.array, alike.values()):
+    for group in alike_people(subjects, batch):
         donors = group[rng.random((draws, len(group))).argsort(axis=1)]
         if group.shape[1] > 1:
             donors = np.take_along_axis(donors, (batch[donors] + rng.random(donors.shape)).argsort(), axis=2)

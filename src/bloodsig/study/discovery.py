@@ -35,6 +35,7 @@ class Discovery(WithProtocol):
     max_features: Annotated[int, Field(ge=1)] | None = None
     candidates: str | list[str] | None = None
     adjust_for: Names = Field(default_factory=list)
+    power: bool = False
     repeats: Annotated[int, Field(ge=1, le=100)] = 5
     permutations: Annotated[int, Field(ge=0, le=100_000)] = 99
     jaccard_permutations: Annotated[int, Field(ge=0, le=100_000)] = 0
@@ -53,6 +54,10 @@ class Discovery(WithProtocol):
         for key, names in (("selectors", self.selectors), ("panel", list(self.panel or ()))):
             if len(set(names)) < len(names):
                 raise ValueError(f"`{key}` lists a name twice")
+        if self.power and (self.permutations < 19 or (self.panel and not self.selectors)):
+            raise ValueError("`power` needs a selector, and at least 19 `permutations`")
+        if self.candidates == []:
+            raise ValueError("`candidates` is empty")
         return self
 
     @model_validator(mode="before")

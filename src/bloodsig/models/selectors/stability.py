@@ -97,7 +97,8 @@ def choose(x: np.ndarray, labels: Labels, real: np.ndarray, decoys: np.ndarray, 
     if np.isnan(level):
         return NOTHING
     panel = complete(x, labels, _strongest_first(x, labels, real, level), MAX_PANEL, least)
-    false_share = (1 + int((decoys >= level).sum())) / len(panel)
+    # The cut-off lies between this many decoys and one more.
+    false_share = (0.5 + int((decoys >= level).sum())) / len(panel)
     return Selection.in_order(panel, cutoff=level, false_discovery=min(1.0, false_share))
 
 

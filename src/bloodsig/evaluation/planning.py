@@ -1,0 +1,114 @@
+"""From the discovery cohorts and the settings to a plan, refusing a design that cannot run."""
+
+import pandas as pd
+
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.cohort_set import CohortSet
+from bloodsig.cohorts.genes import gene_level, match_features
+from bloodsig.cohorts.genes.names import symbol_key
+from bloodsig.cohorts.shared_genes import gene_features, stacked, usable
+from bloodsig.errors import InputError, examples
+from bloodsig.evaluation.comparable import is_enough
+from bloodsig.evaluation.plan import Choices, Plan
+from bloodsig.evaluation.preprocessing import MAX_MISSING
+from bloodsig.evaluation.technical import summaries_beat_chance, with_summaries
+from bloodsig.outcomes import outcome_of
+from bloodsig.outcomes.labels import Labels
+from bloodsig.study import Discovery
+
+MIN_PANEL_FOUND = 0.5
+
+
+def make_plan(
+    discovery: CohortSet, settings: Discovery, seed: int, candidates: list[str] | None = None
+) -> Plan:
+    """Raises InputError for a design that cannot run."""
+    choices = Choices(settings=settings.with_default_selectors(len(discovery)), seed=seed)
+    cohort = _one_cohort(discovery, choices)
+    _match_panel(choices, cohort)
+    if candidates is not None:
+        _match_candidates(choices, cohort, candidates)
+    plan = Plan.of(cohort, choices)
+    try:
+        plan.splits.check()
+        choices.on_ranks = summaries_beat_chance(plan.splits)
+    except InputError as error:
+        raise InputError(f"Cohort {' and '.join(map(repr, discovery.names))}: {error}") from error
+    return plan
+
+
+def _one_cohort(discovery: CohortSet, choices: Choices) -> Cohort:
+    cohorts = CohortSet([with_summaries(cohort) for cohort in discovery.each_person_once()])
+    if len(cohorts) == 1:
+        return next(iter(cohorts))
+    for cohort in cohorts:
+        if dropped := len(discovery[cohort.name].design) - len(cohort.design):
+            said = f"{dropped:,} samples of {cohort.name!r} are from people in an earlier discovery cohort"
+            if not len(cohort.design) or not is_enough(
+                Labels.of(cohort.design, outcome_of(cohort.info.outcome))
+            ):
+                raise InputError(
+                    f"{said}, which leaves too few. If they are other people, give them other ids."
+                )
+            choices.warnings.append(f"{said}, and are used there only.")
+    ids = gene_features(cohorts)
+    cohort, measured = stacked(cohorts, ids, choices.settings.adjust_for), ids.notna()
+    lacking = (~measured[usable(measured)]).sum()
+    choices.genes = (
+        f"{usable(measured).sum():,} genes are in four fifths of the cohorts, "
+        f"and {measured.all(axis=1).sum():,} in all."
+    )
+    if lacking.any():
+        choices.genes += f" {lacking.idxmax()} lacks the most of them: {lacking.max():,}."
+    else:
+        unused = pd.Series({own.name: len(gene_level(own)) - usable(measured).sum() for own in cohorts})
+        choices.genes += f" {unused.idxmax()} loses the most of its own: {unused.max():,}." * (
+            unused.max() > 0
+        )
+    for key in ("covariates", "cell_counts"):
+        named = {name.casefold(): name for own in cohorts for name in getattr(own.info.spec, key)}
+        if unused_names := [
+            named[k] for k in named if k not in map(str.casefold, getattr(cohort.info.spec, key))
+        ]:
+            choices.warnings.append(
+                f"Not used, since not every discovery cohort has it in `{key}`: {examples(unused_names)}."
+            )
+    return cohort
+
+
+def _match_candidates(choices: Choices, cohort: Cohort, names: list[str]) -> None:
+    """Every feature that is named, or that measures a named gene and no other."""
+    wanted, features = set(map(symbol_key, names)), cohort.features
+    keys = [features.index.to_series(), features["symbol"], features.get("renamed_from", features["symbol"])]
+    known = pd.concat(keys).map(symbol_key)
+    known = known[known.isin(wanted - {""})]
+    choices.candidates = features.index[features.index.isin(known.index)].tolist()
+    if not choices.candidates:
+        raise InputError(
+            f"None of the `candidates` ({examples(names, 3)}) is measured. The features are such as "
+            f"{examples(features.index[:3])}. Give a cohort of probes an `annotation`."
+        )
+    if absent := sorted(wanted - set(known)):
+        choices.warnings.append(
+            f"{len(absent):,} of the {len(names):,} candidates are not measured: {examples(absent)}."
+        )
+
+
+def _match_panel(choices: Choices, cohort: Cohort) -> None:
+    """Find the cohort's features for the names in `panel`, and warn of those that it lacks."""
+    if not (names := list(choices.settings.panel or ())):
+        return
+    matched = match_features(pd.DataFrame({"symbol": names, "entrez": ""}, names), cohort)["feature"]
+    blank = cohort.expression.reindex(columns=matched).isna()
+    gaps = (
+        blank.groupby(cohort.design["cohort"]).mean().min() if "cohort" in cohort.design else blank.mean()
+    ).to_numpy()
+    lacking = matched.index[gaps > MAX_MISSING]
+    message = (
+        f"Cohort {cohort.name!r} lacks {len(lacking)} of the panel's {len(names)} features: "
+        f"{examples(lacking, 50)}."
+    )
+    if len(names) - len(lacking) <= MIN_PANEL_FOUND * len(names):
+        raise InputError(f"{message} Name features by the cohort's own ids, or by gene symbol.")
+    choices.given = list(matched.drop(lacking).unique())
+    choices.warnings += [f"{message} It is fitted without them."] if len(lacking) else []

@@ -1,0 +1,54 @@
+"""Kaplan-Meier curves by risk group, and the check of proportional hazards."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, ndtri
+
+from bloodsig.outcomes.base import Penalties
+from bloodsig.outcomes.metrics import ALPHA
+from bloodsig.outcomes.newton import newton_path
+
+GROUPS = ("low", "middle", "high")
+
+
+def by_risk_group(y: np.ndarray, group: np.ndarray) -> pd.DataFrame:
+    """A row at time 0 and at each time in each group, with Greenwood's interval on the log-log scale."""
+    parts = []
+    for number in np.unique(group):
+        time, event = y[group == number].T
+        times, place = np.unique(np.r_[0, time], return_inverse=True)
+        events, leaving = (np.bincount(place[1:], w, len(times)) for w in (event, np.ones(len(time))))
+        at_risk = leaving[::-1].cumsum()[::-1]
+        surviving = (1 - events / at_risk).cumprod()
+        with np.errstate(divide="ignore", invalid="ignore"):
+            error = np.sqrt((events / (at_risk * (at_risk - events))).cumsum()) / -np.log(surviving)
+            spread = np.exp(-ndtri(ALPHA / 2) * error)
+            bounds = {"low": surviving**spread, "high": surviving ** (1 / spread)}
+        counts = {"at_risk": at_risk, "events": events, "censored": leaving - events}
+        own = {"group": GROUPS[int(number) - 1], "time": times} | {
+            k: v.astype(int) for k, v in counts.items()
+        }
+        parts.append(pd.DataFrame(own | {"survival": surviving} | bounds))
+    return pd.concat(parts, ignore_index=True)
+
+
+def proportional_hazards(y: np.ndarray, score: np.ndarray) -> pd.DataFrame:
+    """The hazard ratio per SD of the score, and Grambsch and Therneau's (1994) test that it is the same at
+    all times: the trend of Schoenfeld's residuals in the rank of the event times."""
+    columns = ["hazard_ratio", "low", "high", "trend", "chi2", "p_value", "events"]
+    time, event = y[:, 0], np.flatnonzero(y[:, 1])
+    if not np.ptp(score) or len(np.unique(time[event])) < 3:
+        return pd.DataFrame(columns=columns)
+    from bloodsig.outcomes.cox import partial_likelihood  # numba is slow to import
+
+    z = (score - score.mean()) / score.std()
+    likelihood = partial_likelihood(z[:, None], y, np.zeros(len(y), int))
+    (beta,) = newton_path(likelihood, np.zeros(1), Penalties(*np.zeros((3, 1))), 1e-9)
+    variance = 1 / (len(y) * likelihood(beta)[2].item())
+    risk = np.exp(beta * z - (beta * z).max()) * (time >= time[event, None])
+    residuals = z[event] - risk @ z / np.maximum(risk.sum(axis=1), 1e-300)
+    rank = pd.Series(time[event]).rank().to_numpy() - (len(event) + 1) / 2
+    chi2 = (rank @ residuals) ** 2 * len(event) * variance / (rank @ rank)
+    ratio = np.exp(np.minimum(beta + np.array([0, 1, -1]) * ndtri(ALPHA / 2) * np.sqrt(variance), 500))
+    trend = "grows" if rank @ residuals * beta.item() > 0 else "fades"
+    return pd.DataFrame([[*ratio, trend, chi2, chdtrc(1, chi2), len(event)]], columns=columns)
