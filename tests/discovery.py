@@ -1,12 +1,13 @@
 """Running the discovery steps on a cohort in memory."""
 
 from bloodsig.pipeline.steps.cells import cells
-from bloodsig.pipeline.steps.evaluate import evaluate
 from bloodsig.pipeline.steps.fit import fit
 from bloodsig.pipeline.steps.folders import gather_tables
-from bloodsig.pipeline.steps.plan import plan
 from bloodsig.pipeline.steps.shards import shard_count
 from bloodsig.pipeline.steps.summarise import summarise
+
+from bloodsig.pipeline.steps.evaluate import evaluate
+from bloodsig.pipeline.steps.plan import plan
 from bloodsig.study import Study
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from bloodsig.pipeline.steps.folders import gather_tables
 from cohorts import make_cohort
 from signatures import write_fit
 
-from bloodsig.pipeline.steps.folders import gather_tables
 from bloodsig.study import OutcomeSpec, Study
 
 MMSE = OutcomeSpec(column="MMSE_change")

@@ -3,6 +3,10 @@
 from importlib import import_module
 from typing import Any
 
+from bloodsig.caches import ensure_writable_caches
+
+ensure_writable_caches()
+
 __version__ = "0.2.0"
 
 # Loaded on first use, so that `bloodsig --help` imports none of the scientific stack.
@@ -11,9 +15,13 @@ _PUBLIC = {
     "ForwardSelector": "bloodsig.models.selectors.estimators",
     "FrozenComBat": "bloodsig.models.combat",
     "MarkovBlanketSelector": "bloodsig.models.selectors.estimators",
+    "RankedSelector": "bloodsig.models.selectors.estimators",
+    "Results": "bloodsig.pipeline.results",
     "Signature": "bloodsig.models.signature",
     "StabilitySelector": "bloodsig.models.selectors.estimators",
+    "discover": "bloodsig.api",
     "read_geo": "bloodsig.ingest.geo.series",
+    "run": "bloodsig.api",
 }
 __all__ = [*_PUBLIC]
 

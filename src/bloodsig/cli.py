@@ -55,36 +55,42 @@ def _bloodsig(
 def run(
     study: StudyFile,
     outdir: Annotated[Path, Option(help="The results folder. Giving it again resumes.")] = Path("results"),
+    workdir: Annotated[
+        Path | None, Option(help="Keeps each step's output, with participant data. Default: OUTDIR-work.")
+    ] = None,
     jobs: Annotated[int | None, Option(min=1, help="Processes to use. Default: all usable cores.")] = None,
     shards: step_commands.ShardCount = None,
 ) -> None:
     """Run a study and write its report."""
     from bloodsig.pipeline.local import run_study
 
-    print(run_study(study, outdir, jobs, shards))
+    print(run_study(study, outdir, jobs, shards, workdir, progress=True).closing_words)
 
 
 @app.command()
 def check(study: StudyFile) -> None:
     """Read every input, say what was understood, estimate the run time."""
-    from bloodsig.pipeline.steps.check import check
-    from bloodsig.pipeline.steps.inputs import locate
-    from bloodsig.study import load_study
+    from bloodsig.pipeline.check import check_file
 
-    loaded = load_study(study)
-    print(check(loaded, locate(loaded.sources(), study.parent)))
+    print(check_file(study))
 
 
 @app.command()
 def init(
-    expression: ExpressionFile,
-    samples: Annotated[Path | None, Argument(help="The sample table.")] = None,
+    files: Annotated[
+        list[Path],
+        Argument(
+            metavar="FILES...",
+            help="For each cohort: an expression table and then its sample table; or a GEO series matrix "
+            "(with its counts, for RNA-seq), an R or AnnData file, or an ADNI download.",
+        ),
+    ],
     out: Annotated[Path, Option(help="The study file to write.")] = Path("study.yaml"),
 ) -> None:
     """Draft a study file from your own files."""
-    from bloodsig.pipeline.steps.init import init
+    from bloodsig.ingest.draft_study import init
 
-    init(expression, samples, out)
+    init(files, out)
     print(f"Wrote {out}. Read it over, then try `bloodsig check` on it.")
 
 

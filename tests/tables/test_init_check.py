@@ -1,16 +1,18 @@
+import numpy as np
 import pytest
+import yaml
 from table_files import two_tables, write_two_tables
 
 from bloodsig.errors import InputError
-from bloodsig.pipeline.steps.check import check
-from bloodsig.pipeline.steps.init import init
+from bloodsig.ingest.draft_study import init
+from bloodsig.pipeline.check import check
 from bloodsig.simulate import write_simulation
 from bloodsig.study import load_study
 
 
 def drafted(folder, expression, samples, out="study.yaml"):
     write_two_tables(folder, expression, samples)
-    init(folder / "x.tsv", folder / "s.csv", folder / out)
+    init([folder / "x.tsv", folder / "s.csv"], folder / out)
     return folder / out
 
 
@@ -72,11 +74,11 @@ def test_init_never_overwrites(tmp_path):
 def test_a_plain_table_needs_its_sample_table(tmp_path):
     write_two_tables(tmp_path, *two_tables())
     with pytest.raises(InputError, match="needs a sample table"):
-        init(tmp_path / "x.tsv", None, tmp_path / "study.yaml")
+        init([tmp_path / "x.tsv"], tmp_path / "study.yaml")
 
 
 def test_a_series_matrix_is_drafted_alone(shared, tmp_path):
-    init(shared / "geo/GSE4226_series_matrix.txt.gz", None, tmp_path / "study.yaml")
+    init([shared / "geo/GSE4226_series_matrix.txt.gz"], tmp_path / "study.yaml")
     text = (tmp_path / "study.yaml").read_text()
     for expected in ("28 samples and 9,600 features", "name: GSE4226\n", "    geo: ", "scale: linear"):
         assert expected in text
@@ -88,7 +90,74 @@ def test_the_simulated_study_is_checked_and_its_adni_folder_drafted(tmp_path):
     assert "(SIMULATED data)" in text
     assert "read from the same files" in text
     assert "are also in" not in text
-    init(tmp_path / load_study(path).discovery_cohort.adni_options.path, None, tmp_path / "draft.yaml")
+    init([tmp_path / load_study(path).discovery_cohort.adni_options.path], tmp_path / "draft.yaml")
     text = checked(tmp_path / "draft.yaml")
     for expected in ("(SIMULATED data)", "(by PTID)", "outcome MMSE_change: from"):
         assert expected in text
+
+
+def test_several_cohorts_are_drafted_each_with_its_own_labels(tmp_path):
+    files = []
+    for folder, labels in (("london", ["TB", "Control"]), ("cape", ["healthy", "active"]), ("bare", "abc")):
+        expression, samples = two_tables()
+        (tmp_path / folder).mkdir()
+        write_two_tables(tmp_path / folder, expression, samples.assign(status=np.resize(list(labels), 24)))
+        files += [tmp_path / folder / "x.tsv", tmp_path / folder / "s.csv"]
+    init(files, tmp_path / "study.yaml")
+    draft = yaml.safe_load((tmp_path / "study.yaml").read_text())
+    assert draft["outcome"] == {"column": "status", "case": ["TB"], "control": ["Control"]}
+    assert [(c["name"], c["role"], c["samples"], c.get("outcome")) for c in draft["cohorts"]] == [
+        ("london", "discovery", "london/s.csv", None),
+        ("cape", "discovery", "cape/s.csv", {"column": "status", "case": ["active"], "control": ["healthy"]}),
+        ("bare", "discovery", "bare/s.csv", None),
+    ]
+    with pytest.raises(InputError, match=r"x\.tsv needs a sample table"):
+        init(files[:3], tmp_path / "other.yaml")
+
+
+def test_a_time_and_an_event_are_drafted_only_if_the_coding_is_plain(tmp_path):
+    expression, samples = two_tables()
+    samples = samples.drop(columns="status").assign(years=range(24), event=[0, 1] * 12)
+    outcome = load_study(drafted(tmp_path, expression, samples)).outcome
+    assert (outcome.time, outcome.event) == ("years", "event")
+    path = drafted(tmp_path, expression, samples.assign(event=[1, 2] * 12), "other.yaml")
+    assert "# CHOOSE the outcome" in path.read_text()
+
+
+def test_a_column_that_differs_for_every_sample_is_not_offered_as_a_batch(tmp_path):
+    expression, samples = two_tables()
+    samples["Run"] = [f"SRR{row}" for row in range(24)]
+    assert "# batch: COLUMN" in drafted(tmp_path, expression, samples).read_text()
+    assert (
+        "# batch: plate" in drafted(tmp_path, expression, samples.assign(plate=[1, 2] * 12), "b").read_text()
+    )
+
+
+def test_a_series_without_values_goes_with_the_table_beside_it(tmp_path):
+    expression, samples = two_tables()
+    write_two_tables(tmp_path, (2**expression).round(), samples)
+    series, counts, table = (tmp_path / name for name in ("GSE1_series_matrix.txt", "x.tsv", "s.csv"))
+    rows = [
+        ["!Series_title", "A study"],
+        ["!Sample_geo_accession", *samples.index],
+        ["!Sample_characteristics_ch1", *("status: " + samples["status"])],
+        ["!series_matrix_table_begin"],
+        ["ID_REF", *samples.index],
+        ["!series_matrix_table_end"],
+    ]
+    series.write_text("".join("\t".join(row) + "\n" for row in rows))
+    init([series, counts, counts, table, counts, series], tmp_path / "study.yaml")
+    cohorts = yaml.safe_load((tmp_path / "study.yaml").read_text())["cohorts"]
+    assert [(c["name"], c.get("geo"), c["expression"], c.get("samples"), c["scale"]) for c in cohorts] == [
+        ("GSE1", series.name, "x.tsv", None, "counts"),
+        ("x", None, "x.tsv", "s.csv", "counts"),
+        ("GSE1 (2)", series.name, "x.tsv", None, "counts"),
+    ]
+
+
+def test_a_qpcr_table_is_drafted_as_ct(tmp_path):
+    expression, samples = two_tables(features=5)
+    ct = (35 - expression).astype(object).assign(G0=["Undetermined", *[31.5] * 23])
+    path = drafted(tmp_path, ct, samples)
+    assert load_study(path).cohorts[0].scale == "ct"
+    assert "reference_genes: []  # CHOOSE" in path.read_text()

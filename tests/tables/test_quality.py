@@ -4,11 +4,10 @@ import pytest
 from cohorts import make_cohort
 from scipy import stats
 from sklearn.decomposition import PCA
-from table_files import AGE, prepare_tables, said, two_tables
+from table_files import AGE, flagged, prepare_tables, said, two_tables
 
 from bloodsig.cohorts.duplicates import shared_people
-from bloodsig.ingest.batches import principal_components
-from bloodsig.pipeline.steps.folders import gather_tables
+from bloodsig.cohorts.quality.batches import principal_components
 from bloodsig.pipeline.steps.overlap import overlap
 
 
@@ -31,7 +30,8 @@ def test_outliers_and_gaps_are_flagged_and_kept(tmp_path):
     assert quality.query("outlier").index.tolist() == ["S01", "S02"]
     assert quality.query("missing > 0")["missing"].to_dict() == {"S03": 0.5}
     assert len(cohort.design) == 24
-    assert "lack over 20% of their values: 'S03'" in said(tables)
+    assert "lack over 20% of their values: 1." in said(tables)
+    assert flagged(tables) == {"outlier": ["S01", "S02"], "many missing values": ["S03"]}
 
 
 @pytest.mark.parametrize("shape", [(20, 50), (50, 8)])
@@ -67,7 +67,8 @@ def test_a_swapped_sample_contradicts_its_recorded_sex(tmp_path):
     samples["Gender"] = ["F", "", *np.where(male, "Male", "female")[2:]]
     _, tables = prepare_tables(tmp_path, with_sex(expression, male), samples)
     assert tables["sex_check"].query("mismatch")["sample"].tolist() == ["S00"]
-    assert "in 1 of 24 samples" in said(tables)
+    assert "may be swapped: 1." in said(tables)
+    assert flagged(tables)["sex mismatch"] == ["S00"]
 
 
 @pytest.mark.parametrize(("sex", "why"), [("M", "all are of one sex"), ("1", "says male and female")])
@@ -110,16 +111,12 @@ def test_a_change_is_described_with_its_starting_score_and_who_declined(tmp_path
     assert rows.loc[(f"Declined (score_change {sign} 0)", "yes"), ["n", "count"]].tolist() == [24, count]
 
 
-def test_people_in_two_cohorts_are_found_by_each_route(tmp_path):
+def test_people_in_two_cohorts_are_found_by_each_route():
     x, y = (two_tables(seed=seed)[0].to_numpy(copy=True) for seed in (1, 2))
     y[5] = x[7] + np.random.default_rng(0).normal(0, 0.05, 200)
     a = make_cohort(x, np.arange(24), "a")
     b = make_cohort(y, np.arange(24), "b", design={"subject": ["A0002", *map(str, range(23))]})
-    for cohort in (a, b):
-        (tmp_path / cohort.name).mkdir()
-        cohort.save(tmp_path / cohort.name)
-    overlap([tmp_path / "a", tmp_path / "b"], tmp_path)
-    tables = gather_tables([tmp_path])
+    tables = overlap([a, b]).tables
     assert tables["duplicates"].to_numpy().tolist() == [
         ["a", "a0002", "b0000", "b", "same subject id"],
         ["a", "a0007", "b0005", "b", "near-identical expression"],

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bloodsig.errors import InputError
-from bloodsig.ingest.tables import files, text
+from bloodsig.ingest.tables import files, lines, text
 from bloodsig.ingest.tables.text import find_column, index_by_sample, read_table, to_dates, to_numbers
 
 CLEAN = "id,status,age\n007,AD,71.5\n1e3,CTL,\nNA,AD,64\n"
@@ -70,8 +70,10 @@ def test_workbooks_parquet_and_zip_members_give_text_as_typed(tmp_path):
         ("", "is empty"),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "Git LFS pointer"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "truncated"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
-        (CLEAN.replace("AD", "é").encode("cp1252"), "not UTF-8"),
+        (CLEAN.encode() + b"\x81", "not text in UTF-8"),
+        (b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n", "is a PDF"),
+        (b"\x89PNG\r\n", "picture"),
+        (b"\1\0\2\0", "binary data"),
         (CLEAN.replace("64", "64,5"), "row 'NA' has 4 cells"),
         (CLEAN.replace("007,", '007,"'), "quotation mark"),
         (CLEAN.replace("CTL", '"CTL').rstrip(), "quotation mark"),
@@ -95,7 +97,7 @@ def test_a_missing_file_is_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(files, "MAX_WHOLE_BYTES"), (files, "MAX_LINE"), (text, "MAX_TEXT_CELLS")]
+    ("module", "limit"), [(files, "MAX_WHOLE_BYTES"), (lines, "MAX_LINE"), (text, "MAX_TEXT_CELLS")]
 )
 def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 8)
@@ -150,6 +152,26 @@ def test_an_ambiguous_comma_is_refused_unless_semicolons_explain_it(tmp_path):
     assert to_numbers(read_table(saved(tmp_path, "id;x\na;1,234\n"))["x"]).tolist() == [1.234]
 
 
+@pytest.mark.parametrize(("separator", "whole"), [(";", "992"), (";", "87"), ("\t", "992"), (",", "-687")])
+def test_a_point_that_may_mark_thousands_is_refused(tmp_path, separator, whole):
+    table = read_table(saved(tmp_path, f"id;x\na;1.003\nb;{whole}\n".replace(";", separator)))
+    with pytest.raises(InputError, match=f"'{whole}' beside '1.003'.*decimals or thousands"):
+        to_numbers(table["x"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1.003", "992", "2.345.678"], [1003, 992, 2345678]),
+        (["1.003", "992", "0.125"], [1.003, 992, 0.125]),
+        (["1.003", "992", "7.5"], [1.003, 992, 7.5]),
+        (["1.003", "992.000"], [1.003, 992]),
+    ],
+)
+def test_other_cells_settle_what_a_point_means(cells, values):
+    assert to_numbers(pd.Series(cells)).tolist() == values
+
+
 @pytest.mark.parametrize("word", ["old", "inf", "1_0", "1.2.3", "1e999"])
 def test_a_word_among_numbers_is_placed(word):
     with pytest.raises(InputError, match=f"'age' holds '{word}' in row 'b'"):
@@ -198,7 +220,7 @@ def test_the_sample_column_is_the_one_with_the_ids(tmp_path):
     with pytest.raises(InputError, match=r"'X1', 'X2'.*'p1'"):
         read_sample_table(path, ["X1", "X2"])
     with pytest.raises(InputError, match=r"duplicate sample ids.*'p1'"):
-        read_sample_table(path, ["p1"])
+        find_column(read_sample_table(path, ["p1"]), "array")
 
 
 def test_two_columns_that_could_be_the_ids_are_refused(tmp_path):

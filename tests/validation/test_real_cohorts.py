@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from bloodsig.pipeline.steps.replicate import replicate
+from bloodsig.pipeline.steps.validate import validate
 from discovery import discover
 from other_cohorts import run_step, said
 
 from bloodsig.models.signature import Signature
 from bloodsig.pipeline.steps.predict import predict
 from bloodsig.pipeline.steps.prepare import prepared
-from bloodsig.pipeline.steps.replicate import replicate
-from bloodsig.pipeline.steps.validate import validate
 from bloodsig.study import CohortJob, CohortSpec, OutcomeSpec
 
 TB = OutcomeSpec(column="TBStatus", case=["PTB"], control=["LTBI"])

@@ -1,6 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from bloodsig.pipeline.steps.folders import gather_tables
+from bloodsig.pipeline.steps.meta import meta
+from bloodsig.pipeline.steps.replicate import replicate
 from cohorts import make_cohort
 from other_cohorts import EFFECTS, planted, run_step, said, with_design, with_info
 from scipy import stats
@@ -8,9 +11,6 @@ from signatures import signature_of
 
 from bloodsig.analyses.people import per_person
 from bloodsig.analyses.statistics import correlate
-from bloodsig.pipeline.steps.folders import gather_tables
-from bloodsig.pipeline.steps.meta import meta
-from bloodsig.pipeline.steps.replicate import replicate
 from bloodsig.study import OutcomeSpec
 
 TRAIN = planted("train")

@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from bloodsig.pipeline.steps.published import published
+from bloodsig.pipeline.steps.validate import validate
 from other_cohorts import EFFECTS, planted, run_step, said, with_design, with_info
 from scipy import stats
 from signatures import signature_of
 from sklearn import metrics
 
-from bloodsig.pipeline.steps.published import published
-from bloodsig.pipeline.steps.validate import validate
 from bloodsig.study import OutcomeSpec
 
 TRAIN = planted("train")

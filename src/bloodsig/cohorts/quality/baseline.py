@@ -1,0 +1,100 @@
+"""Baseline characteristics: the outcome and covariates, by group and overall."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.study import OutcomeSpec
+
+OVERALL = "Overall"
+_CODES = (0, 1, 2)  # a column of these alone, such as APOE4, is described by its counts
+_FIGURES = ["mean", "sd", "median", "q1", "q3", "min", "max", "count", "percent"]
+_COLUMNS = ["group", "samples", "people", "variable", "level", "n", "missing", *_FIGURES, "summary"]
+
+
+def outcome_labels(cohort: Cohort) -> pd.Series | None:
+    """Each sample's class as the study spells it; None for a number or a time."""
+    outcome = cohort.info.outcome
+    if outcome.kind in ("continuous", "survival"):
+        return None
+    names = outcome.order or [" / ".join(outcome.control), " / ".join(outcome.case)]
+    return pd.Series(
+        pd.Categorical.from_codes(cohort.design["outcome"].astype(int), names), cohort.design.index
+    )
+
+
+def baseline(cohort: Cohort, covariates: list[str], start: pd.Series | None) -> pd.DataFrame:
+    """A row for each group and numeric variable, and for each group and level of a categorical one.
+
+    `n` counts the group's samples that have the variable, and is each percentage's denominator. `start` is
+    the score whose change is the outcome, if it is one.
+    """
+    labels = outcome_labels(cohort)
+    name = cohort.info.outcome.column
+    own = cohort.design["outcome"].mask(cohort.design.get("fallback", pd.Series(False, cohort.design.index)))
+    variables = {name: own if labels is None else labels}
+    if cohort.info.outcome.event:
+        codes = 1 - cohort.design["event"].astype(int)
+        labels = pd.Series(pd.Categorical.from_codes(codes, ["event", "censored"]), codes.index)
+        variables[cohort.info.outcome.event] = labels
+    if start is not None and labels is None:
+        variables |= _decline(own, cohort.info.outcome)
+        if str(start.name).casefold() not in map(str.casefold, covariates):
+            variables[str(start.name)] = start
+    for covariate in covariates:
+        values = cohort.samples[covariate]
+        numeric = pd.api.types.is_numeric_dtype(values)
+        if numeric and values.dropna().isin(_CODES).all():
+            numeric, values = False, values.map("{:.0f}".format, na_action="ignore")
+        variables[covariate] = values if numeric else values.mask(values == "").astype("category")
+    table = pd.DataFrame(variables)
+    people = cohort.design["subject"]
+    # Strata of one person each would put participants' ids and values in the report.
+    stratified = (
+        "stratum" in cohort.design and people.groupby(cohort.design["stratum"]).nunique().median() > 1
+    )
+    by = cohort.design["stratum"] if stratified else labels
+    groups = [] if by is None else list(table.groupby(by, observed=True))
+    rows = [
+        {"group": group, "samples": len(part), "people": people[part.index].nunique(), "variable": variable}
+        | row
+        for variable in table
+        for group, part in [*groups, (OVERALL, table)]
+        for row in _describe(part[variable])
+    ]
+    return pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_FIGURES, float))
+
+
+def _decline(change: pd.Series, outcome: OutcomeSpec) -> dict[str, pd.Series]:
+    """Who got worse, where the study says which way that is."""
+    if outcome.direction is None:
+        return {}
+    sign, worse = ("<", change < 0) if outcome.direction == "better" else (">", change > 0)
+    answers = worse.map({True: "yes", False: "no"}).where(change.notna())
+    return {f"Declined ({outcome.column} {sign} 0)": answers.astype(pd.CategoricalDtype(["yes", "no"]))}
+
+
+def _describe(column: pd.Series) -> Iterator[dict[str, object]]:
+    values = column.dropna()
+    counts = {"n": len(values), "missing": len(column) - len(values)}
+    if values.empty:
+        yield {"level": "", **counts, "summary": ""}
+    elif isinstance(values.dtype, pd.CategoricalDtype):
+        for level, count in values.value_counts(sort=False).items():
+            percent = 100 * count / len(values)
+            yield {
+                "level": level,
+                **counts,
+                "count": count,
+                "percent": percent,
+                "summary": f"{count} ({percent:.1f}%)",
+            }
+    else:
+        mean, sd = values.mean(), values.std()
+        quantiles = dict(
+            zip(("min", "q1", "median", "q3", "max"), values.quantile([0, 0.25, 0.5, 0.75, 1]), strict=True)
+        )
+        digits = ".3g" if 0 < sd < 0.1 else ".2f"
+        summary = f"{mean:{digits}}" + (f" ± {sd:{digits}}" if len(values) > 1 else "")
+        yield {"level": "", **counts, "mean": mean, "sd": sd, **quantiles, "summary": summary}

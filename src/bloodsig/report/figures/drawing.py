@@ -1,0 +1,144 @@
+"""The look that all figures share, and their layout.
+
+Layout is in inches and worked out here: matplotlib's own layout engines draw every figure twice.
+"""
+
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from bloodsig.report.figures.fonts import FAMILY, FONT_SIZE, text_width
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
+INK, GREY, PALE = "#1c2430", "#6b7683", "#c9cfd6"
+DIVERGING = LinearSegmentedColormap.from_list("diverging", [BLUE, "#f7f7f7", VERMILION])
+
+WIDTH = 7.2
+ROW = 0.21
+_TOP = 0.2  # holds the mark of a simulated study
+_STYLE = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",  # text stays text, so it can be edited, and be in any script
+    "font.family": FAMILY,
+    "font.size": FONT_SIZE,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": GREY,
+    "axes.facecolor": "none",
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-4, 5),
+    "lines.linewidth": 1.2,
+    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in (("color", GREY), ("labelsize", 8))},
+    **{f"{axis}tick.major.{key}": value for axis in "xy" for key, value in (("size", 2.5), ("width", 0.6))},
+}
+
+
+class Mark(NamedTuple):
+    """How a series is drawn. Its shape says the same as its colour, for print and colour-blind readers."""
+
+    colour: str = BLUE
+    shape: str = "o"
+    hollow: bool = False
+
+    def style(self, size: float = 5) -> dict[str, Any]:
+        face = "white" if self.hollow else self.colour
+        return {"color": self.colour, "marker": self.shape, "ms": size, "mfc": face, "ls": "none"}
+
+
+SERIES = [*map(Mark, (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, INK), "os^Dv<>")]
+SECONDARY = Mark(GREY, hollow=True)
+Key = Sequence[tuple[str, Mark]]
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        # The reader's own fonts draw a character that this one lacks.
+        warnings.filterwarnings("ignore", r"Glyph \d+ |Matplotlib currently does not support")
+        yield
+
+
+def fit(text: object, inches: float = 1.7, bold: bool = False) -> str:
+    """One printable line of at most this width. Names often differ at the end, so the middle goes."""
+    whole = "".join(char if char.isprintable() else " " for char in str(text))
+    shown, kept = whole, min(len(whole) // 2, 100)
+    while kept > 1 and text_width(shown, bold) > inches:
+        kept -= 1
+        shown = f"{whole[:kept]}…{whole[-kept:]}"
+    return shown
+
+
+def two_lines(text: object, inches: float, bold: bool = False) -> list[str]:
+    """One line if it fits. Otherwise two, broken at the space nearest the middle."""
+    text = str(text)
+    spaces = [at for at, char in enumerate(text) if char == " "]
+    if not spaces or text_width(text, bold) <= inches:
+        return [fit(text, inches, bold)]
+    middle = min(spaces, key=lambda at: abs(at - len(text) / 2))
+    return [fit(line, inches, bold) for line in (text[:middle], text[middle + 1 :])]
+
+
+def sheet(
+    panels: int = 1,
+    *,
+    columns: int = 2,
+    height: float = 2.3,
+    margins: tuple[float, float, float, float] = (0.65, 0.15, 0.28, 0.48),
+    indent: float = 0,
+    key: Key = (),
+    width: float = WIDTH,
+) -> tuple[Figure, list[Axes]]:
+    """A grid of panels with `margins` to their left, right, top and bottom. Rows start at `indent`."""
+    left, right, top, bottom = margins
+    cell, tall = (width - indent) / columns, top + height + bottom
+    wide = max(indent + cell * min(columns, panels), 2)
+    placed = list(_place(key, wide))
+    head = _TOP + (ROW * (placed[-1][1] + 1) if placed else 0)
+    high = head + tall * math.ceil(panels / columns)
+    figure = Figure((wide, high))
+    for x, row, label, mark in placed:
+        y, inches = high - _TOP - ROW * (row + 0.4), figure.dpi_scale_trans
+        figure.add_artist(Line2D([x + 0.05], [y], transform=inches, **mark.style()))
+        figure.text(x + 0.15, y, label, va="center", transform=inches)
+    axes = []
+    for at in range(panels):
+        row, column = divmod(at, columns)
+        x, y = indent + column * cell + left, high - head - row * tall - top - height
+        ax = figure.add_axes((x / wide, y / high, (cell - left - right) / wide, height / high))
+        for axis in (ax.xaxis, ax.yaxis):
+            axis.set_major_locator(MaxNLocator(4 if columns > 2 else 6, steps=[1, 2, 5, 10], min_n_ticks=3))
+        axes.append(ax)
+    return figure, axes
+
+
+def _place(key: Key, width: float) -> Iterator[tuple[float, int, str, Mark]]:
+    x, row = 0.05, 0
+    for text, mark in key:
+        label = fit(text, width - 0.3)
+        needed = text_width(label) + 0.35
+        if x > 0.05 and x + needed > width:
+            x, row = 0.05, row + 1
+        yield x, row, label, mark
+        x += needed
+
+
+def describe(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
+    """Name a panel and its axes, in as much room as there is."""
+    wide, high = ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
+    for up, line in enumerate(reversed(two_lines(title, wide + 0.05, bold=True))):
+        ax.text(0, 1 + (0.06 + 0.13 * up) / high, line, weight="bold", transform=ax.transAxes)
+    ax.set_xlabel(fit(x, wide + 0.3))
+    ax.set_ylabel(fit(y, high + 0.4))
