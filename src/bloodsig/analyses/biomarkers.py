@@ -33,12 +33,12 @@ def compare_with_biomarkers(
 ) -> None:
     lead = concluded.signatures[LEAD]
     if not lead.features:
-        results.say("not_run", "The lead signature is empty, so there is nothing to compare with biomarkers.")
+        results.say("not_run", "The signature is empty, so there is nothing to compare with biomarkers.")
         return
     if not (markers := usable_markers(cohort, results)):
         return
     in_discovery, given = cohort.name in discovery, lead.model == GIVEN_PANEL
-    carried = transfer(lead, cohort, *discovery)
+    carried = transfer(lead, cohort, discovery)
     if in_discovery:
         predictions = concluded["predictions"]
         estimate = predictions.loc[predictions["model"] == "mean", "estimate"].iloc[0]
@@ -52,7 +52,7 @@ def compare_with_biomarkers(
         results.say("info", f"The composite is each person's out-of-fold prediction. {caveat}")
     else:
         carried.say_how(results, f"The {lead.model} composite")
-        composite = None if carried.refusal else carried.composite
+        composite = carried.composite
     terms = Terms.of(carried, composite)
     if terms.about.empty:
         return

@@ -4,9 +4,13 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.analyses.statistics import cohens_d, correlate
-from bloodsig.analyses.transfer import Transfer, label
+from bloodsig.analyses.transfer import Transfer
 from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.errors import examples
+from bloodsig.models import formula
+from bloodsig.models.adaptation import match
+from bloodsig.models.panel_match import label
 from bloodsig.models.signature import Signature
 from bloodsig.outcomes import outcome_of
 
@@ -18,17 +22,23 @@ _FEATURE_COLUMNS = [
 ]
 
 
-def diagnose(
-    signature: Signature, carried: Transfer, samples: pd.Index, cohort: Cohort, discovery: Cohort
-) -> dict[str, pd.DataFrame]:
-    """Compare the people behind `samples` with the discovery cohort's."""
-    training = discovery.expression[signature.panel.index].astype(float)
-    if signature.batches and carried.way == "locked":
-        training = signature.correct(training, discovery.design["batch"])
-    old, old_outcome, old_level = _per_person(training, discovery, signature)
-    new, new_outcome, new_level = _per_person(carried.values.loc[samples], cohort, signature)
+def diagnose(carried: Transfer, samples: pd.Index, discovery: CohortSet) -> dict[str, pd.DataFrame]:
+    """Compare the people behind `samples` with the discovery cohorts', each at its own level."""
+    signature, parts = carried.fitted, []
+    for cohort in discovery:
+        if signature.cohorts:
+            values = match(signature, cohort).values(cohort)
+            values -= values.mean() - signature.panel["mean"][values.columns]
+        else:
+            values = cohort.expression[signature.panel.index].astype(float)
+        if signature.batches and carried.way == "locked":
+            values = formula.corrected(signature, values, cohort.design["batch"])
+        own, response, level = _per_person(values.reindex(columns=signature.panel.index), cohort, signature)
+        parts.append((own, response - response.mean(), level))
+    old, old_outcome, old_level = (pd.concat(part, ignore_index=True) for part in zip(*parts, strict=True))
+    new, new_outcome, new_level = _per_person(carried.values.loc[samples], carried.cohort, signature)
     rows = []
-    for id_, feature in carried.mapping.loc[new.columns].iterrows():
+    for id_, feature in carried.matched.mapping.loc[new.columns].iterrows():
         d = cohens_d(new[id_], old[id_])
         before = correlate(old[id_], old_outcome, ranks=False).value
         after = correlate(new[id_], new_outcome, ranks=False)
@@ -86,8 +96,8 @@ def _names(features: pd.DataFrame) -> str:
 
 def _feature_shift(features: pd.DataFrame, carried: Transfer) -> tuple[str, bool, str]:
     shifted = features[features["shifted"]]
-    if carried.way == "standardised":
-        return "feature_shift", False, "Standardising within the cohort removed any shift in the features."
+    if carried.way == "adapted":
+        return "feature_shift", False, "Adapting to the cohort's level removed any shift in the features."
     if shifted.empty:
         return "feature_shift", False, f"No feature has clearly shifted by {SHIFT} SD or more."
     return "feature_shift", True, f"Shifted by {SHIFT} SD or more: {_names(shifted)}."

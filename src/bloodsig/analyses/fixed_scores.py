@@ -1,6 +1,7 @@
 """Fixed predictions in one cohort: their scores, and tests against no association."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.metrics import Metric
 from bloodsig.randomness import stream
 
-Predictions = pd.DataFrame | pd.Series  # indexed by sample
+Predictions: TypeAlias = pd.DataFrame | pd.Series  # indexed by sample
 
 
 class ScoredSamples:

@@ -1,4 +1,4 @@
-"""Carrying a panel into another cohort. Nothing here reads that cohort's outcome."""
+"""Carrying a signature into another cohort, locked or adapted, without reading that cohort's outcome."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,14 +8,15 @@ import pandas as pd
 
 from bloodsig.analyses.people import everyone
 from bloodsig.cohorts.cohort import Cohort
-from bloodsig.cohorts.cohort_set import same_source
-from bloodsig.cohorts.genes import match_features
-from bloodsig.errors import examples
-from bloodsig.evaluation.result_tables import ResultTables
+from bloodsig.cohorts.cohort_set import CohortSet, same_source
+from bloodsig.errors import InputError
+from bloodsig.evaluation.result_tables import ResultTables, safe_name
+from bloodsig.models import formula
+from bloodsig.models.adaptation import MIN_REFERENCE, adapt, match, measured_as, without
+from bloodsig.models.background import learn_background, unlike_training
+from bloodsig.models.panel_match import PanelMatch
 from bloodsig.models.signature import Signature
 
-MIN_COVERAGE = 2 / 3  # of the panel's summed absolute coefficients
-MIN_TO_STANDARDISE = 10  # samples
 MAX_SHIFT = 0.5  # the median feature's difference in mean, in SDs
 MAX_SPREAD = 1.5  # the median feature's ratio of SDs, either way
 _COMPARED = 5000  # evenly spaced features are plenty for two medians
@@ -24,129 +25,96 @@ _MEDIAN_ABSOLUTE_NORMAL = 0.6745
 
 @dataclass(frozen=True)
 class Transfer:
-    """A panel in one cohort. The frames are samples by mapped features, under the panel's own ids."""
-
-    way: Literal["locked", "standardised"]
+    way: Literal["locked", "adapted"]
     reason: str
-    mapping: pd.DataFrame  # by panel feature: symbol, coefficient, matched_feature, matched_by, reason
-    values: pd.DataFrame  # log2, NaN where missing
-    standardised: pd.DataFrame  # complete
+    cohort: Cohort
+    matched: PanelMatch
+    values: pd.DataFrame  # samples by found features, under the panel's own ids: log2, batch-corrected
+    fitted: Signature
+    used: Signature | None  # the one that scores this cohort's table, unless there is a refusal
+    refusal: str
     warnings: list[str]
 
     @property
-    def coverage(self) -> float:
-        weight = self.mapping["coefficient"].abs()
-        return float(weight[self.values.columns].sum() / weight.sum()) if weight.any() else 1.0
+    def contributions(self) -> pd.DataFrame:
+        """The genes', with a blank at its median."""
+        assert self.used
+        values = self.values.set_axis(self.matched.found, axis=1)
+        values = values.loc[:, ~values.columns.duplicated()]
+        return formula.gene_contributions(self.used, values.fillna(self.used.panel["median"]))
 
     @property
-    def composite(self) -> pd.Series:
-        """The sum of coefficient times standardised expression."""
-        coefficients = self.mapping.loc[self.values.columns, "coefficient"].to_numpy(float)
-        return pd.Series(self.standardised.to_numpy(float) @ coefficients, self.values.index)
+    def composite(self) -> pd.Series | None:
+        return self.contributions.sum(axis=1) if self.used else None
 
-    @property
-    def missing(self) -> list[str]:
-        return [label(id_, row.symbol) for id_, row in self.mapping.drop(self.values.columns).iterrows()]
+    def predictions(self) -> pd.DataFrame:
+        assert self.used
+        covariates = formula.covariate_contributions(self.used, self.cohort.samples)
+        return formula.predictions(self.used, pd.concat([self.contributions, covariates], axis=1))
 
-    @property
-    def refusal(self) -> str:
-        """Why the panel as a whole cannot be scored here; empty if it can."""
-        if self.coverage < MIN_COVERAGE:
-            return (
-                f"The cohort lacks {examples(self.missing, limit=len(self.missing))}, which carry "
-                f"{1 - self.coverage:.0%} of the panel's weight; at most {1 - MIN_COVERAGE:.0%} may be "
-                "missing. If the cohort does measure these genes, give it an `annotation`, or give the "
-                "study an `hgnc` table for renamed ones."
-            )
-        if self.way == "standardised" and len(self.values) < MIN_TO_STANDARDISE:
-            return (
-                f"The cohort must be standardised within itself, because {self.reason}. That needs "
-                f"{MIN_TO_STANDARDISE} samples and it has {len(self.values)}."
-            )
-        return ""
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        summary = {
-            **{"way": self.way, "scored": not self.refusal, "coverage": self.coverage},
-            **{"mapped": self.values.shape[1], "features": len(self.mapping)},
-            "message": self.refusal or self.describe(),
-        }
-        return {
-            "transfer": pd.DataFrame([summary]),
-            "mapping": self.mapping.rename_axis("feature").reset_index(),
-        }
+    def record(self, results: ResultTables) -> None:
+        """Add its tables, and the signature that it used."""
+        path = f"signatures/{self.fitted.model}.json"
+        if self.used and self.used != self.fitted:
+            path = f"signatures/{safe_name(self.cohort.name)}/{self.fitted.model}.json"
+            results.signatures[path] = self.used
+        tables = self.matched.tables(self.way, self._describe(), self.refusal, path)
+        results.add_rows(tables, model=self.fitted.model)
 
     def say_how(self, results: ResultTables, model: str) -> None:
         if self.refusal:
             results.say("not_run", f"{model}: not scored. {self.refusal}")
         else:
-            results.say("info", f"{model}: {self.describe()}")
+            results.say("info", f"{model}: {self._describe()}")
             results.say("warning", *(f"{model}: {warning}" for warning in self.warnings))
 
-    def predictions(self, signature: Signature) -> pd.DataFrame:
-        composite = self.composite
-        return pd.DataFrame({"predicted": signature.from_composite(composite.to_numpy())}, composite.index)
-
-    def describe(self) -> str:
+    def _describe(self) -> str:
         if self.way == "locked":
-            return f"Scored with the training means and SDs, because {self.reason}."
+            return f"Scored as locked, at the training level, because {self.reason}."
         return (
-            f"Each gene was standardised within this cohort, without its labels, because {self.reason}. "
-            "This tests how the signature ranks people, not its level, and one sample could not be "
-            "scored this way."
+            f"Adapted to this cohort's level, without its labels, because {self.reason}. The ranking of "
+            "people is a fair test. Calibration and threshold figures assume the training cohort's mix of "
+            "outcomes."
         )
 
 
-def label(feature: object, symbol: str) -> str:
-    return f"{symbol} ({feature})" if symbol and symbol != feature else str(feature)
+def transfer(signature: Signature, cohort: Cohort, discovery: CohortSet) -> Transfer:
+    """Locked where the cohort is measured as the one discovery cohort was, and adapted elsewhere."""
+    if cohort.name in discovery:
+        site = signature.for_cohort(cohort.name if signature.cohorts else None)
+        return locked(site, cohort, cohort, "it is a discovery cohort")
+    matched, reason = match(signature, everyone(cohort)), "the signature comes from several cohorts"
+    if len(discovery) == 1:
+        alike, reason = _measured_alike(matched, cohort, *discovery)
+        if alike:
+            return locked(signature, cohort, next(iter(discovery)), reason)
+    refusal, count = matched.refusal, len(everyone(cohort).expression)
+    if not refusal and count < MIN_REFERENCE:
+        refusal = f"It must be adapted, because {reason}. That needs {MIN_REFERENCE} samples, not {count}."
+    used = None if refusal else adapt(signature, everyone(cohort))
+    warnings = matched.warnings(cohort, "their median")
+    return Transfer(
+        "adapted", reason, cohort, matched, matched.values(cohort), signature, used, refusal, warnings
+    )
 
 
-def transfer(signature: Signature, cohort: Cohort, discovery: Cohort) -> Transfer:
-    """Apply the signature as locked where the two cohorts are measured alike, and standardise elsewhere."""
-    mapping = _match(signature.panel, cohort, discovery)
-    alike, reason = _measured_alike(mapping, cohort, discovery)
-    if alike:
-        return locked(signature, cohort, discovery, reason)
-    return standardised(signature.panel, cohort, discovery, reason)
-
-
-def locked(signature: Signature, cohort: Cohort, discovery: Cohort, reason: str) -> Transfer:
-    """With the training statistics, and the training batches' corrections where they apply."""
-    mapping = _match(signature.panel, cohort, discovery)
-    values = _values(mapping, cohort)
-    warnings = _gaps(mapping, values, "the training median")
-    if signature.batches:
-        batches = _training_batches(cohort, discovery)
-        values = signature.correct(values.reindex(columns=mapping.index), batches)[values.columns]
-        if unknown := int((~batches.isin(signature.batches)).sum()):
-            warnings.append(
-                f"{unknown} of {len(batches)} samples are not from a training batch and were scored "
-                "without batch correction. Training batches are recognised only in a cohort that shares "
-                f"the discovery cohort's expression table and has `batch: {signature.batch_column}`."
-            )
-    panel = signature.panel.loc[values.columns]
-    z = (values.fillna(panel["median"].to_dict()) - panel["mean"]) / panel["sd"]
-    return Transfer("locked", reason, mapping, values, z, warnings)
-
-
-def standardised(panel: pd.DataFrame, cohort: Cohort, discovery: Cohort, reason: str) -> Transfer:
-    """With the cohort's own statistics. `panel` has `symbol`, `entrez` and `coefficient`, by feature."""
-    mapping = _match(panel, cohort, discovery)
-    reference = _values(mapping, everyone(cohort))
-    _unmap(mapping, reference.columns[reference.nunique() < 2], "constant in this cohort")
-    values = _values(mapping, cohort)
-    filled = reference[values.columns].fillna(reference.median().to_dict())
-    z = ((filled - filled.mean()) / filled.std(ddof=0)).loc[values.index]
-    return Transfer("standardised", reason, mapping, values, z, _gaps(mapping, values, "the cohort's median"))
-
-
-def given_panel(coefficients: dict[str, float], discovery: Cohort) -> pd.DataFrame:
-    """A study's panel as the discovery cohort's features. A name that it lacks is kept as a gene symbol."""
-    named = pd.DataFrame({"symbol": list(coefficients), "entrez": ""}, list(coefficients))
-    found = match_features(named, discovery)["feature"]
-    summed = pd.Series(coefficients).groupby(found.mask(found == "", named["symbol"]), sort=False).sum()
-    panel = discovery.features[["symbol", "entrez"]].reindex(summed.index)
-    return panel.fillna({"symbol": summed.index.to_series(), "entrez": ""}).assign(coefficient=summed)
+def locked(signature: Signature, cohort: Cohort, training: Cohort, reason: str) -> Transfer:
+    """With the training level, and the training batches' corrections where they apply."""
+    matched = match(signature, everyone(cohort))
+    used = without(signature, signature.panel.index.difference(matched.found.index))
+    batches, warnings = _training_batches(cohort, training), matched.warnings(cohort, "the training median")
+    values = formula.corrected(used, matched.values(cohort), batches)
+    if signature.batches and (unknown := int((~batches.isin(signature.batches)).sum())):
+        warnings.append(
+            f"{unknown} of {len(batches)} samples are not from a training batch and were scored "
+            "without batch correction. Training batches are recognised only in a cohort that shares "
+            f"the discovery cohort's expression table and has `batch: {signature.batch_column}`."
+        )
+    if _looks_foreign(used, cohort):  # to `predict`, whose test is not quite this one
+        background = learn_background(everyone(cohort).expression, used.panel.index)
+        used = used.model_copy(update=measured_as(cohort) | {"background": background})
+    usable = None if matched.refusal else used
+    return Transfer("locked", reason, cohort, matched, values, signature, usable, matched.refusal, warnings)
 
 
 def compare_levels(cohort: Cohort, discovery: Cohort) -> tuple[float, float]:
@@ -160,15 +128,24 @@ def compare_levels(cohort: Cohort, discovery: Cohort) -> tuple[float, float]:
     return float(shift.median()), float((new_sd[varies] / old_sd[varies]).median())
 
 
-def _measured_alike(mapping: pd.DataFrame, cohort: Cohort, discovery: Cohort) -> tuple[bool, str]:
-    new, old = cohort.info, discovery.info
-    if mapping.empty:
+def _looks_foreign(signature: Signature, cohort: Cohort) -> bool:
+    try:
+        return bool(unlike_training(signature.background, cohort.expression).any())
+    except InputError:
+        return True
+
+
+def _measured_alike(matched: PanelMatch, cohort: Cohort, discovery: Cohort) -> tuple[bool, str]:
+    new, old, matched_by = cohort.info, discovery.info, matched.mapping["matched_by"]
+    if matched_by.empty:
         return True, "the panel is empty"
     if new.scale != old.scale:
         return False, f"its scale is {new.scale} and the discovery cohort's is {old.scale}"
+    if new.reference_genes != old.reference_genes:
+        return False, "it has other reference genes"
     if new.platform and old.platform and new.platform != old.platform:
         return False, f"its platform is {new.platform} and the discovery cohort's is {old.platform}"
-    if not mapping["matched_by"].isin(["id", ""]).all() or not mapping["matched_by"].eq("id").any():
+    if not matched_by.isin(["id", ""]).all() or not matched_by.eq("id").any():
         return False, "its features have other ids, so the panel was mapped by gene"
     if same_source(cohort, discovery):
         return True, "both cohorts come from one expression table"
@@ -181,41 +158,10 @@ def _measured_alike(mapping: pd.DataFrame, cohort: Cohort, discovery: Cohort) ->
     return False, f"it seems to be on another platform or normalised differently ({found})"
 
 
-def _match(panel: pd.DataFrame, cohort: Cohort, discovery: Cohort) -> pd.DataFrame:
-    cohort = everyone(cohort)
-    matched = match_features(panel[["symbol", "entrez"]], cohort, platform=discovery.info.platform)
-    mapping = panel[["symbol", "coefficient"]].join(matched[["feature", "matched_by", "reason"]])
-    mapping = mapping.rename(columns={"feature": "matched_feature"}).astype({"coefficient": float})
-    values = _values(mapping, cohort)
-    _unmap(mapping, values.columns[values.isna().mean() > 0.5], "missing in most samples")
-    if len(values := _values(mapping, cohort)) >= MIN_TO_STANDARDISE:
-        _unmap(mapping, values.columns[values.nunique() < 2], "constant in this cohort")
-    return mapping
-
-
-def _unmap(mapping: pd.DataFrame, features: pd.Index, reason: str) -> None:
-    if len(features):
-        mapping.loc[features, ["matched_feature", "matched_by", "reason"]] = ["", "", reason]
-
-
-def _values(mapping: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
-    found = mapping.loc[mapping["matched_feature"] != "", "matched_feature"]
-    return cohort.expression[list(found)].astype(float).set_axis(found.index, axis=1)
-
-
 def _training_batches(cohort: Cohort, discovery: Cohort) -> pd.Series:
     """Batch names mean the same only within one column of one expression table's samples."""
     columns = {(c.info.spec.batch or "").casefold() for c in (cohort, discovery)}
-    if same_source(cohort, discovery) and len(columns) == 1 and "batch" in cohort.design:
+    same = cohort is discovery or same_source(cohort, discovery)
+    if same and len(columns) == 1 and "batch" in cohort.design:
         return cohort.design["batch"]
     return pd.Series(None, cohort.design.index, dtype=object)
-
-
-def _gaps(mapping: pd.DataFrame, values: pd.DataFrame, filler: str) -> list[str]:
-    warnings = [
-        f"{label(id_, row.symbol)} is left out of the score: {row.reason}."
-        for id_, row in mapping.drop(values.columns).iterrows()
-    ]
-    if blanks := int(values.isna().to_numpy().sum()):
-        warnings.append(f"{blanks} of the panel's {values.size} values are missing and were set to {filler}.")
-    return warnings

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from bloodsig.models.prediction import Assessment
-from bloodsig.models.signature import Feature, Performance
+from bloodsig.models.signature_file import Feature, Performance
 from bloodsig.study import OutcomeSpec, RiskBand, Scale
 
 NOTICE = "Research use only. Not validated for diagnosis, prognosis or any decision about a person's care."

@@ -1,63 +1,79 @@
-"""The locked signature: a panel's model fitted on all rows."""
+"""The locked signature: a model fitted on all rows, with each discovery cohort's own level."""
 
 import numpy as np
 import pandas as pd
 
 from bloodsig import __version__
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.cohort_set import CohortSet
+from bloodsig.cohorts.shared_genes import feature_ids
 from bloodsig.evaluation.evidence import Evidence
-from bloodsig.evaluation.preprocessing import Prepared
-from bloodsig.models.elastic_net import LinearModel
-from bloodsig.models.panels import Panel
-from bloodsig.models.signature import BatchCorrection, Feature, Performance, Signature
+from bloodsig.evaluation.thresholds import choose_threshold, has_target
+from bloodsig.models.adaptation import features_of, measured_as
+from bloodsig.models.background import learn_background
+from bloodsig.models.comparators import MEAN
+from bloodsig.models.formula import at_prevalence
+from bloodsig.models.model import Inputs, LinearFit
+from bloodsig.models.signature import Signature
+from bloodsig.models.signature_file import BatchCorrection, Covariate, Performance, Site
 from bloodsig.study import Study
 
 
-def lock(
-    study: Study,
-    evidence: Evidence,
-    model: Panel,
-    fitted: LinearModel,
-    performance: pd.DataFrame,
-    verdict: str,
-) -> Signature:
-    cohort, columns, y = evidence.problem.cohort, evidence.panel(model).columns, evidence.labels.y
-    x, whole = (
-        evidence.whole.train.x[:, columns].astype(float),
-        evidence.problem.prepared(0, np.zeros(len(y), bool)),
-    )
-    panel = cohort.features.iloc[columns][["symbol", "entrez"]].assign(
-        id=cohort.features.index[columns],
-        coefficient=fitted.coefficients,
-        mean=fitted.mean,
-        sd=fitted.sd,
-        median=np.median(x, axis=0),
-        low=x.min(axis=0),
-        high=x.max(axis=0),
-    )
-    scores = performance.loc[performance["model"] == model.name, list(Performance.model_fields)]
+def lock(study: Study, evidence: Evidence, discovery: CohortSet, name: str, fitted: LinearFit) -> Signature:
+    """Without its `performance` and `verdict`."""
+    problem, outcome, linear = evidence.problem, evidence.labels.outcome, fitted.linear
+    held_out = evidence.observed(name)[..., 0]
+    means = Inputs().fit(evidence.whole, evidence.whole.stream(MEAN)).predict(evidence.whole.train)[:, 0]
+    each = {code: means[rows][0] for code, rows in evidence.labels.by_cohort().items()}
+    mean, threshold = float(np.mean(list(each.values()))), None
+    if outcome.makes_calls:
+        threshold = (
+            choose_threshold(study.decision, evidence.labels, held_out)
+            if study.decision and has_target(study.decision)
+            else mean
+        )
+    panel, sites = _panel(evidence, name, fitted, means), {}
+    for code, cohort in enumerate(problem.cohort_names):
+        own = (
+            threshold
+            if threshold is None or not problem.several
+            else float(at_prevalence(threshold, mean, each[code]))
+        )
+        sites[cohort] = _site(evidence, discovery[cohort], code, panel, fitted, each[code], own)
+    site = _average(sites, panel, fitted, mean, threshold) if problem.several else sites.popitem()[1]
     return Signature(
+        **dict(site),
         bloodsig_version=__version__,
         study=study.name,
-        model=model.name,
-        simulated=cohort.info.simulated,
-        outcome=cohort.info.outcome,
-        outcome_mean=y.mean(),
-        scale=cohort.info.scale,
-        platform=cohort.info.platform,
-        measured_features=len(cohort.features),
-        features=[Feature(**row) for row in panel.to_dict("records")],
-        intercept=fitted.baseline.intercept,
-        residual_quantiles=residual_quantiles(y - evidence.observed(model.name)[..., 0])
-        if fitted.outcome.predicts_value
+        model=name,
+        simulated=problem.cohort.info.simulated,
+        outcome=problem.cohort.info.outcome,
+        residual_quantiles=residual_quantiles(evidence.labels.y - held_out)
+        if outcome.predicts_value
         else None,
-        batch_column=cohort.info.spec.batch if whole.combat else None,
-        batches=_batches(whole, columns),
-        performance=[
-            Performance(**row) for row in scores.astype(object).where(scores.notna(), None).to_dict("records")
+        covariates=[
+            Covariate(
+                column=column,
+                category=category,
+                coefficient=linear.coefficients[k],
+                mean=linear.mean[k],
+                sd=linear.sd[k],
+            )
+            for k, (column, category) in enumerate(_terms(evidence, fitted.inputs), len(panel))
         ],
-        verdict=verdict,
+        prevalence=study.decision.prevalence if study.decision else None,
+        cohorts=sites,
+        performance=[],
+        verdict="",
         risk_bands=study.risk_bands,
     )
+
+
+def performance_rows(scores: pd.DataFrame) -> list[Performance]:
+    scores = scores[list(Performance.model_fields)]
+    return [
+        Performance(**row) for row in scores.astype(object).where(scores.notna(), None).to_dict("records")
+    ]
 
 
 def residual_quantiles(residuals: np.ndarray) -> tuple[float, float]:
@@ -69,11 +85,95 @@ def residual_quantiles(residuals: np.ndarray) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _batches(whole: Prepared, columns: np.ndarray) -> dict[str, BatchCorrection]:
-    if whole.combat is None:
-        return {}
-    parts = zip(whole.combat.batches_, whole.combat.scale_, whole.combat.shift_, strict=True)
-    return {
-        str(name): BatchCorrection(scale=scale[columns].tolist(), shift=shift[columns].tolist())
-        for name, scale, shift in parts
-    }
+def _terms(evidence: Evidence, inputs: Inputs) -> list[tuple[str, str | None]]:
+    return [
+        term for name in (*inputs.penalised, *inputs.free) for term in evidence.problem.columns[name].terms
+    ]
+
+
+def _panel(evidence: Evidence, name: str, fitted: LinearFit, means: np.ndarray) -> pd.DataFrame:
+    """What the cohorts share. With several, `mean` is each gene's distance from a cohort's level.
+
+    Selected genes follow the outcome more in training than they will in new people. So their `shift` is
+    shrunk as far as the out-of-fold predictions follow the outcome less than the fitted ones.
+    """
+    labels, columns, linear = evidence.labels, fitted.inputs.panel.columns, fitted.linear
+    genes, link = slice(len(columns)), labels.outcome.link
+    panel = evidence.problem.cohort.features.iloc[columns][["symbol", "entrez"]].assign(
+        coefficient=linear.coefficients[genes], mean=linear.mean[genes], sd=linear.sd[genes]
+    )
+    y = labels.response() - labels.response().mean()
+    inside = y @ (link(fitted.predict(evidence.whole.train)[:, 0]) - link(means))
+    held_out = y @ (link(evidence.observed(name)[..., 0]) - link(evidence.observed(MEAN)[..., 0])).mean(
+        axis=0
+    )
+    kept = np.clip(held_out / inside, 0, 1) if inside > 0 else 0
+    shift = kept * (y @ evidence.whole.train.x[:, columns]) / (y @ y)
+    return panel.assign(shift=shift if labels.y.ndim == 1 else np.nan)
+
+
+def _site(
+    evidence: Evidence,
+    cohort: Cohort,
+    code: int,
+    panel: pd.DataFrame,
+    fitted: LinearFit,
+    mean: float,
+    threshold: float | None,
+) -> Site:
+    problem, columns = evidence.problem, fitted.inputs.panel.columns
+    rows = problem.labels.cohort_codes == code
+    part = problem.prepared(code, np.zeros(rows.sum(), bool))
+    level = np.zeros(len(columns)) if part.level is None else part.level[columns].astype(float)
+    x = part.train[:, columns] + level
+    panel = panel.assign(
+        mean=panel["mean"] + level, median=np.median(x, axis=0), low=x.min(axis=0), high=x.max(axis=0)
+    )
+    if problem.several:
+        ids = feature_ids(problem.cohort, code).iloc[columns].to_numpy()
+        measured = (ids != "") & (np.ptp(x, axis=0) > 0)
+        panel, columns = panel.set_axis(ids)[measured], columns[measured]
+    batches = {}
+    if part.combat:
+        for batch, scale, shift in zip(
+            part.combat.batches_, part.combat.scale_, part.combat.shift_, strict=True
+        ):
+            batches[str(batch)] = BatchCorrection(
+                scale=scale[columns].tolist(), shift=shift[columns].tolist()
+            )
+    response = problem.labels.outcome.response(problem.labels.outcome.values(cohort.design))
+    intercept, baseline = fitted.linear.baselines[code]
+    return Site(
+        **measured_as(cohort),
+        outcome_mean=mean,
+        features=features_of(panel),
+        intercept=intercept,
+        baseline=baseline,
+        batch_column=cohort.info.spec.batch if batches else None,
+        batches=batches,
+        threshold=threshold,
+        background=learn_background(cohort.expression, panel.index, response, cohort.design.get("batch")),
+    )
+
+
+def _average(
+    sites: dict[str, Site], panel: pd.DataFrame, fitted: LinearFit, mean: float, threshold: float | None
+) -> Site:
+    """By gene, on no platform. It is what `adapt` starts from."""
+    each = pd.concat(site.panel for site in sites.values())
+    spread = each[["median", "low", "high"]].sub(each["mean"], axis=0).assign(level=each["mean"])
+    spread = spread.groupby([each["symbol"].mask(each["symbol"] == "", each.index)]).agg(
+        {"median": "mean", "low": "min", "high": "max", "level": "mean"}
+    )
+    spread = spread.reindex(panel.index).fillna(0)
+    panel = panel.assign(mean=spread["level"], **spread.drop(columns="level").add(spread["level"], axis=0))
+    intercept, baseline = fitted.linear.baseline
+    return Site(
+        **{"scale": "log2", "platform": "", "batch_column": None, "batches": {}},
+        measured_features=min(site.measured_features for site in sites.values()),
+        outcome_mean=mean,
+        features=features_of(panel),
+        intercept=intercept,
+        baseline=baseline,
+        threshold=threshold,
+    )

@@ -8,7 +8,7 @@ from bloodsig.models.model import Model
 from bloodsig.models.panels import GivenPanel, Panel, SelectedPanel
 from bloodsig.study.discovery import GIVEN_PANEL
 
-NESTED, LEFT_OUT, GIVEN = "nested", "left_out_cohort", "given_panel"
+NESTED, LEFT_OUT, GIVEN, EXTERNAL = "nested", "left_out_cohort", "given_panel", "external"
 
 
 def selected_panels(problem: Problem) -> list[Panel]:

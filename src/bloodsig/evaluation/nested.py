@@ -18,8 +18,6 @@ from bloodsig.models.panels import GivenPanel, SelectedPanel
 from bloodsig.outcomes.resampling import draw_folds
 from bloodsig.randomness import stream
 
-__all__ = ["UnitOutput", "run_units"]
-
 CURVE_SIZES = (1, 2, 3, 5, 10, 20, 30)
 
 

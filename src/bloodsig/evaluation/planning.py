@@ -4,9 +4,9 @@ import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.cohort_set import CohortSet
-from bloodsig.cohorts.genes import gene_level, match_features
+from bloodsig.cohorts.genes import match_features
 from bloodsig.cohorts.genes.names import symbol_key
-from bloodsig.cohorts.shared_genes import gene_features, stacked, usable
+from bloodsig.cohorts.shared_genes import describe_overlap, gene_features, stacked
 from bloodsig.errors import InputError, examples
 from bloodsig.evaluation.comparable import is_enough
 from bloodsig.evaluation.plan import Choices, Plan
@@ -52,19 +52,7 @@ def _one_cohort(discovery: CohortSet, choices: Choices) -> Cohort:
                 )
             choices.warnings.append(f"{said}, and are used there only.")
     ids = gene_features(cohorts)
-    cohort, measured = stacked(cohorts, ids, choices.settings.adjust_for), ids.notna()
-    lacking = (~measured[usable(measured)]).sum()
-    choices.genes = (
-        f"{usable(measured).sum():,} genes are in four fifths of the cohorts, "
-        f"and {measured.all(axis=1).sum():,} in all."
-    )
-    if lacking.any():
-        choices.genes += f" {lacking.idxmax()} lacks the most of them: {lacking.max():,}."
-    else:
-        unused = pd.Series({own.name: len(gene_level(own)) - usable(measured).sum() for own in cohorts})
-        choices.genes += f" {unused.idxmax()} loses the most of its own: {unused.max():,}." * (
-            unused.max() > 0
-        )
+    cohort, choices.genes = stacked(cohorts, ids, choices.settings.adjust_for), describe_overlap(ids)
     for key in ("covariates", "cell_counts"):
         named = {name.casefold(): name for own in cohorts for name in getattr(own.info.spec, key)}
         if unused_names := [

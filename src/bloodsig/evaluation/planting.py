@@ -84,5 +84,6 @@ def _gene_score(problem: Problem, genes: int, rng: np.random.Generator) -> np.nd
 
 def _effect(labels: Labels, score: np.ndarray) -> float:
     metric = labels.outcome.metric(labels.outcome.pooled)
-    value = np.nanmean([metric.score(labels.y[rows], score[rows]) for rows in labels.by_cohort().values()])
+    each = [metric.score(labels.y[rows], score[rows]) for rows in labels.by_cohort().values()]
+    value = float(np.nanmean(each))
     return value * abs(value) if labels.outcome.predicts_value else value

@@ -32,10 +32,10 @@ class Pooled(NamedTuple):
     def undone(self, metric: Metric) -> "Pooled":
         """Back on the metric's own scale."""
         back = np.tanh if _is_correlation(metric) else expit
-        return self._replace(**{key: float(back(getattr(self, key))) for key in self._fields[:5]})
+        return Pooled._make([*back(self[:5]).tolist(), *self[5:]])
 
     def row(self) -> dict[str, float]:
-        return dict(zip(self._fields[:7], self[:7], strict=True))  # type: ignore[arg-type]
+        return dict(zip(self._fields[:7], self[:7], strict=True))
 
 
 def pool(effects: Sequence[Effect]) -> Pooled:

@@ -10,7 +10,7 @@ from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.shared_genes import usable
 from bloodsig.errors import InputError
 from bloodsig.evaluation import preprocessing
-from bloodsig.evaluation.preprocessing import MAX_MISSING, Prepared  # noqa: F401
+from bloodsig.evaluation.preprocessing import Prepared
 from bloodsig.evaluation.sample_columns import SampleColumns
 from bloodsig.models.cell_scores import Markers, find_markers
 from bloodsig.models.fold import ADJUST_FOR, CELLS, COVARIATES, TECHNICAL, Fold, Samples

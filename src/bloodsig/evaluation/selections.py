@@ -1,5 +1,7 @@
 """What each selector chose, fold by fold."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -9,8 +11,10 @@ from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.models.panels import Panel
 
 
-def describe_selections(evidence: Evidence, results: ResultTables) -> None:
-    table = pd.DataFrame(_selector_row(evidence, model) for model in evidence.panels)
+def describe_selections(evidence: Evidence, beat_chance: list[str], results: ResultTables) -> None:
+    """Decoys cannot tell that every gene is false, so only a panel that beats chance gets their estimate."""
+    table = pd.DataFrame(selector_row(evidence, model) for model in evidence.panels)
+    table["false_discovery"] = table["false_discovery"].where(table["model"].isin(beat_chance))
     frequencies = pd.concat(_frequencies(evidence, model) for model in evidence.panels)
     results.add({"selectors": table, "selection_frequency": frequencies})
     for row in table[table["empty_folds"] > 0].itertuples():
@@ -21,7 +25,7 @@ def describe_selections(evidence: Evidence, results: ResultTables) -> None:
         )
 
 
-def _selector_row(evidence: Evidence, model: Panel) -> dict[str, object]:
+def selector_row(evidence: Evidence, model: Panel) -> dict[str, Any]:
     problem, panels = evidence.problem, evidence.fold_panels(model)
     sizes = np.array([len(panel) for panel in panels])
     selected = model.name in problem.settings.selectors

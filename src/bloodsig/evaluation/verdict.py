@@ -11,6 +11,7 @@ from bloodsig.evaluation.model_list import GIVEN, on_ranks
 from bloodsig.evaluation.movable import IMMOVABLE, MIN_MOVABLE
 from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.evaluation.scoring import CORRECTED, Estimate
+from bloodsig.evaluation.selections import selector_row
 from bloodsig.evaluation.technical import MIN_FEATURES
 from bloodsig.models.fold import ADJUST_FOR, CELLS, COVARIATES, TECHNICAL
 from bloodsig.models.panels import Panel
@@ -57,7 +58,7 @@ class _Rules:
     def __init__(self, evidence: Evidence, results: ResultTables, model: Panel) -> None:
         self.evidence, self.model, self.settings = evidence, model.name, evidence.problem.settings
         self.given, self.metric = model.estimate == GIVEN, evidence.scorer.primary
-        self.selector = results["selectors"].set_index("model").loc[model.name]
+        self.selector = selector_row(evidence, model)
         tests = results["permutation"]
         self.tests = tests[tests["statistic"] == model.estimate].set_index("model")
         scores = results["pooled_performance" if evidence.problem.several else "performance"]
@@ -201,7 +202,9 @@ class _Rules:
             return Answer(
                 "unclear", f"{detail} Cell mix leaves little to explain, and the panel explains most."
             )
-        if cells.low > 0 and gain.high < MAX_CELL_SHARE * skill:
+        # A blend can fall short of the panel alone, and that is no credit to the cell scores.
+        matched = self.score(self.model, CELLS, CELLS).value < OWN_SHARE * skill
+        if cells.low > 0 and gain.high < MAX_CELL_SHARE * skill and matched:
             return Answer("no", f"The signal is compositional. {detail}")
         return Answer("unclear", detail)
 

@@ -61,7 +61,7 @@ def _similarities(train: np.ndarray, least: float) -> tuple[np.ndarray, Callable
         block -= mean[span]
         block *= scale[span]
         gram += block @ block.T
-    used = max(1, np.count_nonzero(scale))
+    used = int(np.count_nonzero(scale)) or 1
 
     def similarity(new: np.ndarray) -> np.ndarray:
         across = np.zeros((len(new), len(train)))

@@ -48,8 +48,8 @@ class Fold:
 
     def take(self, rows: np.ndarray, *identity: str | int) -> Self:
         """A fold of some of these rows, in which everything is selected again."""
-        part = {"train": self.train.take(rows), "labels": self.labels.take(rows)}
-        return replace(self, **part, identity=(*self.identity, *identity), selections={})
+        train, labels = self.train.take(rows), self.labels.take(rows)
+        return replace(self, train=train, labels=labels, identity=(*self.identity, *identity), selections={})
 
     def least_variance(self, x: np.ndarray) -> float:
         return least_variance(x, relative=not self.settings.paper)

@@ -103,6 +103,11 @@ class Outcome(ABC):
         """For each penalty, the summed loss of the `test` rows under the model of the others."""
 
     @property
+    def meaning(self) -> str:
+        """What `predicted` is, in words."""
+        return self.spec.column
+
+    @property
     def predicted_columns(self) -> list[str]:
         return ["predicted"]
 

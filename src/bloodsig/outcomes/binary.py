@@ -28,6 +28,11 @@ class Binary(GeneralisedLinear):
         """Always a control, sometimes a case, always a case."""
         return np.searchsorted([0.0, 0.999], person_means(y, person))
 
+    @property
+    def meaning(self) -> str:
+        control, case = self.class_names
+        return f"probability that {self.spec.column} is {case}, not {control}"
+
     def predict(self, score: np.ndarray, baseline: Baseline) -> np.ndarray:
         return expit(baseline.intercept + score)[:, None]
 

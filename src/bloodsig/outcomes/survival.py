@@ -83,6 +83,11 @@ class Survival(Outcome):
         return np.array([everyone(beta)[0] * len(y) - known(beta)[0] * (~test).sum() for beta in betas])
 
     @property
+    def meaning(self) -> str:
+        event = " or ".join(self.spec.case) or self.spec.event
+        return f"risk of the event ({event}) by {self.horizon:g} ({self.spec.time})"
+
+    @property
     def predicted_columns(self) -> list[str]:
         return ["predicted", "risk_group", "score"]
 

@@ -82,7 +82,7 @@ class CohortJob(Section):
         return sources(
             (spec.expression, "file"),
             (spec.samples, "file"),
-            (spec.geo, "series"),
+            (spec.geo, "series_matrix" if spec.annotation or spec.expression else "series"),
             (adni.path if adni else None, "file"),
             (spec.annotation, "platform"),
             (self.hgnc, "hgnc"),

@@ -1,6 +1,6 @@
 """The study file's `discovery` section."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -9,6 +9,20 @@ from bloodsig.study.sources import Source, sources
 
 Selector = Literal["markov_blanket", "stability", "forward", "ranked"]
 GIVEN_PANEL = "panel"
+RESERVED_NAMES = {
+    *get_args(Selector),
+    *(
+        GIVEN_PANEL,
+        "published",
+        "mean",
+        "zero",
+        "all_features",
+        "covariates",
+        "adjust_for",
+        "cells",
+        "technical",
+    ),
+}
 # The default selectors. docs/calibration.md has the evidence.
 ONE_COHORT = ["markov_blanket", "stability"]
 SEVERAL_COHORTS = ["ranked", "stability"]

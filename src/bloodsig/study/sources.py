@@ -3,11 +3,12 @@
 import re
 from typing import Literal, NamedTuple
 
-Kind = Literal["file", "series", "platform", "hgnc", "agora"]
+Kind = Literal["file", "series", "series_matrix", "platform", "hgnc", "agora"]
 
 # What a study writes, in place of a path, to ask for each kind of download.
 _DOWNLOADS: dict[Kind, str] = {
     "series": r"GSE\d+(-GPL\d+)?",
+    "series_matrix": r"GSE\d+(-GPL\d+)?",  # without its platform's annotation
     "platform": r"GPL\d+",
     "hgnc": "download",
     "agora": "agora",

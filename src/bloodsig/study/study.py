@@ -7,13 +7,18 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, mo
 from bloodsig.errors import did_you_mean
 from bloodsig.study.benchmark import Benchmark
 from bloodsig.study.cohorts import CohortJob, CohortSpec
+from bloodsig.study.compare import Compared, Decision
 from bloodsig.study.discovery import Discovery
 from bloodsig.study.outcome import OutcomeSpec
-from bloodsig.study.section import Section
+from bloodsig.study.section import Section, one_or_many
 from bloodsig.study.sources import Source, sources
 
 POOLED = "pooled"  # in the results, the name of several discovery cohorts together
 _FalseAsTyped = BeforeValidator(lambda value: False if value in ("false", "False", "no") else value)
+
+
+def _kind(outcome: OutcomeSpec) -> str:
+    return f"{len(outcome.order)}-level {outcome.kind}" if outcome.order else outcome.kind
 
 
 class RiskBand(Section):
@@ -39,6 +44,8 @@ class Study(Section):
     discovery: Annotated[Discovery | Literal[False], _FalseAsTyped] = Field(
         Discovery(), validate_default=True
     )
+    compare: Annotated[list[Compared | str], one_or_many(Compared | str)] = Field(default_factory=list)
+    decision: Decision | None = None
     benchmark: Benchmark | None = None
     hgnc: str | None = None
     string_links: str | None = None
@@ -52,10 +59,16 @@ class Study(Section):
     @property
     def assessed_cohorts(self) -> list[CohortSpec]:
         """Those that are looked at one by one, once any signature is fitted."""
-        return self.cohorts if self.discovery_cohorts else []
+        if self.discovery_cohorts:
+            return self.cohorts
+        return [cohort for cohort in self.cohorts if self.compare and cohort.role != "benchmark"]
 
     def compare_sources(self) -> list[Source]:
-        return []
+        return sources(*((entry, "file") for entry in self.compare if isinstance(entry, str)))
+
+    @property
+    def predicted_outcome(self) -> OutcomeSpec:
+        return self.outcome_of(self.discovery_cohorts[0]) if self.discovery_cohorts else self.outcome
 
     @property
     def discovery_cohort(self) -> CohortSpec | None:
@@ -66,8 +79,13 @@ class Study(Section):
         return cohort.outcome or self.outcome
 
     def job(self, cohort: CohortSpec) -> CohortJob:
+        adjusted = self.discovery_cohorts and cohort.role in ("discovery", "validation")
         return CohortJob(
-            cohort=cohort, outcome=self.outcome_of(cohort), hgnc=self.hgnc, simulated=self.simulated
+            cohort=cohort,
+            outcome=self.outcome_of(cohort),
+            adjust_for=self.discovery.adjust_for if self.discovery and adjusted else [],
+            hgnc=self.hgnc,
+            simulated=self.simulated,
         )
 
     def sources(self) -> list[Source]:
@@ -98,22 +116,27 @@ class Study(Section):
         names = [cohort.name for cohort in self.cohorts]
         if len(set(names)) < len(names):
             raise ValueError(f"two cohorts are named {max(names, key=names.count)!r}")
-        discovery = self.discovery_cohort
-        if discovery is None:
-            if self.benchmark is None:
-                raise ValueError("nothing to run: give one cohort `role: discovery`, or add a `benchmark`")
-            return self
-        if sum(cohort.role == "discovery" for cohort in self.cohorts) > 1:
-            raise ValueError("exactly one cohort has `role: discovery`; give each other cohort its `role`")
-        outcome = self.outcome_of(discovery)
-        if outcome.kind == "ordered":
-            raise ValueError("discovery needs a number, or `case` and `control`; `order` is for replication")
-        for cohort in self.cohorts:
-            kind = self.outcome_of(cohort).kind
-            if cohort.role == "validation" and kind != outcome.kind:
+        if not self.discovery_cohorts:
+            if not (self.benchmark or self.assessed_cohorts):
                 raise ValueError(
-                    f"cohort {cohort.name!r} has a {kind} outcome but the signature's is {outcome.kind}; "
-                    "use `role: replication` to test it against another label"
+                    "nothing to run: give a cohort `role: discovery`, or add `compare` or a `benchmark`"
+                )
+            return self
+        if POOLED in names and (len(self.discovery_cohorts) > 1 or self.compare):
+            raise ValueError(
+                f"the results use {POOLED!r} for all cohorts together; give that cohort another name"
+            )
+        outcome = self.predicted_outcome
+        for cohort in self.cohorts:
+            own = self.outcome_of(cohort)
+            if cohort.role in ("discovery", "validation") and _kind(own) != _kind(outcome):
+                raise ValueError(
+                    f"cohort {cohort.name!r} has a {_kind(own)} outcome but the signature's is "
+                    f"{_kind(outcome)}; use `role: replication` to test it against another label"
+                )
+            if cohort.role == "discovery" and {own.direction, outcome.direction} == {"better", "worse"}:
+                raise ValueError(
+                    f"the outcome of cohort {cohort.name!r} runs the opposite way to the first cohort's"
                 )
             if cohort.role == "replication" and self.outcome_of(cohort).direction is None:
                 raise ValueError(f"the outcome of cohort {cohort.name!r} needs `order` or `higher_is`")
@@ -125,11 +148,26 @@ class Study(Section):
         return self
 
     @model_validator(mode="after")
+    def _keys_suit_the_study(self) -> Self:
+        if self.decision and not (self.discovery_cohorts and self.predicted_outcome.kind == "binary"):
+            raise ValueError(
+                "`decision` sets a threshold between `case` and `control`, so it needs discovery with a "
+                "binary outcome"
+            )
+        if (
+            self.discovery
+            and self.discovery.paper
+            and (self.discovery_cohorts[1:] or self.discovery.adjust_for)
+        ):
+            raise ValueError("`protocol: paper` is for one discovery cohort, without `adjust_for`")
+        return self
+
+    @model_validator(mode="after")
     def _benchmark_has_cohorts(self) -> Self:
         cohorts = {cohort.name: cohort for cohort in self.cohorts}
         listed = self.benchmark.cohorts if self.benchmark else []
         for cohort in self.cohorts:
-            if cohort.name not in listed and (cohort.role == "benchmark" or self.discovery_cohort is None):
+            if cohort.name not in listed and (cohort.role == "benchmark" or not self.assessed_cohorts):
                 raise ValueError(f"cohort {cohort.name!r} would not be used: no benchmark lists it")
         for name in listed:
             if name not in cohorts:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from bloodsig.analyses.validation import EXTERNAL, SIX_MONTH
+from bloodsig.analyses.validation_cohort import SIX_MONTH
+from bloodsig.evaluation.model_list import EXTERNAL
 from bloodsig.report import cohort_differences
 from bloodsig.report.blocks import Block, Chart, Details, Heading, NotRun, Section, Table, Text
 from bloodsig.report.data import Lead, where

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from bloodsig.analyses.terms import COMPOSITE, GENE
-from bloodsig.analyses.validation import EXTERNAL, SIX_MONTH
+from bloodsig.analyses.validation_cohort import SIX_MONTH
+from bloodsig.evaluation.model_list import EXTERNAL
 from bloodsig.outcomes.metrics import ALPHA
 from bloodsig.report.data import Lead, ReportData, where
 from bloodsig.report.outcome_kinds import wording_of

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 import pandas as pd
 
 from bloodsig.analyses.terms import COMPOSITE
-from bloodsig.analyses.validation import EXTERNAL, SIX_MONTH, UNADJUSTED
+from bloodsig.analyses.validation import UNADJUSTED
+from bloodsig.analyses.validation_cohort import SIX_MONTH
+from bloodsig.evaluation.model_list import EXTERNAL
 from bloodsig.evaluation.scoring import CORRECTED
 from bloodsig.outcomes.metrics import NAMES
 from bloodsig.study.discovery import GIVEN_PANEL

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bloodsig.evaluation.bootstrap import DRAWS
-from bloodsig.evaluation.problem import MAX_MISSING
+from bloodsig.evaluation.preprocessing import MAX_MISSING
 from bloodsig.models.elastic_net import INNER_FOLDS, MIN_RIDGE
 from bloodsig.models.selectors import blanket, completion, forward, stability
 from bloodsig.models.selectors.screen import MIN_VARIANCE

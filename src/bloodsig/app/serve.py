@@ -12,9 +12,9 @@ from bloodsig.errors import InputError
 from bloodsig.models.signature import Signature
 
 
-def serve(signature: Path, port: int = 8000) -> None:
+def serve(signature: Path, port: int = 8000, cohort: str | None = None) -> None:
     """Run until interrupted. Port 0 takes any free one."""
-    app = create_app(Signature.load(signature))
+    app = create_app(Signature.load(signature).for_cohort(cohort))
     try:
         listener = socket.create_server((HOST, port))
     except (OSError, OverflowError) as error:

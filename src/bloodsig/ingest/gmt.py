@@ -1,0 +1,43 @@
+"""Published signatures in a GMT file: a name, a description and genes on each line, between tabs."""
+
+import re
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from bloodsig.errors import InputError
+from bloodsig.ingest.tables.files import open_table
+from bloodsig.ingest.tables.lines import read_lines
+from bloodsig.study.compare import Compared
+from bloodsig.study.loading import describe
+
+MAX_SIGNATURES = 200
+_SIDE = re.compile(r"(.+?)[_.](?:(UP)|DN|DOWN)", re.I)
+
+
+def read_gmt(path: Path) -> list[Compared]:
+    """NAME_UP and NAME_DN are one signature, NAME. The genes of any other set are all up."""
+    sets: dict[str, dict[str, list[str]]] = {}
+    with open_table(path) as file:
+        for number, line in enumerate(read_lines(file, path.name), 1):
+            name, *cells = (cell.strip().strip('"') for cell in line.split("\t"))
+            if not (name or any(cells)) or name.startswith("#"):
+                continue
+            place, genes = f"Line {number} of {path.name}", list(dict.fromkeys(filter(None, cells[1:])))
+            if not (name and genes) or any(re.search(r"[\s,;]", gene) for gene in genes):
+                raise InputError(
+                    f"{place} needs a name, a description and then genes, with a tab after each."
+                )
+            found = _SIDE.fullmatch(name)
+            sides = sets.setdefault(found[1] if found else name, {})
+            if (side := "down" if found and not found[2] else "up") in sides:
+                raise InputError(f"{place} gives the {side} genes of {name!r} a second time.")
+            sides[side] = genes
+            if len(sets) > MAX_SIGNATURES:
+                raise InputError(f"{path.name} holds over {MAX_SIGNATURES} signatures, the limit.")
+    if not sets:
+        raise InputError(f"{path.name} holds no signature.")
+    try:
+        return [Compared.model_validate({"name": name} | sides) for name, sides in sets.items()]
+    except ValidationError as error:
+        raise InputError(f"{path.name}: {describe(error).strip()}.") from error

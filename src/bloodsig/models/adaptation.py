@@ -1,0 +1,115 @@
+"""A signature for another platform: the same weights per log2 unit, at that platform's level."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.errors import InputError
+from bloodsig.models.background import learn_background
+from bloodsig.models.panel_match import PanelMatch
+from bloodsig.models.signature import Signature
+from bloodsig.models.signature_file import FORMAT, Adaptation, BatchCorrection, Feature
+
+MIN_REFERENCE = 10  # samples
+
+
+def match(signature: Signature, cohort: Cohort) -> PanelMatch:
+    """By id, or else by gene. A cohort with no gene names may still have a discovery cohort's ids."""
+    found = PanelMatch.of(signature.panel, cohort, signature.platform)
+    for site in signature.cohorts.values() if found.coverage < 1 else ():
+        genes = site.panel.reset_index().set_index(["symbol", "entrez"])["id"]
+        ids = signature.panel.join(genes[~genes.index.duplicated()], on=["symbol", "entrez"])["id"]
+        ids = ids.fillna(signature.panel.index.to_series())
+        own = PanelMatch.of(signature.panel.set_axis(pd.Index(ids)), cohort, site.platform)
+        if own.coverage > found.coverage:
+            found = PanelMatch(own.mapping.set_axis(signature.panel.index))
+    return found
+
+
+def adapt(
+    signature: Signature,
+    reference: Cohort,
+    outcomes: pd.Series | None = None,
+    case_share: float | None = None,
+) -> Signature:
+    """Learn a platform's level from a reference set, whose mix of outcomes must not pass for a shift.
+
+    `outcomes` is its samples' outcome as a number. Without those or `case_share`, the mix is taken to be
+    that of training.
+    """
+    matched = match(signature, reference)
+    if matched.refusal:
+        raise InputError(matched.refusal)
+    values = matched.values(reference)
+    mix = pd.Series(signature.outcome_mean if case_share is None else case_share, values.index)
+    if outcomes is not None:
+        values, mix = values.loc[outcomes.index], outcomes
+    if len(values) < MIN_REFERENCE or (values.count() < MIN_REFERENCE / 2).any():
+        raise InputError(
+            f"A reference set needs {MIN_REFERENCE} samples with values, and this has "
+            f"{values.count().min() if values.size else len(values)}."
+        )
+    panel, excess = signature.panel.loc[values.columns], mix - signature.outcome_mean
+    if excess.any() and panel["shift"].isna().any():
+        raise InputError(
+            "This signature does not say how its genes move with the outcome, so the reference set's mix "
+            "cannot be allowed for. Run its study again to get one that does."
+        )
+    moved = (values - np.outer(excess, panel["shift"].fillna(0))).mean() - panel["mean"]
+    panel[["mean", "median", "low", "high"]] = panel[["mean", "median", "low", "high"]].add(moved, axis=0)
+    panel["low"], panel["high"] = (
+        np.minimum(panel["low"], values.min()),
+        np.maximum(panel["high"], values.max()),
+    )
+    source: Literal["labels", "stated", "training"] = "training" if case_share is None else "stated"
+    left_out = [*(signature.adapted.left_out if signature.adapted else ()), *matched.missing]
+    response = None if outcomes is None or outcomes.nunique() < 2 else outcomes.to_numpy()
+    update = measured_as(reference) | {
+        "features": _renamed(panel, matched.found),
+        "background": learn_background(reference.expression.loc[values.index], matched.found, response),
+        "adapted": Adaptation(
+            samples=len(values), case_mix=source if outcomes is None else "labels", left_out=left_out
+        ),
+        "simulated": signature.simulated or reference.info.simulated,
+    }
+    return signature.model_copy(
+        update=update | {"format_version": FORMAT, "cohorts": {}, "batches": {}, "batch_column": None}
+    )
+
+
+def measured_as(cohort: Cohort) -> dict[str, object]:
+    """The fields of a `Site` that say how a cohort's table is read."""
+    info = cohort.info
+    return {
+        **{"scale": info.scale, "platform": info.platform, "measured_features": len(cohort.features)},
+        **{"reference_genes": info.reference_genes, "max_ct": info.spec.max_ct, "missing": info.spec.missing},
+    }
+
+
+def without(site: Signature, absent: pd.Index) -> Signature:
+    """Those features are then always at their mean."""
+    kept = np.flatnonzero(~site.panel.index.isin(absent))
+    batches = {
+        name: BatchCorrection(scale=[batch.scale[k] for k in kept], shift=[batch.shift[k] for k in kept])
+        for name, batch in site.batches.items()
+    }
+    return site.model_copy(update={"features": [site.features[k] for k in kept], "batches": batches})
+
+
+def features_of(panel: pd.DataFrame) -> list[Feature]:
+    rows = panel.rename_axis("id").reset_index()
+    return [Feature(**row) for row in rows.astype(object).where(rows.notna(), None).to_dict("records")]
+
+
+def _renamed(panel: pd.DataFrame, ids: pd.Series) -> list[Feature]:
+    """Two probes of one gene may become one feature, which then has both weights."""
+    slope, groups = panel["coefficient"] / panel["sd"], panel.groupby(ids.to_numpy(), sort=False)
+    merged = groups.first()
+    merged["coefficient"] = merged["coefficient"].where(
+        groups.size() == 1, slope.groupby(ids.to_numpy()).sum() * merged["sd"]
+    )
+    for column in ("mean", "shift"):
+        merged[column] = groups[column].mean()
+    return features_of(merged)

@@ -1,0 +1,46 @@
+"""A published signature, scored by its own formula on log2 values. Nothing is fitted."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import pandas as pd
+
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.models.panel_match import PanelMatch
+from bloodsig.models.signature import Signature
+from bloodsig.study import OutcomeSpec
+from bloodsig.study.compare import Compared
+
+
+@dataclass(frozen=True)
+class FixedScore:
+    name: str
+    panel: pd.DataFrame  # `symbol`, `entrez` and `coefficient` per log2 unit, by feature
+    up_minus_down: bool = False  # each side is then the mean of the genes that a cohort has
+    outcome: OutcomeSpec | None = None  # what it predicts, if not the study's outcome
+    platform: str = ""
+
+    @classmethod
+    def of(cls, spec: Compared) -> Self:
+        sides = ((spec.up, 1), (spec.down, -1))
+        weights = spec.weights or {gene: sign / len(genes) for genes, sign in sides for gene in genes}
+        panel = pd.DataFrame(
+            {"symbol": list(weights), "entrez": "", "coefficient": weights.values()}, list(weights)
+        )
+        return cls(spec.name, panel, not spec.weights)
+
+    @classmethod
+    def of_signature(cls, name: str, signature: Signature) -> Self:
+        panel = signature.panel.assign(coefficient=signature.panel["coefficient"] / signature.panel["sd"])
+        return cls(name, panel, False, signature.outcome, signature.platform)
+
+    def match(self, cohort: Cohort) -> PanelMatch:
+        return PanelMatch.of(self.panel, cohort, self.platform)
+
+    def score(self, matched: PanelMatch, cohort: Cohort) -> pd.Series:
+        """A blank takes its gene's median in the cohort."""
+        values = matched.values(cohort)
+        weights = self.panel.loc[values.columns, "coefficient"]
+        if self.up_minus_down:
+            weights = weights / weights.abs().groupby(weights > 0).transform("sum")
+        return values.fillna(values.median()) @ weights

@@ -1,0 +1,41 @@
+"""The proportional-odds likelihood, compiled."""
+
+import numpy as np
+from numba import njit
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def derivatives(
+    design: np.ndarray, level: np.ndarray, parameters: np.ndarray
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """Minus its logarithm over n, with the gradient and Hessian.
+
+    The parameters are the cuts after the first, which is 0, and then the coefficients. A sample's probability
+    is expit(a) - expit(b), where a and b are its score minus the cuts below and above its level.
+    """
+    n, size = len(design), len(parameters)
+    free = size - design.shape[1]
+    cuts = np.concatenate((np.array([-np.inf, 0.0]), parameters[:free], np.array([np.inf])))
+    score, loss, gradient, hessian = design @ parameters[free:], 0.0, np.zeros(size), np.zeros((size, size))
+    pull, bent = np.empty(n), np.empty_like(design)
+    for i in range(n):
+        a, b = 1 / (1 + np.exp(cuts[level[i]] - score[i])), 1 / (1 + np.exp(cuts[level[i] + 1] - score[i]))
+        if a <= b:
+            return np.inf, gradient, np.eye(size)
+        loss -= np.log(a - b)
+        by_a, by_b = -a * (1 - a) / (a - b), b * (1 - b) / (a - b)
+        aa, bb, ab = by_a * (by_a + 1 - 2 * a), by_b * (by_b + 1 - 2 * b), by_a * by_b
+        pull[i], bent[i] = by_a + by_b, (aa + bb + 2 * ab) * design[i]
+        for cut, slope, own in ((level[i] - 2, by_a, aa), (level[i] - 1, by_b, bb)):
+            if 0 <= cut < free:
+                gradient[cut] -= slope
+                hessian[cut, cut] += own
+                for j in range(design.shape[1]):
+                    hessian[cut, free + j] -= (own + ab) * design[i, j]
+        if 2 <= level[i] <= free:
+            hessian[level[i] - 2, level[i] - 1] += ab
+    gradient[free:], hessian[free:, free:] = pull @ design, design.T @ bent
+    for cut in range(free):
+        for j in range(cut + 1, size):
+            hessian[j, cut] = hessian[cut, j]
+    return loss / n, gradient / n, hessian / n
