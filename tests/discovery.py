@@ -1,33 +1,49 @@
-"""Running the discovery steps on a cohort in memory."""
+"""Running a study on prepared cohorts, in memory."""
 
-from bloodsig.pipeline.steps.cells import cells
-from bloodsig.pipeline.steps.fit import fit
-from bloodsig.pipeline.steps.folders import gather_tables
-from bloodsig.pipeline.steps.shards import shard_count
-from bloodsig.pipeline.steps.summarise import summarise
-
-from bloodsig.pipeline.steps.evaluate import evaluate
-from bloodsig.pipeline.steps.plan import plan
+from bloodsig.analyses.cohort import assess_cohort
+from bloodsig.analyses.discovery import conclude
+from bloodsig.analyses.meta import pool_cohorts
+from bloodsig.analyses.published import read_published
+from bloodsig.cohorts.cohort_set import CohortSet
+from bloodsig.evaluation.nested import run_units
+from bloodsig.evaluation.planning import make_plan
+from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.study import Study
 
 
-def discover(cohort, folder, seed=42, shards=1, jobs=1, **settings):
-    """Returns the study and its tables. The steps' folders are left in `folder`, by name."""
-    study = Study(
-        name="s", seed=seed, outcome=cohort.info.outcome, cohorts=[cohort.info.spec], discovery=settings
+def study_of(cohorts, seed=42, compare=(), decision=None, discovery=None):
+    specs = [c.info.spec.model_copy(update={"outcome": c.info.outcome}) for c in cohorts]
+    settings = {
+        "compare": list(compare),
+        "decision": decision,
+        "discovery": {} if discovery is None else discovery,
+    }
+    return Study(name="s", seed=seed, outcome=cohorts[0].info.outcome, cohorts=specs, **settings)
+
+
+def plan_of(*cohorts, seed=42, **settings):
+    study = study_of(cohorts, seed, discovery=settings)
+    return make_plan(CohortSet(cohorts), study.discovery, seed, settings.get("candidates"))
+
+
+def discover(*cohorts, seed=42, compare=(), decision=None, **settings):
+    """The tables and signatures. Each cohort's `role` says how it is used."""
+    study, everyone = study_of(cohorts, seed, compare, decision, settings), CohortSet(cohorts)
+    training, published = (
+        CohortSet([everyone[c.name] for c in study.discovery_cohorts]),
+        read_published(study, {}),
     )
+    plan = make_plan(training, study.discovery, seed, settings.get("candidates"))
+    concluded = conclude(study, plan, training, [run_units(plan, range(len(plan.units)))], published)
+    assessed = [assess_cohort(study, cohort, training, concluded, published) for cohort in cohorts]
+    results = ResultTables.join([concluded, *assessed])
+    return ResultTables.join([results, pool_cohorts(study, everyone, results)])
 
-    def made(name):
-        (folder / name).mkdir(parents=True)
-        return folder / name
 
-    data, planned, summary, mix, final = map(made, ("cohort", "plan", "summary", "cells", "fit"))
-    cohort.save(data)
-    plan(study.discovery, seed, data, planned, shards)
-    parts = [made(f"shard{shard}") for shard in range(shard_count(planned))]
-    for shard, part in enumerate(parts):
-        evaluate(planned, data, shard, part, jobs)
-    summarise(planned, data, parts, summary)
-    cells(planned, data, summary, [], mix)
-    fit(study, planned, data, summary, mix, final)
-    return study, gather_tables([planned, summary, mix, final])
+def lead_of(results):
+    return results.signatures["signature.json"]
+
+
+def answers(results):
+    """The lead's verdict, by question."""
+    return results["verdict"].set_index("model").loc[lead_of(results).model].set_index("question")

@@ -1,9 +1,10 @@
-"""Signatures built by hand, and the fit folder that holds them."""
+"""Signatures built by hand."""
 
 import numpy as np
 from scipy.special import logit
 
-from bloodsig.models.signature import Feature, Signature
+from bloodsig.models.signature import Signature
+from bloodsig.models.signature_file import Feature
 from bloodsig.study import OutcomeSpec
 
 BINARY = OutcomeSpec(column="status", case=["PTB"], control=["LTBI"])
@@ -49,13 +50,5 @@ def signature_of(cohort, coefficients, **fields):
         features.append(Feature(id=name, coefficient=coefficient, **genes, **statistics))
     mean = cohort.design["outcome"].mean()
     defaults = {"features": features, "outcome": cohort.info.outcome, "scale": cohort.info.scale}
-    defaults |= {"outcome_mean": mean, "intercept": logit(mean) if cohort.binary else mean}
+    defaults |= {"outcome_mean": mean, "intercept": logit(mean) if cohort.info.outcome.case else mean}
     return make_signature({}, **defaults | fields)
-
-
-def write_fit(folder, lead, *others):
-    (folder / "signatures").mkdir(parents=True)
-    lead.save(folder / "signature.json")
-    for signature in (lead, *others):
-        signature.save(folder / "signatures" / f"{signature.model}.json")
-    return folder

@@ -12,8 +12,8 @@ import requests
 from serving import serving
 from signatures import BANDS, make_signature
 
+from bloodsig.app.serve import serve
 from bloodsig.errors import InputError
-from bloodsig.pipeline.steps.serve import serve
 
 SIGNATURE = make_signature({"A": -1.0, "B": 0.5}, risk_bands=BANDS)
 TABLE = pd.DataFrame({"x": [8.1, 7.2], "y": [9.0, None]}, pd.Index(["A", "B"], name="gene"))
@@ -108,7 +108,7 @@ def test_a_large_request_is_refused_before_it_is_sent(url, path, header, status)
 
 def test_the_command_listens_on_loopback_and_stops_cleanly(tmp_path):
     SIGNATURE.save(tmp_path / "s.json")
-    command = [sys.executable, "-c", "from bloodsig.pipeline.steps.serve import serve; serve('s.json', 0)"]
+    command = [sys.executable, "-c", "from bloodsig.app.serve import serve; serve('s.json', 0)"]
     with subprocess.Popen(
         command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as server:

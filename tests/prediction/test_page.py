@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from serving import serving
 from signatures import BANDS, BINARY, make_signature
 
-from bloodsig.pipeline.steps.predict import predict
+from bloodsig.pipeline.scoring import predict_file as predict
 
 SCRIPT = "<script>alert(1)</script>"
 

@@ -4,7 +4,7 @@ import pytest
 from signatures import make_signature
 
 from bloodsig.errors import InputError
-from bloodsig.pipeline.steps.predict import predict
+from bloodsig.pipeline.scoring import predict_file as predict
 
 GENES = [f"G{j}" for j in range(100)]
 LOG2 = pd.DataFrame(np.random.default_rng(0).normal(8, 0.4, (4, 100)), ["007", "b-1", "=1+1", "d"], GENES)

@@ -5,7 +5,7 @@ from table_files import STATUS, prepare_files, two_tables
 from bloodsig.errors import InputError
 from bloodsig.ingest.draft_study import init
 from bloodsig.ingest.tables.matrix import read_expression
-from bloodsig.pipeline.steps.predict import predict
+from bloodsig.pipeline.scoring import predict_file as predict
 
 IDS = {
     "words": [f"S{row:02d}" for row in range(24)],

@@ -9,7 +9,7 @@ from discovery import discover
 from other_cohorts import run_step, said
 
 from bloodsig.models.signature import Signature
-from bloodsig.pipeline.steps.predict import predict
+from bloodsig.pipeline.scoring import predict_file as predict
 from bloodsig.pipeline.steps.prepare import prepared
 from bloodsig.study import CohortJob, CohortSpec, OutcomeSpec
 
