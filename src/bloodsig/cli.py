@@ -37,6 +37,13 @@ class ScaleChoice(StrEnum):
     ct = "ct"
 
 
+ScaleOption = Annotated[ScaleChoice | None, Option(help="The scale of the expression values.")]
+CohortOption = Annotated[
+    str | None,
+    Option(metavar="NAME", help="With several discovery cohorts, the one that was measured alike."),
+]
+
+
 def _show_version(asked: bool) -> None:
     if asked:
         print(f"bloodsig {__version__}")
@@ -112,13 +119,46 @@ def predict(
     signature: SignatureFile,
     expression: ExpressionFile,
     out: Annotated[Path, Option(metavar="FILE.tsv", help="The predictions to write.")],
-    samples: Annotated[Path | None, Option(help="A sample table that gives each sample's batch.")] = None,
-    scale: Annotated[ScaleChoice | None, Option(help="The scale of the expression values.")] = None,
+    samples: Annotated[Path | None, Option(help="A sample table, for batches and covariates.")] = None,
+    scale: ScaleOption = None,
+    cohort: CohortOption = None,
+    at: Annotated[
+        float | None, Option(metavar="TIME", help="Give the risk by this time, not the horizon.")
+    ] = None,
 ) -> None:
     """Score new samples with a signature."""
-    from bloodsig.pipeline.steps.predict import predict
+    from bloodsig.pipeline.scoring import predict_file
 
-    predict(signature, expression, out, samples, scale.value if scale else None)
+    predict_file(signature, expression, out, samples, scale.value if scale else None, cohort, at)
+    print(f"Wrote {out}.")
+
+
+@app.command()
+def adapt(
+    signature: SignatureFile,
+    reference: Annotated[
+        Path, Argument(metavar="REFERENCE", help="10 samples or more from the new platform.")
+    ],
+    out: Annotated[Path, Option(metavar="SITE.json", help="The signature to write.")],
+    samples: Annotated[
+        Path | None, Option(help="A sample table with the reference samples' outcome.")
+    ] = None,
+    case_share: Annotated[
+        float | None, Option(metavar="P", help="Or else, the share that are cases.")
+    ] = None,
+    scale: ScaleOption = None,
+    annotation: Annotated[Path | None, Option(help="The platform's table of probes and genes.")] = None,
+    reference_genes: Annotated[
+        str, Option(metavar="A,B", help="The housekeeping genes, for Ct values.")
+    ] = "",
+) -> None:
+    """Make a signature for another platform or lab, from a reference set measured there."""
+    from bloodsig.pipeline.scoring import adapt_file
+
+    genes = reference_genes.replace(",", " ").split()
+    adapt_file(
+        signature, reference, out, samples, case_share, scale.value if scale else None, annotation, genes
+    )
     print(f"Wrote {out}.")
 
 
@@ -126,11 +166,12 @@ def predict(
 def serve(
     signature: SignatureFile,
     port: Annotated[int, Option(min=0, max=65535, help="The port on this machine.")] = 8000,
+    cohort: CohortOption = None,
 ) -> None:
     """Open a page on this machine that scores samples with a signature."""
-    from bloodsig.pipeline.steps.serve import serve
+    from bloodsig.app.serve import serve
 
-    serve(signature, port)
+    serve(signature, port, cohort)
 
 
 def main() -> None:

@@ -4,9 +4,10 @@ import numpy as np
 
 from bloodsig.models.elastic_net import fit_elastic_net
 from bloodsig.models.selectors.registry import SELECTORS
+from bloodsig.outcomes import outcome_of
 from bloodsig.outcomes.continuous import NUMBER
 from bloodsig.outcomes.labels import Labels
-from bloodsig.study import Discovery
+from bloodsig.study import Discovery, OutcomeSpec
 
 
 def warm_up() -> None:
@@ -15,7 +16,13 @@ def warm_up() -> None:
     labels = Labels(x[:, 0].astype(float), NUMBER, np.arange(len(x)))
     for select in SELECTORS.values():
         select(x, labels, rng, Discovery(), 0.01)
-    fit_elastic_net(x[:, :3], labels, rng)
+    above = (x[:, 1] > 0) * 1.0
+    for spec, y in (
+        (NUMBER.spec, labels.y),
+        (OutcomeSpec(column="stage", order=["early", "late"]), above),
+        (OutcomeSpec(time="time", event="event", horizon=1), np.c_[np.exp(labels.y), above]),
+    ):
+        fit_elastic_net(x[:, :3], Labels(y, outcome_of(spec), labels.subjects), rng)
 
 
 if __name__ == "__main__":

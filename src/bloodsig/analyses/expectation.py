@@ -8,7 +8,8 @@ import pandas as pd
 from bloodsig.analyses.statistics import Z
 from bloodsig.evaluation.model_list import GIVEN, LEFT_OUT, NESTED
 from bloodsig.evaluation.pooling import hanley_mcneil
-from bloodsig.models.signature import Performance, Signature
+from bloodsig.models.signature import Signature
+from bloodsig.models.signature_file import Performance
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.metrics import ALPHA
 

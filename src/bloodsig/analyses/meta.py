@@ -1,4 +1,4 @@
-"""Random-effects summaries of replications in several cohorts."""
+"""Random-effects summaries over cohorts: of replications, external scores and paired differences."""
 
 import numpy as np
 import pandas as pd
@@ -7,13 +7,19 @@ from scipy import stats
 from bloodsig.analyses.statistics import Z, adjust, fisher_z
 from bloodsig.analyses.terms import NAMES
 from bloodsig.cohorts.cohort_set import CohortSet
+from bloodsig.evaluation.pooling import Effect, pool
 from bloodsig.evaluation.result_tables import ResultTables
-from bloodsig.outcomes.metrics import ALPHA
+from bloodsig.evaluation.scoring import Estimate
+from bloodsig.outcomes import outcome_of
 from bloodsig.study import Study
+from bloodsig.study.study import POOLED
 
 
 def pool_cohorts(study: Study, cohorts: CohortSet, assessed: ResultTables) -> ResultTables:
     results = ResultTables("meta")
+    _pool_scores(study, cohorts, assessed, results)
+    if not study.discovery_cohorts:
+        return results
     replication = assessed["replication"] if "replication" in assessed else pd.DataFrame({"cohort": []})
     independent = _independent(cohorts, set(replication["cohort"]), results)
     pooled = (
@@ -27,6 +33,38 @@ def pool_cohorts(study: Study, cohorts: CohortSet, assessed: ResultTables) -> Re
     return results
 
 
+def _pool_scores(study: Study, cohorts: CohortSet, assessed: ResultTables, results: ResultTables) -> None:
+    """External scores, and the lead's differences from published signatures, over two cohorts or more."""
+    tables = {name: assessed[name] for name in ("_scores", "_differences") if name in assessed}
+    trained = [cohort.name for cohort in study.discovery_cohorts]  # whose people no other cohort has any more
+    scored = {name for table in tables.values() for name in table["cohort"]}
+    kept = [*trained, *_independent(cohorts, scored - set(trained), results.about("published"))]
+    for name, table in tables.items():
+        keys = ["model", "estimate" if name == "_scores" else "baseline", "metric"]
+        for key, rows in table[table["cohort"].isin(kept)].groupby(keys, sort=False):
+            if len(rows) < 2:
+                continue
+            pooled, row = (
+                pool(list(map(Effect, rows["value"], rows["variance"]))),
+                dict(zip(keys, key, strict=True)),
+            )
+            metric = outcome_of(cohorts[rows["cohort"].iloc[0]].info.outcome).metric(row["metric"])
+            if name == "_scores":
+                results.add(
+                    {
+                        "pooled_performance": pd.DataFrame(
+                            [{"cohort": POOLED} | row | pooled.undone(metric).row()]
+                        )
+                    }
+                )
+            else:
+                found = Estimate(*pooled[:3]).within(metric, difference=True)
+                row |= dict(zip(("difference", "low", "high"), found, strict=True))
+                results.add(
+                    {"comparisons": pd.DataFrame([{"cohort": POOLED} | row | {"n": rows["n"].sum()}])}
+                )
+
+
 def _independent(cohorts: CohortSet, names: set[str], results: ResultTables) -> list[str]:
     """Of cohorts that share people, the largest. No one may count twice."""
     numbered = CohortSet([cohort for cohort in cohorts if cohort.name in names]).people()
@@ -35,7 +73,7 @@ def _independent(cohorts: CohortSet, names: set[str], results: ResultTables) -> 
     for name in sorted(people, key=lambda name: (-len(people[name]), name)):
         if twice := len(people[name] & seen):
             message = f"Left out of the summary: {twice} of its people are in a cohort already pooled."
-            results.about("meta", name).say("warning", message)
+            results.about(results.step, name).say("warning", message)
         else:
             kept.append(name)
             seen |= people[name]
@@ -69,25 +107,24 @@ def forest(replication: pd.DataFrame) -> pd.DataFrame:
 
 
 def random_effects(z: np.ndarray, variance: np.ndarray) -> tuple[dict[str, float], np.ndarray]:
-    """DerSimonian and Laird's summary of Fisher's z values, as a correlation, and each cohort's share."""
-    fixed, freedom = 1 / variance, len(z) - 1
-    q = fixed @ (z - np.average(z, weights=fixed)) ** 2
-    tau2 = max(0.0, (q - freedom) / (fixed.sum() - fixed @ fixed / fixed.sum()))
-    weights = 1 / (variance + tau2)
-    mean, error = np.average(z, weights=weights), weights.sum() ** -0.5
-    # Hartung and Knapp allow for tau2 being estimated; the floor stops like results from narrowing it.
-    cautious = stats.t.isf(ALPHA / 2, freedom) * error * max(1, weights @ (z - mean) ** 2 / freedom) ** 0.5
+    """The summary of Fisher's z values, as a correlation, and each cohort's share.
+
+    `low`, `high` and `p_value` are Hartung and Knapp's. DerSimonian and Laird's narrower ones are `dl_`.
+    """
+    pooled, freedom = pool(list(map(Effect, z, variance))), len(z) - 1
+    q = (z - np.average(z, weights=1 / variance)) ** 2 @ (1 / variance)
+    error = (1 / (variance + pooled.tau2)).sum() ** -0.5
+    low, high = np.tanh([pooled.low, pooled.high])
     summary = {
-        "rho": np.tanh(mean),
-        "low": np.tanh(mean - Z * error),
-        "high": np.tanh(mean + Z * error),
-        "p_value": 2 * stats.norm.sf(abs(mean) / error),
-        "hk_low": np.tanh(mean - cautious),
-        "hk_high": np.tanh(mean + cautious),
+        **{"rho": np.tanh(pooled.value), "low": low, "high": high, "p_value": pooled.p_value},
+        **{"hk_low": low, "hk_high": high},
+        "dl_low": np.tanh(pooled.value - Z * error),
+        "dl_high": np.tanh(pooled.value + Z * error),
+        "dl_p_value": 2 * stats.norm.sf(abs(pooled.value) / error),
         "cohorts": len(z),
-        "tau2": tau2,
+        "tau2": pooled.tau2,
         "i2": max(0.0, 1 - freedom / q) if q else 0.0,
         "q": q,
         "q_p_value": stats.chi2.sf(q, freedom),
     }
-    return summary, weights / weights.sum()
+    return summary, pooled.shares

@@ -1,28 +1,67 @@
-"""A given panel's own coefficients, with no refit, on one standardised cohort."""
+"""Published signatures, each scored by its own formula, and set against the lead on the same people."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from bloodsig.analyses.decisions import control_groups
 from bloodsig.analyses.fixed_scores import ScoredSamples
-from bloodsig.analyses.people import has_enough, is_fallback
+from bloodsig.analyses.people import everyone, is_fallback
 from bloodsig.analyses.replication import orientation
-from bloodsig.analyses.transfer import given_panel, standardised
-from bloodsig.analyses.validation import EXTERNAL
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.cohort_set import CohortSet
-from bloodsig.evaluation.model_list import GIVEN
+from bloodsig.cohorts.genes import match_features
+from bloodsig.errors import InputError
+from bloodsig.evaluation.model_list import EXTERNAL, GIVEN
+from bloodsig.evaluation.pooling import difference_effect
 from bloodsig.evaluation.result_tables import ResultTables
+from bloodsig.evaluation.scoring import Scorer
 from bloodsig.ingest.agora import read_gene_list
+from bloodsig.ingest.gmt import read_gmt
+from bloodsig.models.fixed_scores import FixedScore
+from bloodsig.models.signature import Signature
 from bloodsig.outcomes import outcome_of
 from bloodsig.study import Discovery, Study
+from bloodsig.study.discovery import RESERVED_NAMES
 
-MODEL = "published"
+PUBLISHED = "published"  # the model of a given panel's own coefficients
+OWN_FORMULA = "own formula"
 
 
-def read_published(study: Study, located: Mapping[str, Path]) -> list:
-    return []
+class Lead(NamedTuple):
+    """The lead's held-out predictions in one cohort. `samples` names every row that the scorer has."""
+
+    model: str
+    scorer: Scorer
+    predicted: np.ndarray
+    samples: pd.Index
+
+
+def read_published(study: Study, located: Mapping[str, Path]) -> list[FixedScore]:
+    found = []
+    for entry in study.compare:
+        if not isinstance(entry, str):
+            found.append(FixedScore.of(entry))
+        elif entry.lower().endswith(".json"):
+            signature = Signature.load(located[entry])
+            if not signature.features or signature.covariates:
+                raise InputError(f"{entry} is no score of genes alone, so it cannot be compared.")
+            name = f"{signature.study} {signature.model}"
+            found.append(
+                FixedScore.of_signature(entry if name in [f.name for f in found] else name, signature)
+            )
+        else:
+            found += map(FixedScore.of, read_gmt(located[entry]))
+    names = [score.name for score in found]
+    for name in names:
+        if names.count(name) > 1 or name.split("+")[0].removesuffix("_on_ranks") in RESERVED_NAMES:
+            raise InputError(
+                f"`compare`: the name {name!r} is taken, by another signature or one of bloodsig's models."
+            )
+    return found
 
 
 def read_candidates(settings: Discovery, located: Mapping[str, Path]) -> list[str] | None:
@@ -30,28 +69,76 @@ def read_candidates(settings: Discovery, located: Mapping[str, Path]) -> list[st
     return list(read_gene_list(located[named]).symbols) if isinstance(named, str) else named
 
 
-def score_published(
-    coefficients: dict[str, float], cohort: Cohort, discovery: CohortSet, seed: int, results: ResultTables
-) -> None:
-    if not has_enough(cohort, results):
-        return
-    (training,) = discovery
-    panel = given_panel(coefficients, training)
-    carried = standardised(panel, cohort, training, "the panel comes without its training means and SDs")
-    results.add_rows(carried.tables(), model=MODEL)
-    carried.say_how(results, "The published coefficients")
-    if carried.refusal:
-        return
-    scored = ScoredSamples(
-        cohort.name, cohort.design[~is_fallback(cohort)], outcome_of(cohort.info.outcome), seed
+def given_coefficients(study: Study, discovery: CohortSet) -> list[FixedScore]:
+    """A given panel's own, if it has any. A probe that it names takes its gene from a discovery cohort."""
+    if not (study.discovery and isinstance(coefficients := study.discovery.panel, dict)):
+        return []
+    panel = pd.DataFrame(
+        {"symbol": list(coefficients), "entrez": "", "coefficient": coefficients.values()}, list(coefficients)
     )
-    observed = scored.design["outcome"]
-    score = orientation(training.info.outcome, cohort.info.outcome) * carried.composite[observed.index]
-    tables = {
-        "performance": scored.scores(
-            score, [metric for metric in scored.scorer.metrics if metric.scale_free]
-        ),
-        "published_scores": pd.DataFrame({"sample": observed.index, "observed": observed, "score": score}),
-    }
-    results.add_rows(tables, model=MODEL, estimate=GIVEN if cohort.name in discovery else EXTERNAL)
-    results.say("info", "If the panel was chosen on any of these people, its score here is optimistic.")
+    first = next(iter(discovery))
+    found = match_features(panel, first)["feature"]
+    genes = first.features[["symbol", "entrez"]].reindex(found).set_axis(panel.index)
+    panel = genes.fillna(panel).assign(coefficient=panel["coefficient"])
+    by_feature = panel.groupby(found.mask(found == "", panel.index), sort=False)
+    summed = by_feature.agg({"symbol": "first", "entrez": "first", "coefficient": "sum"})
+    return [FixedScore(PUBLISHED, summed, platform=first.info.platform)]
+
+
+def score_published(
+    study: Study, published: Sequence[FixedScore], cohort: Cohort, lead: Lead | None, results: ResultTables
+) -> None:
+    if not published:
+        return
+    outcome, design = outcome_of(cohort.info.outcome), cohort.design[~is_fallback(cohort)]
+    if lead:
+        outcome = lead.scorer.labels.outcome  # for its horizon
+    scored = ScoredSamples(cohort.name, design, outcome, study.seed)
+    metrics = [metric for metric in scored.scorer.metrics if metric.scale_free]
+    for fixed in published:
+        matched = fixed.match(everyone(cohort))
+        described = "Scored by its own formula, on log2 values."
+        results.add_rows(matched.tables(OWN_FORMULA, described, matched.refusal), model=fixed.name)
+        if matched.refusal:
+            results.say("not_run", f"{fixed.name}: not scored. {matched.refusal}")
+            continue
+        results.say(
+            "warning", *(f"{fixed.name}: {text}" for text in matched.warnings(cohort, "the cohort's median"))
+        )
+        sign = orientation(fixed.outcome or study.predicted_outcome, cohort.info.outcome)
+        score = sign * fixed.score(matched, everyone(cohort))[design.index]
+        in_discovery = fixed.name == PUBLISHED and cohort.info.spec.role == "discovery"
+        known = {
+            "sample": design.index,
+            **outcome.observed_columns(scored.labels.y),
+            "score": score.to_numpy(),
+        }
+        tables = {"performance": scored.scores(score, metrics), "published_scores": pd.DataFrame(known)}
+        tables["control_groups"] = control_groups(scored.scorer, scored.array(score), design)
+        if cohort.info.spec.role != "replication":
+            tables["_scores"] = score_effects(scored.scorer, scored.array(score))
+        results.add_rows(tables, model=fixed.name, estimate=GIVEN if in_discovery else EXTERNAL)
+        if lead:
+            results.add_rows(against_lead(lead, fixed.name, score.reindex(lead.samples).to_numpy()[None]))
+    results.say(
+        "info", "A published signature may have been trained on these people, which would flatter it here."
+    )
+
+
+def score_effects(scorer: Scorer, predicted: np.ndarray) -> pd.DataFrame:
+    """For pooling with other cohorts."""
+    return pd.DataFrame([{"metric": scorer.labels.outcome.pooled} | scorer.effect(predicted)._asdict()])
+
+
+def against_lead(lead: Lead, name: str, predicted: np.ndarray) -> dict[str, pd.DataFrame]:
+    """The paired difference, in the metric that needs no level."""
+    outcome = lead.scorer.labels.outcome
+    table = lead.scorer.differences(
+        {lead.model: lead.predicted, name: predicted}, [(lead.model, name)], [outcome.metric(outcome.pooled)]
+    )
+    table = table.dropna(subset="difference")
+    effects = [
+        difference_effect(row.difference, row.low, row.high, lead.scorer.people) for row in table.itertuples()
+    ]
+    pooled = table[["model", "baseline", "metric", "n"]].join(pd.DataFrame(effects, table.index))
+    return {"comparisons": table, "_differences": pooled}

@@ -29,15 +29,15 @@ def orientation(predicted: OutcomeSpec, label: OutcomeSpec) -> int:
 
 def replicate(lead: Signature, cohort: Cohort, discovery: CohortSet, results: ResultTables) -> None:
     if not lead.features:
-        results.say("not_run", "The lead signature is empty, so there is nothing to replicate.")
+        results.say("not_run", "The signature is empty, so there is nothing to replicate.")
         return
     if not has_enough(cohort, results):
         return
-    carried = transfer(lead, cohort, *discovery)
+    carried = transfer(lead, cohort, discovery)
     if cohort.info.spec.role != "validation":  # which has these rows already
-        results.add_rows(carried.tables(), model=lead.model)
+        carried.record(results)
     carried.say_how(results, f"The {lead.model} composite")
-    terms = Terms.of(carried, None if carried.refusal else carried.composite)
+    terms = Terms.of(carried, carried.composite)
     if terms.about.empty:
         return
     tables = _test_terms(terms, orientation(lead.outcome, cohort.info.outcome), cohort)

@@ -22,7 +22,7 @@ class Terms:
     @classmethod
     def of(cls, carried: Transfer, composite: pd.Series | None) -> Self:
         """The mapped genes, after the composite if there is one."""
-        genes = carried.mapping.loc[carried.values.columns]
+        genes = carried.matched.mapping.loc[carried.values.columns]
         rows = [(GENE, id_, gene.symbol, gene.coefficient) for id_, gene in genes.iterrows()]
         values = carried.values
         if composite is not None:

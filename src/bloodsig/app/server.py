@@ -14,8 +14,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bloodsig import __version__
 from bloodsig.app.guards import MAX_UPLOAD_BYTES, UPLOAD_PATH, guard
+from bloodsig.app.new_samples import assess_upload, prediction_table
 from bloodsig.app.schemas import NOTICE, Answer, FileAnswer, GeneInfo, Health, Problem, Sample, predictions
-from bloodsig.app.tables import assess_upload
 from bloodsig.errors import InputError, did_you_mean
 from bloodsig.models.signature import Signature
 from bloodsig.study import Scale
@@ -66,7 +66,7 @@ def create_app(signature: Signature) -> FastAPI:
         """Score an expression table, sent as the body. `scale` defaults to the signature's."""
         assessment, notes = await run_in_threadpool(assess_upload, signature, await request.body(), scale)
         text = io.StringIO()
-        write_tsv(assessment.table(), cast(Path, text))
+        write_tsv(prediction_table(signature, assessment), cast(Path, text))
         return FileAnswer.model_validate(
             about | {"predictions": predictions(assessment), "notes": notes, "tsv": text.getvalue()}
         )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.cohort_set import CohortSet
-from bloodsig.cohorts.genes import gene_level
+from bloodsig.cohorts.genes import gene_level, gene_names
 from bloodsig.cohorts.genes.names import is_number, symbol_key
 from bloodsig.errors import InputError, examples
 from bloodsig.study.study import POOLED
@@ -34,7 +34,21 @@ def gene_features(cohorts: CohortSet) -> pd.DataFrame:
         raise InputError(
             f"No gene is measured by four fifths of the cohorts. {measured.sum().idxmin()!r} has the fewest."
         )
-    return table[measured.sum(axis=1) >= MEASURED_BY * (len(cohorts) - 1) - 1e-9]
+    return table
+
+
+def describe_overlap(ids: pd.DataFrame) -> str:
+    measured = ids.notna()
+    used = usable(measured)
+    said = (
+        f"{used.sum():,} genes are in four fifths of the cohorts, and {measured.all(axis=1).sum():,} in all."
+    )
+    for counts, what in (
+        ((~measured[used]).sum(), "lacks the most of those"),
+        (measured[~used].sum(), "loses the most of its own"),
+    ):
+        said += f" {counts.idxmax()} {what}: {counts.max():,}." if counts.any() else ""
+    return said
 
 
 def usable(measured: pd.DataFrame | np.ndarray) -> np.ndarray:
@@ -45,10 +59,12 @@ def usable(measured: pd.DataFrame | np.ndarray) -> np.ndarray:
 def stacked(cohorts: CohortSet, ids: pd.DataFrame, columns: Sequence[str]) -> Cohort:
     """`ids` is their `gene_features`. `columns` are sample columns to keep, besides those that all name."""
     parts = list(cohorts)
+    ids = ids[ids.notna().sum(axis=1) >= MEASURED_BY * (len(parts) - 1) - 1e-9]  # enough, with one left out
     design = pd.concat(_design(cohort, number) for number, cohort in enumerate(parts))
     values = np.vstack([c.expression.reindex(columns=ids[c.name]).to_numpy(np.float32) for c in parts])
     genes = pd.concat(c.features.reindex(ids[c.name]).set_axis(ids.index) for c in parts)
     genes = genes.mask(genes == "").groupby(level=0).first().reindex(ids.index).fillna("")
+    genes = genes.assign(**{_id_column(k): ids[c.name].fillna("") for k, c in enumerate(parts)})
     genes = genes.set_axis(pd.Index(genes["symbol"].mask(genes["symbol"] == "", genes.index), name="feature"))
     named = {key: _named_by_all(parts, key) for key in ("covariates", "cell_counts")}
     samples = {name: _column(parts, name) for name in [*named["covariates"], *named["cell_counts"], *columns]}
@@ -65,9 +81,18 @@ def stacked(cohorts: CohortSet, ids: pd.DataFrame, columns: Sequence[str]) -> Co
     return Cohort(info, expression, pd.DataFrame(samples, design.index), genes, design)
 
 
+def feature_ids(cohort: Cohort, number: int) -> pd.Series:
+    """For each gene of `stacked` cohorts, its feature in one of them, or ""."""
+    return cohort.features[_id_column(number)]
+
+
+def _id_column(number: int) -> str:
+    return f"id in cohort {number}"
+
+
 def _by_gene(cohort: Cohort) -> pd.Series:
     genes = gene_level(cohort).rename(symbol_key)
-    nameless = cohort.features.index[cohort.features["symbol"] == ""]
+    nameless = cohort.features.index[gene_names(cohort.features) == ""]
     found = pd.concat([genes, nameless.to_series()])
     # Platforms reuse their row numbers for different genes.
     found = found.rename(lambda key: f"{cohort.info.platform}:{key}" if is_number(key) else key)

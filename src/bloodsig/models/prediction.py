@@ -1,62 +1,82 @@
 """The one way from new samples to predictions, which the class, the command, the API and the page share."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 import pandas as pd
 
-from bloodsig.cohorts.scale import MAX_LOG2, to_log2
+from bloodsig.cohorts.genes.names import in_versions_of
 from bloodsig.errors import InputError, examples
+from bloodsig.models import formula
+from bloodsig.models.background import unlike_training
+from bloodsig.models.new_values import FEW_COUNT_FEATURES, log2_values, refuse_wrong_scale
+from bloodsig.models.signature_file import SignatureFile
+from bloodsig.outcomes import outcome_of
 from bloodsig.study import Scale
 
-if TYPE_CHECKING:
-    from bloodsig.models.signature import Signature
-
-FAR = 2.0  # outside the training range: in log2 units, or in quarters of that range if they are larger
-MIN_COUNT_FEATURES, FEW_COUNT_FEATURES = 0.5, 0.9  # of those in the training table
 _TOLERANCE = 1e-4  # log2 units; the training range was stored from 32-bit values
 
 SIMULATED = "Simulated signature: it says nothing about real people."
 EMPTY = "The signature has no features, so everyone gets the same prediction."
+UNLIKE = "Its other genes are unlike every training sample's: check its quality and its platform."
 
 
 @dataclass(frozen=True)
 class Assessment:
     """Both frames have a row for each sample. One that lacks a panel value has NaN and a warning."""
 
-    results: pd.DataFrame  # predicted; low and high (NaN for a probability); risk_band; warnings (a list)
-    contributions: pd.DataFrame  # by feature; with the base value, they add up to the prediction or log-odds
+    # predicted; low and high (NaN but for a value); risk_band; warnings (a list); then whichever apply of
+    # call, risk (at the stated prevalence), and the outcome's other `predicted_columns`
+    results: pd.DataFrame
+    contributions: pd.DataFrame  # by feature and covariate; with the base value, they add up to the score
     base_value: float
+    meaning: str  # what `predicted` is, in words
 
     def table(self) -> pd.DataFrame:
-        """The layout of `bloodsig predict`."""
         results = self.results.assign(
             warnings=self.results["warnings"].map(" ".join), base_value=self.base_value
         )
-        parts = [
-            results[["predicted", "low", "high", "warnings", "base_value"]],
-            self.contributions.add_prefix("contribution_"),
-            results[["risk_band"]],
-        ]
+        first = ["predicted", "low", "high", "warnings", "base_value"]
+        parts = [results[first], self.contributions.add_prefix("contribution_"), results.drop(columns=first)]
         return pd.concat(parts, axis=1).rename_axis("sample").reset_index()
 
 
 def assess(
-    signature: "Signature", expression: pd.DataFrame, batches: pd.Series | None, scale: Scale
+    signature: SignatureFile,
+    expression: pd.DataFrame,
+    batches: pd.Series | None,
+    scale: Scale,
+    covariates: pd.DataFrame | None,
+    at: float | None,
 ) -> Assessment:
-    panel = signature.panel.astype(dict.fromkeys(["coefficient", "mean", "sd", "low", "high"], float))
-    values = _log2_panel(signature, expression.rename(columns=str), scale)
-    _refuse_wrong_scale(values, panel, scale)
+    outcome = outcome_of(signature.outcome) if at is None else outcome_of(signature.outcome).at(at)
+    expression = expression.rename(columns=str)
+    expression = expression.set_axis(in_versions_of(expression.columns.tolist(), signature.needed), axis=1)
+    values = log2_values(signature, expression, scale)
+    refuse_wrong_scale(values[signature.panel.index], signature, scale)
+    foreign = unlike_training(signature.background, values)
     named = _batch_names(batches, expression.index)
-    values = signature.correct(values, named)
-    contributions = (values - panel["mean"]) / panel["sd"] * panel["coefficient"]
-    predicted = signature.from_composite(contributions.to_numpy(float).sum(axis=1))
-    below, above = signature.residual_quantiles or (np.nan, np.nan)
+    values = formula.corrected(signature, values, named)
+    known = pd.DataFrame() if covariates is None else covariates[~covariates.index.duplicated()]
+    adjusted = formula.covariate_contributions(
+        signature, known.reindex(expression.index).set_axis(values.index)
+    )
+    contributions = pd.concat([formula.gene_contributions(signature, values), adjusted], axis=1)
+    found = formula.predictions(signature, contributions, outcome)
+    predicted, (below, above) = found.pop("predicted"), signature.residual_quantiles or (np.nan, np.nan)
     for_all = _general_warnings(signature, expression, scale)
+    blanks = expression.isna().to_numpy().sum(axis=1) * (scale == "counts" and bool(signature.features))
+    rows = zip(named, values.to_numpy(), adjusted.isna().to_numpy(bool), foreign, blanks, strict=True)
     warnings = [
-        [*for_all, *_batch_warnings(signature, batch), *_value_warnings(signature, row)]
-        for batch, row in zip(named, values.to_numpy(), strict=True)
+        [
+            *for_all,
+            *_batch_warnings(signature, batch),
+            *_value_warnings(signature, genes),
+            *(f"Not scored: no known value for {name}." for name in adjusted.columns[unknown]),
+            *([UNLIKE] if unlike else []),
+            *([f"{blank:,} counts are blank, so the total and the score are off."] if blank else []),
+        ]
+        for batch, genes, unknown, unlike, blank in rows
     ]
     results = {
         "predicted": predicted,
@@ -65,95 +85,17 @@ def assess(
         "risk_band": [_band(signature, value) for value in predicted],
         "warnings": warnings,
     }
+    if outcome.makes_calls:
+        positive = predicted >= formula.threshold_of(signature)
+        results["call"] = positive.map({True: "positive", False: "negative"}).mask(predicted.isna(), "")
+    if signature.prevalence:
+        results["risk"] = formula.at_prevalence(predicted, signature.outcome_mean, signature.prevalence)
     return Assessment(
-        pd.DataFrame(results, expression.index),
+        pd.DataFrame(results).join(found).set_axis(expression.index),
         contributions.set_axis(expression.index).rename_axis(columns=None),
         signature.intercept,
+        outcome.meaning,
     )
-
-
-def _log2_panel(signature: "Signature", expression: pd.DataFrame, scale: Scale) -> pd.DataFrame:
-    """The panel's columns in log2, with numbered rows, since sample names may repeat."""
-    if scale not in get_args(Scale):
-        raise InputError(f"The scale is one of {examples(get_args(Scale))}, not {scale!r}.")
-    if not len(expression):
-        raise InputError("There is no sample to score.")
-    ids = signature.panel.index
-    _require_panel(signature, expression)
-    if scale != "counts" or ids.empty:
-        return to_log2(_numbers(expression[ids]), scale).reset_index(drop=True)
-    if expression.shape[1] < MIN_COUNT_FEATURES * signature.measured_features:
-        raise InputError(
-            f"This count table has {expression.shape[1]:,} features and the training table had "
-            f"{signature.measured_features:,}. Counts are divided by each sample's total, so give the whole "
-            "table, or give log2(CPM + 1) values and set the scale to log2."
-        )
-    counts = _numbers(expression)
-    if (low := np.nanmin(counts)) < 0 or np.nanmax(counts) <= MAX_LOG2:
-        raise InputError(
-            f"The values run from {low:g} to {np.nanmax(counts):g}, so they are not on the counts scale."
-        )
-    if (empty := counts.sum(axis=1) == 0).any():
-        raise InputError(f"Sample {examples(counts.index[empty])} has no counts at all.")
-    return to_log2(counts, scale)[ids].reset_index(drop=True)
-
-
-def _require_panel(signature: "Signature", expression: pd.DataFrame) -> None:
-    ids, columns = signature.panel.index, expression.columns
-    if len(twice := ids.intersection(columns[columns.duplicated()])):
-        raise InputError(f"The data has more than one column for {examples(twice)}.")
-    lacking = [f for f in signature.features if f.id not in columns or expression[f.id].isna().all()]
-    if not lacking:
-        return
-    hint = "Features are matched by their ids, exactly."
-    if ids.isin(expression.index).all():
-        hint = "The table is the wrong way round: samples go in rows."
-    elif any(f.symbol != f.id and f.symbol in columns for f in lacking):
-        hint += " To test it on another platform by gene, add the data to a study as a validation cohort."
-    names = examples((feature.id for feature in lacking), limit=len(lacking))
-    raise InputError(f"The data has no values for {names}, which the signature needs. {hint}")
-
-
-def _numbers(table: pd.DataFrame) -> pd.DataFrame:
-    for name in table.select_dtypes(exclude="number"):
-        if (words := table[name].notna() & pd.to_numeric(table[name], errors="coerce").isna()).any():
-            raise InputError(f"{name!r} holds {examples(table[name][words], 1)}, which is not a number.")
-    values = table.to_numpy(float, na_value=np.nan)
-    if (infinite := np.isinf(values).any(axis=0)).any():
-        raise InputError(f"{examples(table.columns[infinite])} holds a value that is not finite.")
-    return pd.DataFrame(values, table.index, table.columns, copy=False)
-
-
-def _refuse_wrong_scale(values: pd.DataFrame, panel: pd.DataFrame, scale: Scale) -> None:
-    """Refuse what is impossible, and what is far from the training range but would fit on another scale."""
-    known = values.to_numpy()
-    if (impossible := (np.abs(known) > MAX_LOG2).any(axis=0)).any():
-        raise InputError(
-            f"{examples(values.columns[impossible])} is far outside the training range, and cannot be on "
-            f"the {scale} scale."
-        )
-
-    low, high = panel["low"].to_numpy(), panel["high"].to_numpy()
-    unit = np.maximum(1, (high - low) / 4)
-
-    def misfit(reading: np.ndarray) -> float:
-        """How far the median value lies outside its feature's training range."""
-        return float(np.nanmedian(np.abs(reading - np.clip(reading, low, high)) / unit))
-
-    if not known.size or misfit(known) <= FAR:
-        return
-    looks = ""
-    if scale != "log2" and misfit(np.exp2(known) - 1) < FAR / 2:
-        looks = "they look as if they were log2 already"
-    elif scale == "log2" and misfit(np.log2(np.maximum(known, 0) + 1)) == 0:
-        looks = "they look linear"
-    elif scale == "log2" and np.nanmin(known) < 0 and np.nanmedian(np.abs(known)) < FAR:
-        looks = "they look centred or standardised"
-    if looks:
-        raise InputError(
-            f"Read on the {scale} scale, most of the panel's values are far outside the training range: "
-            f"{looks}. Give the data as the training data was, or state its scale."
-        )
 
 
 def _batch_names(batches: pd.Series | None, samples: pd.Index) -> pd.Series:
@@ -166,10 +108,10 @@ def _batch_names(batches: pd.Series | None, samples: pd.Index) -> pd.Series:
     return pd.Series([str(name) or None for name in names], dtype=object)
 
 
-def _general_warnings(signature: "Signature", expression: pd.DataFrame, scale: Scale) -> list[str]:
+def _general_warnings(signature: SignatureFile, expression: pd.DataFrame, scale: Scale) -> list[str]:
     warnings = [SIMULATED] if signature.simulated else []
     if not signature.features:
-        return [*warnings, EMPTY]
+        return warnings if signature.covariates else [*warnings, EMPTY]
     features = expression.shape[1]
     if scale == "counts" and (expression.iloc[0].astype(float) % 1 > 0).any():
         warnings.append("Read as counts, but they are not whole numbers; TPM or FPKM would mislead.")
@@ -180,14 +122,14 @@ def _general_warnings(signature: "Signature", expression: pd.DataFrame, scale: S
     return warnings
 
 
-def _batch_warnings(signature: "Signature", batch: str | None) -> list[str]:
+def _batch_warnings(signature: SignatureFile, batch: str | None) -> list[str]:
     if not signature.batches or not signature.features or batch in signature.batches:
         return []
     cause = "No batch given" if batch is None else f"Batch {batch!r} is not a training batch"
     return [f"{cause}: scored without batch correction."]
 
 
-def _value_warnings(signature: "Signature", values: np.ndarray) -> list[str]:
+def _value_warnings(signature: SignatureFile, values: np.ndarray) -> list[str]:
     warnings = []
     for feature, value in zip(signature.features, values, strict=True):
         if np.isnan(value):
@@ -201,6 +143,6 @@ def _value_warnings(signature: "Signature", values: np.ndarray) -> list[str]:
     return warnings
 
 
-def _band(signature: "Signature", predicted: float) -> str:
+def _band(signature: SignatureFile, predicted: float) -> str:
     bands = [] if np.isnan(predicted) else signature.risk_bands
     return next((band.name for band in bands if band.holds(predicted)), "")

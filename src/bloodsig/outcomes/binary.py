@@ -15,7 +15,7 @@ from bloodsig.study import OutcomeSpec
 
 class Binary(GeneralisedLinear):
     primary = pooled = "auroc"
-    predicts_probability = log_loss = True
+    predicts_probability = makes_calls = log_loss = True
 
     def classes(self, y: np.ndarray) -> np.ndarray:
         return y
@@ -27,6 +27,11 @@ class Binary(GeneralisedLinear):
     def fold_strata(self, y: np.ndarray, person: np.ndarray) -> np.ndarray:
         """Always a control, sometimes a case, always a case."""
         return np.searchsorted([0.0, 0.999], person_means(y, person))
+
+    @property
+    def meaning(self) -> str:
+        control, case = self.class_names
+        return f"probability that {self.spec.column} is {case}, not {control}"
 
     def predict(self, score: np.ndarray, baseline: Baseline) -> np.ndarray:
         return expit(baseline.intercept + score)[:, None]

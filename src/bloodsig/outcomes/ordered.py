@@ -50,6 +50,11 @@ class Ordered(Outcome):
         return -np.log(np.maximum(chances, 1e-9)).sum(axis=1)
 
     @property
+    def meaning(self) -> str:
+        levels = ", ".join(f"{rank} for {level}" for rank, level in enumerate(self.spec.order))
+        return f"expected {self.spec.column} ({levels})"
+
+    @property
     def predicted_columns(self) -> list[str]:
         return ["predicted", *(f"probability_{level}" for level in self.spec.order)]
 
@@ -80,12 +85,14 @@ class Ordered(Outcome):
         self, design: np.ndarray, y: np.ndarray, penalties: Penalties, tolerance: float
     ) -> tuple[np.ndarray, np.ndarray]:
         """Cuts and coefficients for each penalty. A level that no one is at gets no probability."""
+        from bloodsig.outcomes.proportional_odds import derivatives  # numba is slow to import
+
         present, level = np.unique(y, return_inverse=True)
         free = max(0, len(present) - 2)
         above = logit([(level >= j).mean() for j in range(1, len(present))] or [0.5])
         start = np.r_[above[0] - above[1:], np.zeros(design.shape[1])]
         start[free : len(start) - len(penalties.penalised)] = above[0]
-        found = newton_path(partial(_derivatives, design, level, free), start, penalties, tolerance)
+        found = newton_path(partial(derivatives, design, level), start, penalties, tolerance)
         edges = np.array([_edges(row[:free])[: len(present)] for row in found])
         edges = np.c_[edges, np.full(len(found), _FAR)]
         return edges[:, np.searchsorted(present, np.arange(1, len(self.spec.order)))], found[:, free:]
@@ -97,23 +104,6 @@ def _edges(free_cuts: np.ndarray) -> np.ndarray:
 
 def _probabilities(linear: np.ndarray, cuts: np.ndarray) -> np.ndarray:
     return -np.diff(expit(linear[:, None] - cuts), prepend=1, append=0, axis=1) + 0.0
-
-
-def _derivatives(
-    design: np.ndarray, level: np.ndarray, free: int, parameters: np.ndarray
-) -> tuple[float, np.ndarray, np.ndarray]:
-    """A sample's probability is expit(a) - expit(b), where a and b are linear in the parameters."""
-    cut = np.eye(free + 3)[:, 2:-1]
-    by_a, by_b = np.hstack([-cut[level], design]), np.hstack([-cut[level + 1], design])
-    at_least = np.where(level == 0, 1, expit(by_a @ parameters))
-    beyond = np.where(level == free + 1, 0, expit(by_b @ parameters))
-    chance = at_least - beyond
-    if chance.min() <= 0:
-        return np.inf, np.zeros(len(parameters)), np.eye(len(parameters))
-    slope_a, slope_b = at_least * (1 - at_least) / chance, beyond * (1 - beyond) / chance
-    pull = by_a * slope_a[:, None] - by_b * slope_b[:, None]
-    bend = by_a.T * (slope_a * (1 - 2 * at_least)) @ by_a - by_b.T * (slope_b * (1 - 2 * beyond)) @ by_b
-    return -np.log(chance).mean(), -pull.mean(axis=0), (pull.T @ pull - bend) / len(level)
 
 
 def _cut_auroc(rank: int, y: np.ndarray, p: np.ndarray, weights: np.ndarray) -> np.ndarray:

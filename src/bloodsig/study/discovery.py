@@ -1,6 +1,6 @@
 """The study file's `discovery` section."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -9,6 +9,20 @@ from bloodsig.study.sources import Source, sources
 
 Selector = Literal["markov_blanket", "stability", "forward", "ranked"]
 GIVEN_PANEL = "panel"
+RESERVED_NAMES = {
+    *get_args(Selector),
+    *(
+        GIVEN_PANEL,
+        "published",
+        "mean",
+        "zero",
+        "all_features",
+        "covariates",
+        "adjust_for",
+        "cells",
+        "technical",
+    ),
+}
 # The default selectors. docs/calibration.md has the evidence.
 ONE_COHORT = ["markov_blanket", "stability"]
 SEVERAL_COHORTS = ["ranked", "stability"]
@@ -31,10 +45,11 @@ class Discovery(WithProtocol):
 
     selectors: Annotated[list[Selector], one_or_many(Selector)] = Field(default_factory=list)
     panel: dict[str, float] | Names | None = None
-    folds: Annotated[int, Field(ge=2, le=100)] | Literal["loo", "auto"] = 5
+    folds: Annotated[int, Field(ge=2, le=100)] | Literal["loo", "auto"] = "auto"
     max_features: Annotated[int, Field(ge=1)] | None = None
     candidates: str | list[str] | None = None
     adjust_for: Names = Field(default_factory=list)
+    power: bool = False
     repeats: Annotated[int, Field(ge=1, le=100)] = 5
     permutations: Annotated[int, Field(ge=0, le=100_000)] = 99
     jaccard_permutations: Annotated[int, Field(ge=0, le=100_000)] = 0
@@ -53,6 +68,10 @@ class Discovery(WithProtocol):
         for key, names in (("selectors", self.selectors), ("panel", list(self.panel or ()))):
             if len(set(names)) < len(names):
                 raise ValueError(f"`{key}` lists a name twice")
+        if self.power and (self.permutations < 19 or (self.panel and not self.selectors)):
+            raise ValueError("`power` needs a selector, and at least 19 `permutations`")
+        if self.candidates == []:
+            raise ValueError("`candidates` is empty")
         return self
 
     @model_validator(mode="before")

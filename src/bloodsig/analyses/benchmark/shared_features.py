@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort
-from bloodsig.cohorts.genes import gene_level
+from bloodsig.cohorts.genes import gene_level, gene_names
 from bloodsig.cohorts.genes.annotating import stands_for_several
 from bloodsig.cohorts.genes.names import is_number, symbol_key
 from bloodsig.errors import InputError, examples
@@ -85,7 +85,7 @@ def _highest_probe(cohort: Cohort, features: pd.Index, samples: Sequence[str]) -
 
 def _genes(cohort: Cohort) -> pd.Series:
     """Feature -> gene, for the features that measure exactly one."""
-    symbols = cohort.features["symbol"]
+    symbols = gene_names(cohort.features)
     return symbols[~stands_for_several(cohort.features) & symbols.ne("")].map(symbol_key)
 
 

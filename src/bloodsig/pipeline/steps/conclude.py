@@ -7,9 +7,9 @@ from bloodsig.analyses import discovery as analysis
 from bloodsig.analyses.published import read_published
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.cohort_set import CohortSet
-from bloodsig.evaluation.nested import UnitOutput
 from bloodsig.evaluation.plan import Plan
 from bloodsig.evaluation.result_tables import ResultTables
+from bloodsig.evaluation.unit_output import UnitOutput
 from bloodsig.study import Study
 
 

@@ -1,0 +1,208 @@
+"""What signature.json holds: plain JSON with no participant id and no per-person row.
+
+Format 2 only adds keys, whose defaults leave a file of format 1 predicting as it always did.
+"""
+
+import codecs
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError, model_validator
+
+from bloodsig.errors import InputError, did_you_mean, examples
+from bloodsig.outcomes import outcome_of
+from bloodsig.outcomes.base import Baseline
+from bloodsig.study import OutcomeSpec, RiskBand, Scale
+from bloodsig.study.loading import describe
+
+FORMAT = 2
+MAX_BYTES = 50_000_000
+_SHOWN_FAULTS = 5
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Feature(_Part):
+    """A panel feature. Its statistics are the training rows', in log2, after any batch correction."""
+
+    id: str
+    symbol: str
+    entrez: str
+    coefficient: float  # per SD; it can be 0
+    mean: float
+    sd: PositiveFloat
+    median: float
+    low: float
+    high: float
+    shift: float | None = None  # how far its mean moves with one unit of the outcome, as from control to case
+
+
+class Covariate(_Part):
+    """A number from the sample table, or the indicator of one of a column's categories."""
+
+    column: str
+    category: str | None
+    coefficient: float  # per SD
+    mean: float
+    sd: PositiveFloat
+
+
+class BatchCorrection(_Part):
+    """corrected = value * scale + shift, with one entry for each panel feature."""
+
+    scale: list[float]
+    shift: list[float]
+
+
+class Background(_Part):
+    """Features beyond the panel, by which a table from another platform or level is known."""
+
+    means: dict[str, float]
+    sds: dict[str, PositiveFloat]
+    # The limits, in SDs, of the median feature's distance from its mean, and of its signed offset:
+    # in one sample, and in the average of many.
+    one_sample: tuple[float, float]
+    many_samples: tuple[float, float]
+
+
+class Performance(_Part):
+    estimate: str
+    metric: str
+    value: float
+    low: float | None
+    high: float | None
+    n: int
+
+
+class Adaptation(_Part):
+    """How a site's signature came from the one that was fitted."""
+
+    samples: int
+    case_mix: Literal["labels", "stated", "training"]  # where the reference set's mix came from
+    left_out: list[str]  # the panel's genes that the site does not measure
+
+
+class Site(_Part):
+    """All that depends on where the samples are measured."""
+
+    outcome_mean: float
+    scale: Scale
+    platform: str
+    measured_features: int  # in the whole training table
+    features: list[Feature]  # can be empty
+    intercept: float
+    batch_column: str | None
+    batches: dict[str, BatchCorrection]
+    baseline: dict[str, list[float]] = Field(default_factory=dict)  # cut points, or a cumulative hazard
+    threshold: float | None = None  # with none, a binary signature calls at `outcome_mean`
+    reference_genes: list[str] = Field(default_factory=list)
+    max_ct: float = 40
+    missing: dict[str, list[str]] | list[str] | None = None
+    background: Background | None = None
+
+    @model_validator(mode="after")
+    def _one_entry_per_feature(self) -> Self:
+        if len({feature.id for feature in self.features}) < len(self.features):
+            raise ValueError("a feature is listed twice")
+        for name, batch in self.batches.items():
+            if not len(batch.scale) == len(batch.shift) == len(self.features):
+                raise ValueError(f"batch {name!r} needs one scale and one shift for each feature")
+        return self
+
+    @property
+    def panel(self) -> pd.DataFrame:
+        """The features as a table indexed by id."""
+        table = pd.DataFrame([f.model_dump() for f in self.features], columns=list(Feature.model_fields))
+        return table.set_index("id").astype(dict.fromkeys(table.columns[3:], float))
+
+    @property
+    def needed(self) -> list[str]:
+        """Every feature that scoring reads: the panel, the reference genes and the background."""
+        background = self.background.means if self.background else ()
+        return list(dict.fromkeys([*(f.id for f in self.features), *self.reference_genes, *background]))
+
+
+class _Header(_Part):
+    """What every version of the format starts with."""
+
+    format_version: int
+
+
+class _Origin(_Part):
+    format_version: Literal[1, 2] = 2
+    bloodsig_version: str
+    study: str
+    model: str
+    simulated: bool
+    outcome: OutcomeSpec
+
+
+class SignatureFile(Site, _Origin):
+    residual_quantiles: tuple[float, float] | None  # added to a prediction, they bound its 90% interval
+    performance: list[Performance]
+    verdict: str
+    risk_bands: list[RiskBand]
+    covariates: list[Covariate] = Field(default_factory=list)
+    prevalence: float | None = Field(None, gt=0, lt=1)
+    cohorts: dict[str, Site] = Field(default_factory=dict)  # with several discovery cohorts, each one's own
+    adapted: Adaptation | None = None
+
+    @model_validator(mode="after")
+    def _has_its_baseline(self) -> Self:
+        outcome = outcome_of(self.outcome)
+        for baseline in (self.baseline, *(site.baseline for site in self.cohorts.values())):
+            try:
+                width = outcome.predict(np.zeros(1), Baseline(0, baseline)).shape[1]
+            except (KeyError, IndexError, AssertionError):
+                width = 0
+            if width != len(outcome.predicted_columns):
+                raise ValueError("`baseline` does not fit the outcome")
+        return self
+
+    @property
+    def covariate_columns(self) -> list[str]:
+        return list(dict.fromkeys(term.column for term in self.covariates))
+
+    def for_cohort(self, name: str | None) -> Self:
+        """The signature for samples that are measured as one of its discovery cohorts was."""
+        if not self.cohorts:
+            if name is not None:
+                raise InputError("This signature is for one cohort or site, so there is no cohort to choose.")
+            return self
+        if name is None:
+            raise InputError(
+                "This signature comes from several cohorts, each at its own level: "
+                f"{examples(self.cohorts, 20)}. If the samples were measured as one of them was, name it "
+                "with `--cohort`. Otherwise make a signature for your platform with `bloodsig adapt`."
+            )
+        if name not in self.cohorts:
+            hint = did_you_mean(name, self.cohorts) or f" It has {examples(self.cohorts, 20)}."
+            raise InputError(f"The signature has no cohort {name!r}.{hint}")
+        return self.model_copy(update=dict(self.cohorts[name]) | {"cohorts": {}})
+
+    def save(self, path: str | Path) -> None:
+        Path(path).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        try:
+            with Path(path).open("rb") as file:
+                text = file.read(MAX_BYTES + 1).removeprefix(codecs.BOM_UTF8)
+        except OSError as error:
+            raise InputError(f"Cannot read the signature {path}: {error.strerror}.") from error
+        if len(text) > MAX_BYTES:
+            raise InputError(f"{path} is over {MAX_BYTES:,} bytes, too large for a signature.")
+        try:
+            if (version := _Header.model_validate_json(text).format_version) > FORMAT:
+                raise InputError(
+                    f"{path} is in signature format {version}, and this bloodsig reads format {FORMAT}. "
+                    "Upgrade bloodsig."
+                )
+            return cls.model_validate_json(text)
+        except ValidationError as error:
+            faults = "\n".join(describe(error).splitlines()[:_SHOWN_FAULTS])
+            raise InputError(f"{path} is damaged, or is not a bloodsig signature:\n{faults}") from error

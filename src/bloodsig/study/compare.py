@@ -1,0 +1,41 @@
+"""The study file's `compare` and `decision`."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from bloodsig.study.section import Names, Section
+
+_Share = Annotated[float, Field(gt=0, lt=1)]
+
+
+class Compared(Section):
+    """A published signature: the mean of `up` minus the mean of `down`, or `weights` per log2 unit."""
+
+    name: Annotated[str, Field(min_length=1)]
+    up: Names = Field(default_factory=list)
+    down: Names = Field(default_factory=list)
+    weights: dict[str, float] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _one_formula(self) -> Self:
+        if bool(self.up or self.down) == any(self.weights.values()):
+            raise ValueError(f"{self.name!r} needs either `up` and `down` genes, or `weights`")
+        genes = [gene.casefold() for gene in (*self.up, *self.down, *self.weights)]
+        if len(set(genes)) < len(genes):
+            raise ValueError(f"{self.name!r} lists {max(genes, key=genes.count).upper()!r} twice")
+        return self
+
+
+class Decision(Section):
+    """What the threshold must reach, and how common cases are where the test would be used."""
+
+    sensitivity: _Share | None = None
+    specificity: _Share | None = None
+    prevalence: _Share | None = None
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        if self.sensitivity and self.specificity:
+            raise ValueError("one threshold has one target: give `sensitivity` or `specificity`, not both")
+        return self
