@@ -42,6 +42,17 @@ CohortOption = Annotated[
     str | None,
     Option(metavar="NAME", help="With several discovery cohorts, the one that was measured alike."),
 ]
+MissingOption = Annotated[
+    str | None, Option(metavar="CODES", help="Codes for a missing value, such as -9,999; or none.")
+]
+AssayOption = Annotated[str | None, Option(metavar="NAME", help="In an R or AnnData file with several.")]
+SheetOption = Annotated[str | None, Option(metavar="NAME", help="In a workbook, the sheet with the values.")]
+
+
+def _listed(text: str | None) -> list[str] | None:
+    if text is None:
+        return None
+    return [] if text == "none" else text.replace(",", " ").split()
 
 
 def _show_version(asked: bool) -> None:
@@ -125,11 +136,15 @@ def predict(
     at: Annotated[
         float | None, Option(metavar="TIME", help="Give the risk by this time, not the horizon.")
     ] = None,
+    missing: MissingOption = None,
+    assay: AssayOption = None,
+    sheet: SheetOption = None,
 ) -> None:
     """Score new samples with a signature."""
     from bloodsig.pipeline.scoring import predict_file
 
-    predict_file(signature, expression, out, samples, scale.value if scale else None, cohort, at)
+    given = (samples, scale.value if scale else None, cohort, at)
+    predict_file(signature, expression, out, *given, missing=_listed(missing), assay=assay, sheet=sheet)
     print(f"Wrote {out}.")
 
 
@@ -149,15 +164,21 @@ def adapt(
     scale: ScaleOption = None,
     annotation: Annotated[Path | None, Option(help="The platform's table of probes and genes.")] = None,
     reference_genes: Annotated[
-        str, Option(metavar="A,B", help="The housekeeping genes, for Ct values.")
-    ] = "",
+        str | None, Option(metavar="A,B", help="The housekeeping genes, for Ct values.")
+    ] = None,
+    max_ct: Annotated[float | None, Option(help="The Ct of an undetermined well. Default: 40.")] = None,
+    hgnc: Annotated[Path | None, Option(help="HGNC's table, for renamed genes and Ensembl ids.")] = None,
+    missing: MissingOption = None,
+    assay: AssayOption = None,
+    sheet: SheetOption = None,
 ) -> None:
     """Make a signature for another platform or lab, from a reference set measured there."""
     from bloodsig.pipeline.scoring import adapt_file
 
-    genes = reference_genes.replace(",", " ").split()
+    given = (samples, case_share, scale.value if scale else None, annotation, _listed(reference_genes))
+    codes = _listed(missing)
     adapt_file(
-        signature, reference, out, samples, case_share, scale.value if scale else None, annotation, genes
+        signature, reference, out, *given, hgnc=hgnc, max_ct=max_ct, missing=codes, assay=assay, sheet=sheet
     )
     print(f"Wrote {out}.")
 

@@ -29,7 +29,7 @@ def test_the_page_the_api_the_command_and_the_class_agree(page, tmp_path):
     with serving(signature) as url:
         assert requests.post(f"{url}/predict", json={"values": values}).json()["predicted"] == expected
         page.goto(url)
-        page.locator("[type=number]").first.fill("9.123")
+        page.locator(".gene [type=text]").first.fill("9.123")
         page.locator("[type=range]").last.fill("7.25")
         expect(page.locator("#predicted")).to_have_attribute("data-value", str(expected))
         expect(page.locator("#band")).to_have_text("Risk band: high")
@@ -50,13 +50,13 @@ def test_warnings_errors_and_reset(page, tmp_path):
     batches = {"7": {"scale": [1], "shift": [-0.5]}}
     with serving(make_signature({"A": 1.0}, batch_column="plate", batches=batches)) as url:
         page.goto(url)
-        page.fill("[type=number]", "10")
+        page.fill(".gene [type=text]", "10")
         page.select_option("#batch", "")
         expect(page.locator("#warnings")).to_contain_text("A is outside the training range")
         page.select_option("#batch", "7")
         expect(page.locator("#predicted")).to_have_text("2.50")
         expect(page.locator("#warnings li")).to_have_count(0)
-        page.fill("[type=number]", "")
+        page.fill(".gene [type=text]", "")
         expect(page.locator("#error")).to_have_text("Enter a number for A.")
         expect(page.locator("#predicted")).to_be_hidden()
         page.click("[type=reset]")

@@ -1,4 +1,4 @@
-"""What keeps a local server local: it answers only to its own name, and reads only so much."""
+"""What keeps a local server local: it answers only to its own name and page, and reads only so much."""
 
 from collections.abc import Awaitable, Callable
 
@@ -21,14 +21,17 @@ _HEADERS = {
 }
 
 
-async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-    refusal = _refusal(request)
+async def guard(
+    checksum: str, request: Request, answer: Callable[[Request], Awaitable[Response]]
+) -> Response:
+    """`checksum` is that of the signature being served."""
+    refusal = _refusal(request, checksum)
     response = JSONResponse({"detail": refusal[1]}, refusal[0]) if refusal else await answer(request)
     response.headers.update(_HEADERS)
     return response
 
 
-def _refusal(request: Request) -> tuple[int, str] | None:
+def _refusal(request: Request, checksum: str) -> tuple[int, str] | None:
     host = request.headers.get("host", "")
     # Another site can point its own name at 127.0.0.1, but cannot make the browser send our name.
     if host.partition(":")[0].lower() not in (HOST, "localhost"):
@@ -40,4 +43,6 @@ def _refusal(request: Request) -> tuple[int, str] | None:
     limit = MAX_UPLOAD_BYTES if request.url.path == UPLOAD_PATH else MAX_JSON_BYTES
     if int(request.headers.get("content-length", 0)) > limit:
         return 413, f"The request is over {limit:,} bytes. Use `bloodsig predict` for large tables."
+    if request.headers.get("x-signature", checksum) != checksum:
+        return 409, "The server now has another signature."
     return None

@@ -1,93 +1,114 @@
 """Expression tables to be scored, whether named on the command line or uploaded."""
 
-import io
-from dataclasses import dataclass
+import re
+from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
-from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from bloodsig.errors import InputError
+from bloodsig.cohorts.cohort import RawCohort
+from bloodsig.errors import InputError, examples
+from bloodsig.ingest.clinical_columns import without_clinical_columns
 from bloodsig.ingest.expression_file import read_expression_file
 from bloodsig.ingest.labels import label_key, one_spelling
 from bloodsig.ingest.samples.table import SampleTable
 from bloodsig.ingest.scales import vet_values
+from bloodsig.ingest.tables.summaries import summary_samples
 from bloodsig.ingest.tables.text import find_column
 from bloodsig.models.prediction import Assessment
+from bloodsig.models.sample_warnings import FAR_COVARIATE
 from bloodsig.models.signature import Signature
 from bloodsig.study import Scale
 
-
-@dataclass(frozen=True)
-class _Upload:
-    """As much of a path as the table reader uses, over bytes that never reach a disk."""
-
-    name: str
-    content: bytes
-
-    def open(self, mode: str) -> io.BufferedReader:
-        return io.BufferedReader(io.BytesIO(self.content))
-
-    def stat(self) -> SimpleNamespace:
-        return SimpleNamespace(st_size=len(self.content))
-
-    def __str__(self) -> str:
-        return self.name
-
-
-def assess_upload(signature: Signature, content: bytes, scale: Scale | None) -> tuple[Assessment, list[str]]:
-    return assess_file(signature, cast(Path, _Upload("The upload", content)), None, scale)
+_KEYS = re.compile(r"`(samples|case_share|scale|annotation|hgnc|reference_genes|missing|assay|sheet)\b")
 
 
 def assess_file(
-    signature: Signature, expression: Path, samples: Path | None, scale: Scale | None, at: float | None = None
-) -> tuple[Assessment, list[str]]:
-    """The scores, and notes on what in the table was left out."""
-    scale = scale or signature.scale
+    site: Signature,
+    expression: Path,
+    samples: Path | None,
+    scale: Scale | None,
+    at: float | None = None,
+    *,
+    assay: str | None = None,
+    sheet: str | None = None,
+) -> Assessment:
+    """`site` is a signature for one cohort. The notes also say what in the table was left out."""
+    scale = scale or site.scale
     raw = read_expression_file(
         expression,
         samples=samples,
+        sheet=sheet,
+        assay=assay,
         scale=scale,
-        max_ct=signature.max_ct,
-        features=signature.needed,
-        dtype=np.float64,
+        max_ct=site.max_ct,
+        features=site.needed,
+        dtype=np.float32 if site.format_version > 1 else np.float64,  # as that format's studies did
     )
+    clinical = [site.outcome.column, site.outcome.event, site.batch_column, *site.covariate_columns]
+    raw = without_clinical_columns(_without_unlisted_summaries(raw), clinical, site.needed, scale)
     values, table = raw.expression, raw.samples.reindex(raw.expression.index).fillna("")
-    if signature.features:
-        try:
-            values = vet_values(values, scale, signature.missing)
-        except InputError as error:
-            raise InputError(
-                f"The data is read on the {scale} scale, and the signature was trained on {signature.scale} "
-                f"values. {error} A table from another platform needs `bloodsig adapt` first."
-            ) from error
-    batches = _batches(signature, table) if samples else None
-    covariates = _covariates(signature, table) if len(table.columns) else None
-    return signature.assess(values, batches, scale, covariates=covariates, at=at), raw.notes
+    if site.features:
+        values = _vetted(values, scale, site)
+    batches = _batches(site, table) if samples else None
+    found = site.assess(values, batches, scale, covariates=_covariates(site, table), at=at)
+    simulated = ["The table is simulated: it holds no real people."] if raw.simulated else []
+    return replace(found, notes=[*simulated, *raw.notes, *found.notes])
 
 
-def prediction_table(signature: Signature, assessment: Assessment) -> pd.DataFrame:
+def prediction_table(signature: Signature, cohort: str | None, assessment: Assessment) -> pd.DataFrame:
     """The layout of `bloodsig predict`. Each row says what was predicted, and by which signature."""
-    name = f"{signature.study}, {signature.model}" + (", adapted" if signature.adapted else "")
+    parts = [signature.study, signature.model, cohort and f"cohort {cohort}", signature.adapted and "adapted"]
+    name = f"{', '.join(filter(None, parts))} ({signature.checksum})"
     return assessment.table().assign(outcome=assessment.meaning, signature=name, verdict=signature.verdict)
 
 
-def _covariates(signature: Signature, table: pd.DataFrame) -> pd.DataFrame:
-    typed, columns = SampleTable(table, signature.missing), {}
-    for term in signature.covariates:
-        columns[term.column] = (
-            typed.numbers(term.column) if term.category is None else typed.cells(term.column)
-        )
+def with_options(error: InputError, command: str) -> str:
+    """The readers' messages name a study file's keys, which a command takes as options."""
+    options = [f"--{key.replace('_', '-')}" for key in dict.fromkeys(_KEYS.findall(str(error)))]
+    if not options:
+        return str(error)
+    none = " (`--missing none` says that there is no code)" if "--missing" in options else ""
+    return f"{error} With `bloodsig {command}`, use {' or '.join(options)}{none}."
+
+
+def _without_unlisted_summaries(raw: RawCohort) -> RawCohort:
+    """The reader keeps a `mean` that is in any varied column of the sample table. Here it must be an id."""
+    names = raw.expression.index
+    if not (unlisted := summary_samples(names, set(raw.samples.index.str.casefold()))).any():
+        return raw
+    note = f"The summaries {examples(names[unlisted], 20)} are left out."
+    return replace(raw, expression=raw.expression[~unlisted], notes=[*raw.notes, note])
+
+
+def _vetted(values: pd.DataFrame, scale: Scale, site: Signature) -> pd.DataFrame:
+    try:
+        return vet_values(values, scale, site.missing)
+    except InputError as error:
+        raise InputError(
+            f"{error} The signature was trained on the {site.scale} scale, and a table from another platform "
+            "needs `bloodsig adapt` first."
+        ) from error
+
+
+def _covariates(site: Signature, table: pd.DataFrame) -> pd.DataFrame:
+    """Those that the table has."""
+    typed, columns = SampleTable(table, site.missing), {}
+    for term in (term for term in site.covariates if typed.has(term.column)):
+        if term.category is not None:
+            columns[term.column] = typed.cells(term.column)
+            continue
+        # Among a few new samples, an age of 88 would look like a code. Training says whether it can be one.
+        far = (typed.numbers(term.column, vetted=False) - term.mean).abs() > FAR_COVARIATE * term.sd
+        columns[term.column] = typed.numbers(term.column, vetted=far.any())
     return pd.DataFrame(columns, table.index)
 
 
-def _batches(signature: Signature, table: pd.DataFrame) -> pd.Series | None:
-    if not signature.batch_column or (
-        signature.covariates and label_key(signature.batch_column) not in map(label_key, table)
-    ):
+def _batches(site: Signature, table: pd.DataFrame) -> pd.Series | None:
+    """A sample table that is there for the covariates need not name batches."""
+    if not site.batch_column or (site.covariates and not SampleTable(table).has(site.batch_column)):
         return None
-    trained = {label_key(batch): batch for batch in signature.batches}
-    batches = one_spelling(table[find_column(table, signature.batch_column)])
+    trained = {label_key(batch): batch for batch in site.batches}
+    batches = one_spelling(table[find_column(table, site.batch_column)])
     return batches.map(lambda batch: trained.get(label_key(batch), batch))

@@ -1,14 +1,15 @@
 """What the API takes and gives."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from bloodsig.models.prediction import Assessment
-from bloodsig.models.signature_file import Feature, Performance
+from bloodsig.models.signature_file import Adaptation, Covariate, Feature, Performance
 from bloodsig.study import OutcomeSpec, RiskBand, Scale
 
 NOTICE = "Research use only. Not validated for diagnosis, prognosis or any decision about a person's care."
+_LEVEL = "probability_"
 
 
 class Health(BaseModel):
@@ -22,6 +23,8 @@ class About(BaseModel):
     notice: str = NOTICE
     verdict: str
     simulated: bool
+    signature: Annotated[str, Field(description="A checksum, which tells it from any other signature.")]
+    meaning: Annotated[str, Field(description="What `predicted` is, in words.")]
 
 
 class GeneInfo(About):
@@ -33,6 +36,12 @@ class GeneInfo(About):
     batches: list[str]
     risk_bands: list[RiskBand]
     performance: list[Performance]
+    cohorts: Annotated[list[str], Field(description="If there are any, a request must name one.")]
+    covariates: Annotated[list[Covariate], Field(description="Each sample must have these.")]
+    threshold: Annotated[float | None, Field(description="From this `predicted` up, the call is positive.")]
+    prevalence: float | None
+    reference_genes: list[str]
+    adapted: Adaptation | None
 
 
 class Sample(BaseModel):
@@ -41,24 +50,42 @@ class Sample(BaseModel):
     values: Annotated[
         dict[str, float],
         Field(
-            description="Each panel feature's log2 value, by id; log2(CPM + 1) for a signature from counts."
+            description="Each panel feature's log2 value, by id: log2(CPM + 1) for a signature from counts, "
+            "and the reference genes' mean Ct minus the gene's for one from qPCR."
         ),
     ]
     batch: Annotated[str | None, Field(description="The sample's batch, if it was in a training batch.")] = (
         None
     )
+    scale: Annotated[
+        Literal["log2", "linear", "ct"], Field(description="With ct, `values` holds the reference genes too.")
+    ] = "log2"
+    covariates: Annotated[
+        dict[str, float | str], Field(description="Those that the signature adjusts for.")
+    ] = {}
+    cohort: Annotated[str | None, Field(description="The discovery cohort that was measured alike.")] = None
+    at: Annotated[float | None, Field(description="The time by which to give an event's risk.")] = None
 
 
 class Prediction(BaseModel):
-    predicted: Annotated[float | None, Field(description="The outcome, or the probability of being a case.")]
+    predicted: Annotated[
+        float | None, Field(description="The outcome, a probability, a risk or an expected level.")
+    ]
     low: Annotated[float | None, Field(description="With `high`, the 90% interval of a continuous outcome.")]
     high: float | None
     risk_band: str | None
+    call: Literal["positive", "negative"] | None = None
+    risk: Annotated[float | None, Field(description="The probability at the study's prevalence.")] = None
+    probabilities: Annotated[dict[str, float | None], Field(description="Of each ordered level.")] = {}
+    risk_group: Annotated[int | None, Field(description="For survival: the third of training, from 1.")] = (
+        None
+    )
+    score: Annotated[float | None, Field(description="For survival: the log hazard ratio.")] = None
     warnings: list[str]
     base_value: float
     contributions: Annotated[
         dict[str, float | None],
-        Field(description="SHAP values. With `base_value` they add up to the prediction, or its log-odds."),
+        Field(description="SHAP values. With `base_value` they add up to the signature's score."),
     ]
 
 
@@ -72,7 +99,7 @@ class NamedPrediction(Prediction):
 
 class FileAnswer(About):
     predictions: list[NamedPrediction]
-    notes: Annotated[list[str], Field(description="What in the table was left out.")]
+    notes: Annotated[list[str], Field(description="What in the table was left out, or not checked.")]
     tsv: Annotated[str, Field(description="The table that `bloodsig predict` would write.")]
 
 
@@ -81,11 +108,15 @@ class Problem(BaseModel):
 
 
 def predictions(assessment: Assessment) -> list[dict[str, Any]]:
-    """Each sample's fields of a `NamedPrediction`. NaN is sent as null."""
-    ids, rows = assessment.contributions.columns, assessment.contributions.to_numpy().tolist()
+    """Each sample's fields of a `NamedPrediction`. What is blank or NaN is sent as null."""
+    results, ids = assessment.results, assessment.contributions.columns
+    rows = results.astype(object).where(results.notna() & results.ne(""), None).to_dict("records")
+    levels = {name.removeprefix(_LEVEL): name for name in results if name.startswith(_LEVEL)}
     return [
-        result._asdict()
-        | {"sample": str(result.Index), "risk_band": result.risk_band or None}
-        | {"base_value": assessment.base_value, "contributions": dict(zip(ids, row, strict=True))}
-        for result, row in zip(assessment.results.itertuples(), rows, strict=True)
+        row
+        | {"sample": str(sample), "probabilities": {level: row[name] for level, name in levels.items()}}
+        | {"base_value": assessment.base_value, "contributions": dict(zip(ids, parts, strict=True))}
+        for sample, row, parts in zip(
+            results.index, rows, assessment.contributions.to_numpy().tolist(), strict=True
+        )
     ]

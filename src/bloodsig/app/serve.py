@@ -14,7 +14,7 @@ from bloodsig.models.signature import Signature
 
 def serve(signature: Path, port: int = 8000, cohort: str | None = None) -> None:
     """Run until interrupted. Port 0 takes any free one."""
-    app = create_app(Signature.load(signature).for_cohort(cohort))
+    app = create_app(Signature.load(signature), cohort)
     try:
         listener = socket.create_server((HOST, port))
     except (OSError, OverflowError) as error:

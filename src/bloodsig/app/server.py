@@ -1,8 +1,9 @@
 """The routes."""
 
 import io
+from functools import partial
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any, cast
 
 import pandas as pd
 from fastapi import FastAPI, Request
@@ -10,81 +11,103 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bloodsig import __version__
-from bloodsig.app.guards import MAX_UPLOAD_BYTES, UPLOAD_PATH, guard
-from bloodsig.app.new_samples import assess_upload, prediction_table
+from bloodsig.app.guards import UPLOAD_PATH, guard
+from bloodsig.app.new_samples import assess_file, prediction_table, with_options
+from bloodsig.app.page import render_page
 from bloodsig.app.schemas import NOTICE, Answer, FileAnswer, GeneInfo, Health, Problem, Sample, predictions
+from bloodsig.app.uploads import uploaded_tables
 from bloodsig.errors import InputError, did_you_mean
+from bloodsig.models.formula import threshold_of
+from bloodsig.models.prediction import Assessment
 from bloodsig.models.signature import Signature
+from bloodsig.outcomes import outcome_of
 from bloodsig.study import Scale
 from bloodsig.tsv import write_tsv
 
 _REFUSED: dict[int | str, dict[str, Any]] = {422: {"model": Problem, "description": "Names what is wrong."}}
-_RAW_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}
+_FILE = {"type": "string", "format": "binary"}
+_FORM = {"schema": {"required": ["expression"], "properties": {"expression": _FILE, "samples": _FILE}}}
+_BODY = {"required": True, "content": {"application/octet-stream": {}, "multipart/form-data": _FORM}}
 _SHOWN_FAULTS = 10
 
 
-def create_app(signature: Signature) -> FastAPI:
+def create_app(signature: Signature, cohort: str | None = None) -> FastAPI:
+    """With `cohort`, a signature from several cohorts is served for that one alone."""
+    fixed, outcome = cohort, outcome_of(signature.outcome)
+    served = signature.for_cohort(fixed) if fixed else signature
     # FastAPI's documentation pages load their scripts from the internet.
     app = FastAPI(title="bloodsig", version=__version__, description=NOTICE, docs_url=None, redoc_url=None)
-    app.middleware("http")(guard)
+    app.middleware("http")(partial(guard, served.checksum))
     app.exception_handler(InputError)(_bad_input)
     app.exception_handler(RequestValidationError)(_bad_request)
     app.mount("/static", StaticFiles(packages=[("bloodsig.app", "static")]))
-    about = signature.model_dump(include={"verdict", "simulated"})
-    html = _page(signature)
+    about = signature.model_dump(include={"verdict", "simulated"}) | {"signature": served.checksum}
+
+    def site_for(cohort: str | None) -> Signature:
+        if fixed and cohort not in (None, fixed):
+            raise InputError(f"This server scores only samples that are measured as {fixed!r} was.")
+        return signature.for_cohort(cohort or fixed)
 
     @app.get("/", response_class=HTMLResponse, include_in_schema=False)
-    def page() -> str:
-        return html
+    def page(cohort: str | None = None) -> str:
+        return render_page(served, cohort if cohort in served.cohorts else fixed)
 
     @app.get("/health")
     def health() -> Health:
         return Health(version=__version__)
 
     @app.get("/gene_info")
-    def gene_info() -> GeneInfo:
+    def gene_info(cohort: str | None = None) -> GeneInfo:
         """The panel, with each feature's training statistics, and how well the signature did."""
-        return GeneInfo(**signature.model_dump() | {"batches": list(signature.batches)})
+        site = site_for(cohort) if cohort else served
+        lists = {"batches": list(site.batches), "cohorts": list(served.cohorts)}
+        said = {"meaning": outcome.meaning, "threshold": threshold_of(site) if outcome.makes_calls else None}
+        return GeneInfo(**site.model_dump() | about | lists | said)
 
     @app.post("/predict", responses=_REFUSED)
     def predict(sample: Sample) -> Answer:
         """Score one sample."""
-        ids = [feature.id for feature in signature.features]
-        if unknown := [name for name in sample.values if name not in ids]:
-            by_symbol = {feature.symbol: f" Use its id, {feature.id!r}." for feature in signature.features}
-            hint = by_symbol.get(unknown[0]) or did_you_mean(unknown[0], ids)
-            raise InputError(f"{unknown[0]!r} is not a feature of this signature.{hint}")
-        values = pd.DataFrame(sample.values, index=[0], dtype=float)
-        assessment = signature.assess(values, pd.Series([sample.batch]), scale="log2")
-        return Answer(**about, **predictions(assessment)[0])
+        found = _assess_sample(site_for(sample.cohort), sample)
+        return Answer.model_validate(about | {"meaning": found.meaning} | predictions(found)[0])
 
-    @app.post(UPLOAD_PATH, responses=_REFUSED, openapi_extra=_RAW_BODY)
-    async def predict_file(request: Request, scale: Scale | None = None) -> FileAnswer:
-        """Score an expression table, sent as the body. `scale` defaults to the signature's."""
-        assessment, notes = await run_in_threadpool(assess_upload, signature, await request.body(), scale)
-        text = io.StringIO()
-        write_tsv(prediction_table(signature, assessment), cast(Path, text))
-        return FileAnswer.model_validate(
-            about | {"predictions": predictions(assessment), "notes": notes, "tsv": text.getvalue()}
-        )
+    @app.post(UPLOAD_PATH, responses=_REFUSED, openapi_extra={"requestBody": _BODY})
+    async def predict_file(
+        request: Request, scale: Scale | None = None, cohort: str | None = None, at: float | None = None
+    ) -> FileAnswer:
+        """Score an expression table: the whole body, or a form's `expression` beside its `samples`."""
+        body, text = await request.body(), io.StringIO()
+
+        def answer() -> FileAnswer:
+            tables = uploaded_tables(request.headers.get("content-type", ""), body)
+            try:
+                found = assess_file(site_for(cohort), *tables, scale, at)
+            except InputError as error:
+                raise InputError(with_options(error, "predict")) from error
+            write_tsv(prediction_table(signature, cohort or fixed, found), cast(Path, text))
+            fields = {"meaning": found.meaning, "notes": found.notes, "tsv": text.getvalue()}
+            return FileAnswer.model_validate(about | fields | {"predictions": predictions(found)})
+
+        return await run_in_threadpool(answer)
 
     return app
 
 
-def _page(signature: Signature) -> str:
-    templates = Environment(
-        loader=PackageLoader("bloodsig.app", ""), autoescape=True, undefined=StrictUndefined
-    )
-    return templates.get_template("page.html").render(
-        signature=signature,
-        notice=NOTICE,
-        scales=get_args(Scale),
-        max_upload=MAX_UPLOAD_BYTES,
-        upload=UPLOAD_PATH,
-    )
+def _assess_sample(site: Signature, sample: Sample) -> Assessment:
+    ids = [feature.id for feature in site.features] + site.reference_genes * (sample.scale == "ct")
+    if unknown := [name for name in sample.values if name not in ids]:
+        by_symbol = {feature.symbol: f" Use its id, {feature.id!r}." for feature in site.features}
+        hint = by_symbol.get(unknown[0]) or did_you_mean(unknown[0], ids)
+        raise InputError(f"{unknown[0]!r} is not a feature of this signature.{hint}")
+    if unknown := [name for name in sample.covariates if name not in site.covariate_columns]:
+        hint = did_you_mean(unknown[0], site.covariate_columns)
+        raise InputError(f"{unknown[0]!r} is not a covariate of this signature.{hint}")
+    values, covariates = pd.DataFrame(sample.values, [0], dtype=float), pd.DataFrame(sample.covariates, [0])
+    found = site.assess(values, pd.Series([sample.batch]), sample.scale, covariates=covariates, at=sample.at)
+    if pd.isna(found.results["predicted"][0]):
+        raise InputError(" ".join(found.results["warnings"][0]))
+    return found
 
 
 def _bad_input(request: Request, error: InputError) -> JSONResponse:

@@ -1,61 +1,61 @@
 """A new site's reference samples, from which `bloodsig adapt` learns its level."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from bloodsig.cohorts.cohort import Cohort, CohortInfo
+from bloodsig.cohorts.cohort import Cohort, CohortInfo, RawCohort
 from bloodsig.cohorts.genes import annotate
+from bloodsig.cohorts.quality.notes import Notes
 from bloodsig.cohorts.scale import to_log2
 from bloodsig.errors import InputError, examples
-from bloodsig.ingest.annotation import read_annotation
-from bloodsig.ingest.expression_file import read_expression_file
+from bloodsig.ingest.annotation import read_annotation, read_hgnc
 from bloodsig.ingest.labels import count_labels, has_label
+from bloodsig.ingest.matrix_codes import blank_listed_codes, listed_matrix_codes
 from bloodsig.ingest.reference_genes import reference_ids
 from bloodsig.ingest.samples.table import SampleTable
 from bloodsig.ingest.scales import detect_scale, vet_values
 from bloodsig.ingest.tables.text import find_column
-from bloodsig.study import CohortSpec, OutcomeSpec, Scale
+from bloodsig.study import CohortSpec, OutcomeSpec
 
 
-def read_reference(
-    outcome: OutcomeSpec,
-    expression: Path,
-    samples: Path | None,
-    scale: Scale | None,
-    annotation: Path | None,
-    reference_genes: Sequence[str],
-) -> tuple[Cohort, pd.Series | None, list[str]]:
-    """The samples in log2; the outcome, as a number, of those that `samples` labels; and notes."""
-    if reference_genes and scale != "ct":
-        raise InputError("--reference-genes is for qPCR: add --scale ct.")
-    raw = read_expression_file(expression, samples=samples, scale=scale)
-    features, notes = annotate(raw.features, read_annotation(annotation) if annotation else None, None)
-    scale = scale or detect_scale(raw.expression)
-    references = reference_ids(list(reference_genes), features)
-    values = to_log2(vet_values(raw.expression, scale), scale, references).dropna(how="all")
+def prepare_reference(
+    raw: RawCohort, spec: CohortSpec, outcome: OutcomeSpec, hgnc: Path | None
+) -> tuple[Cohort, list[str]]:
+    """The samples in log2, and notes. `spec` says how to read them, as for a study's cohort."""
+    annotation = read_annotation(Path(spec.annotation)) if spec.annotation else None
+    features, notes = annotate(raw.features, annotation, read_hgnc(hgnc) if hgnc else None)
+    values = blank_listed_codes(raw.expression, listed_matrix_codes(raw.expression, spec.missing, Notes()))
+    scale = spec.scale or detect_scale(values)
+    values = vet_values(values, scale, spec.missing)
+    if not spec.scale:
+        notes.append(f"The reference values were recognised as {scale}. If they are not, give the scale.")
+    references = reference_ids(spec.reference_genes, features)
+    usable = (values[references] < spec.max_ct).all(axis=1) & ~np.isnan(values.to_numpy()).all(axis=1)
+    if not usable.all():
+        lacking = "a Ct for each reference gene" if references else "values"
+        notes.append(f"Reference samples left out, for lack of {lacking}: {examples(values.index[~usable])}.")
+    values = to_log2(values[usable], scale, references)
     info = CohortInfo(
-        spec=CohortSpec(name="reference", expression=expression.name),
+        spec=spec,
         outcome=outcome,
         scale=scale,
         platform=raw.platform,
         simulated=raw.simulated,
         reference_genes=references,
     )
-    empty, notes = pd.DataFrame(index=values.index), [*raw.notes, *notes]
-    outcomes = _outcomes(raw.samples.reindex(values.index).fillna(""), outcome) if samples else None
-    if outcomes is not None and (unused := len(values) - len(outcomes)):
-        notes.append(f"Reference samples left out, for a blank or another {outcome.column}: {unused:,}.")
-    return Cohort(info, values, empty, features, empty), outcomes, notes
+    samples = raw.samples.reindex(values.index).fillna("")
+    return Cohort(info, values, samples, features, pd.DataFrame(index=values.index)), [*raw.notes, *notes]
 
 
-def _outcomes(table: pd.DataFrame, outcome: OutcomeSpec) -> pd.Series | None:
+def reference_outcomes(reference: Cohort) -> pd.Series | None:
+    """The outcome, as a number, of the samples that have one."""
+    table, outcome = reference.samples, reference.info.outcome
     if outcome.kind == "survival":  # censored times say too little of a reference set's mix
         return None
     if outcome.kind == "continuous":
-        return SampleTable(table).numbers(outcome.column).dropna()
+        return SampleTable(table, reference.info.spec.missing).numbers(outcome.column).dropna()
     column, classes = table[find_column(table, outcome.column)], [[label] for label in outcome.order]
     ranks = pd.Series(np.nan, column.index)
     for rank, labels in enumerate(classes or [outcome.control, outcome.case]):

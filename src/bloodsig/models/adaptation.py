@@ -1,21 +1,23 @@
 """A signature for another platform: the same weights per log2 unit, at that platform's level."""
 
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort
-from bloodsig.errors import InputError
+from bloodsig.errors import InputError, examples
 from bloodsig.models.background import learn_background
 from bloodsig.models.panel_match import PanelMatch
-from bloodsig.models.signature import Signature
-from bloodsig.models.signature_file import FORMAT, Adaptation, BatchCorrection, Feature
+from bloodsig.models.signature_file import FORMAT, Adaptation, BatchCorrection, Feature, SignatureFile
 
 MIN_REFERENCE = 10  # samples
+_FEW = 5  # samples of one class, or with a value for one gene
+
+AnySignature = TypeVar("AnySignature", bound=SignatureFile)
 
 
-def match(signature: Signature, cohort: Cohort) -> PanelMatch:
+def match(signature: SignatureFile, cohort: Cohort) -> PanelMatch:
     """By id, or else by gene. A cohort with no gene names may still have a discovery cohort's ids."""
     found = PanelMatch.of(signature.panel, cohort, signature.platform)
     for site in signature.cohorts.values() if found.coverage < 1 else ():
@@ -29,11 +31,11 @@ def match(signature: Signature, cohort: Cohort) -> PanelMatch:
 
 
 def adapt(
-    signature: Signature,
+    signature: AnySignature,
     reference: Cohort,
     outcomes: pd.Series | None = None,
     case_share: float | None = None,
-) -> Signature:
+) -> AnySignature:
     """Learn a platform's level from a reference set, whose mix of outcomes must not pass for a shift.
 
     `outcomes` is its samples' outcome as a number. Without those or `case_share`, the mix is taken to be
@@ -46,17 +48,14 @@ def adapt(
     mix = pd.Series(signature.outcome_mean if case_share is None else case_share, values.index)
     if outcomes is not None:
         values, mix = values.loc[outcomes.index], outcomes
-    if len(values) < MIN_REFERENCE or (values.count() < MIN_REFERENCE / 2).any():
-        raise InputError(
-            f"A reference set needs {MIN_REFERENCE} samples with values, and this has "
-            f"{values.count().min() if values.size else len(values)}."
-        )
+    if len(values) < MIN_REFERENCE:
+        kind = "samples" if outcomes is None else "labelled samples"
+        raise InputError(f"A reference set needs {MIN_REFERENCE} {kind}, and this has {len(values)}.")
+    if len(sparse := matched.found[values.count() < _FEW]):
+        raise InputError(f"Too few of the reference samples have a value for {examples(sparse)}.")
     panel, excess = signature.panel.loc[values.columns], mix - signature.outcome_mean
-    if excess.any() and panel["shift"].isna().any():
-        raise InputError(
-            "This signature does not say how its genes move with the outcome, so the reference set's mix "
-            "cannot be allowed for. Run its study again to get one that does."
-        )
+    if (excess.abs() > 1e-9).any() and panel["shift"].isna().any():
+        panel["shift"] = _own_shifts(values, mix)
     moved = (values - np.outer(excess, panel["shift"].fillna(0))).mean() - panel["mean"]
     panel[["mean", "median", "low", "high"]] = panel[["mean", "median", "low", "high"]].add(moved, axis=0)
     panel["low"], panel["high"] = (
@@ -66,9 +65,13 @@ def adapt(
     source: Literal["labels", "stated", "training"] = "training" if case_share is None else "stated"
     left_out = [*(signature.adapted.left_out if signature.adapted else ()), *matched.missing]
     response = None if outcomes is None or outcomes.nunique() < 2 else outcomes.to_numpy()
+    rarer = len(mix) * min(case_share, 1 - case_share) if case_share is not None else len(mix)
+    wide = len(mix) < 2 * MIN_REFERENCE or (rarer if outcomes is None else _off_mode(outcomes)) < _FEW
     update = measured_as(reference) | {
         "features": _renamed(panel, matched.found),
-        "background": learn_background(reference.expression.loc[values.index], matched.found, response),
+        "background": learn_background(
+            reference.expression.loc[values.index], matched.found, response, wide=wide
+        ),
         "adapted": Adaptation(
             samples=len(values), case_mix=source if outcomes is None else "labels", left_out=left_out
         ),
@@ -77,6 +80,22 @@ def adapt(
     return signature.model_copy(
         update=update | {"format_version": FORMAT, "cohorts": {}, "batches": {}, "batch_column": None}
     )
+
+
+def _off_mode(outcomes: pd.Series) -> int:
+    """How many samples are outside the largest class."""
+    return len(outcomes) - outcomes.value_counts().max()
+
+
+def _own_shifts(values: pd.DataFrame, outcomes: pd.Series) -> pd.Series:
+    """For a signature of format 1, which does not hold them: each gene's slope in the reference set."""
+    if _off_mode(outcomes) < _FEW:
+        raise InputError(
+            "This signature is from an older bloodsig, and does not say how its genes move with the outcome. "
+            f"Give labels for a reference set with {_FEW} or more of each outcome, or run the "
+            "study again."
+        )
+    return values.apply(lambda gene: gene.cov(outcomes) / outcomes[gene.notna()].var())
 
 
 def measured_as(cohort: Cohort) -> dict[str, object]:
@@ -88,7 +107,7 @@ def measured_as(cohort: Cohort) -> dict[str, object]:
     }
 
 
-def without(site: Signature, absent: pd.Index) -> Signature:
+def without(site: AnySignature, absent: pd.Index) -> AnySignature:
     """Those features are then always at their mean."""
     kept = np.flatnonzero(~site.panel.index.isin(absent))
     batches = {

@@ -9,8 +9,10 @@ from bloodsig.errors import InputError
 from bloodsig.models.signature_file import Background
 
 MAX_FEATURES, MIN_FEATURES = 200, 20
-# In SDs: the median feature's distance from its mean, and its signed offset.
-_ONE_SAMPLE, _MANY_SAMPLES = np.array([1.5, 0.5]), np.array([0.6, 0.4])
+# In SDs: the median feature's distance from its mean, and its signed offset; in one sample, and in many.
+_LIMITS = np.array([1.5, 0.5]), np.array([0.6, 0.4])
+# The same, from few samples or one class. Disease moves many genes, and such a set cannot show which.
+_WIDE_LIMITS = np.array([2.5, 2.0]), np.array([1.3, 1.0])
 _MARGIN = 1.3  # over the farthest training sample, or batch
 ADAPT = "Make a signature for it with `bloodsig adapt`, from a reference set measured the same way."
 
@@ -20,6 +22,7 @@ def learn_background(
     panel: Collection[str],
     response: np.ndarray | None = None,
     batches: pd.Series | None = None,
+    wide: bool = False,
 ) -> Background | None:
     """From uncorrected log2 values. It takes well-expressed features that do not follow the `response`, so
     that a table of cases alone does not look foreign."""
@@ -37,31 +40,42 @@ def learn_background(
     kept = _evenly(kept, MAX_FEATURES)
     z, ids = z[:, kept], expression.columns[columns[kept]]
     groups = [] if batches is None else [np.median(z[batches == name], axis=0) for name in batches.unique()]
+    seen = z, np.reshape(groups, (-1, len(ids)))
     limits = (
         np.maximum(least, np.ceil(10 * _MARGIN * _departures(rows).max(axis=0, initial=0)) / 10).tolist()
-        for least, rows in ((_ONE_SAMPLE, z), (_MANY_SAMPLES, np.reshape(groups, (-1, len(ids)))))
+        for least, rows in zip(_WIDE_LIMITS if wide else _LIMITS, seen, strict=True)
     )
     means, sds = (dict(zip(ids, own[kept].round(4).tolist(), strict=True)) for own in (mean, sd + 1e-4))
     return Background(means=means, sds=sds, one_sample=next(limits), many_samples=next(limits))
 
 
-def unlike_training(background: Background | None, values: pd.DataFrame) -> np.ndarray:
-    """Which samples are beyond the limits. Raises InputError if the table as a whole is.
+def can_check(background: Background | None, values: pd.DataFrame) -> bool:
+    """Not so for a table with too few of the background's features, such as the panel alone."""
+    return background is not None and _in_sds(background, values).shape[1] >= MIN_FEATURES
 
-    A table with too few of the background's features, such as the panel alone, cannot be checked.
-    """
-    known = values.columns[values.notna().any()].intersection(list(background.means if background else ()))
-    if background is None or len(known) < MIN_FEATURES:
+
+def unlike_training(background: Background | None, values: pd.DataFrame) -> np.ndarray:
+    """Which samples are beyond the limits. Raises InputError if the table as a whole is."""
+    if background is None or not can_check(background, values):
         return np.zeros(len(values), bool)
-    z = (values[known] - pd.Series(background.means)[known]) / pd.Series(background.sds)[known]
-    (found,) = _departures(z.median().to_numpy()[None])
+    z = _in_sds(background, values)
+    typical = np.nanmedian(z, axis=0)
+    (found,) = _departures(typical[None])
     allowed = np.hypot(background.many_samples, np.divide(background.one_sample, np.sqrt(len(z))))
     if (found > allowed).any():
         raise InputError(
             f"This table is from another platform or level than the signature's: its typical gene lies "
             f"{found[0]:.1f} SD from the training mean. Its predictions would be wrong. {ADAPT}"
         )
-    return np.any(_departures(z.fillna(z.median()).to_numpy()) > np.array(background.one_sample), axis=1)
+    return np.any(_departures(np.where(np.isnan(z), typical, z)) > np.array(background.one_sample), axis=1)
+
+
+def _in_sds(background: Background, values: pd.DataFrame) -> np.ndarray:
+    """Samples by the background's features that have values here."""
+    ids = values.columns.intersection(list(background.means))
+    mean, sd = (np.array([own[name] for name in ids]) for own in (background.means, background.sds))
+    z = (values[ids].to_numpy(float) - mean) / sd
+    return z[:, ~np.isnan(z).all(axis=0)]
 
 
 def _departures(z: np.ndarray) -> np.ndarray:

@@ -29,15 +29,13 @@ def covariate_contributions(signature: SignatureFile, samples: pd.DataFrame) -> 
     spelled = {label_key(str(name)): name for name in samples}
     if absent := [name for name in signature.covariate_columns if label_key(name) not in spelled]:
         raise InputError(
-            f"The signature adjusts for {examples(absent)}. Give each sample's value in a sample table, with "
-            "`--samples` or `covariates`."
+            f"The signature adjusts for {examples(absent)}. Give each sample's value in a sample table "
+            "(`--samples`; in Python and the API, `covariates`)."
         )
     found = {}
     for name in signature.covariate_columns:
-        column, terms = (
-            samples[spelled[label_key(name)]],
-            [t for t in signature.covariates if t.column == name],
-        )
+        column = samples[spelled[label_key(name)]]
+        terms = [term for term in signature.covariates if term.column == name]
         if terms[0].category is None:
             numbers = pd.to_numeric(column.mask(column == ""), errors="coerce").astype(float)
             if (words := column.notna() & (column != "") & ~np.isfinite(numbers)).any():

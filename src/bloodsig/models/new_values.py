@@ -5,14 +5,17 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
+from bloodsig.cohorts.quality.notes import Notes
 from bloodsig.cohorts.scale import MAX_LOG2, to_log2
 from bloodsig.errors import InputError, examples
+from bloodsig.ingest.matrix_codes import blank_listed_codes, listed_matrix_codes
 from bloodsig.models.background import ADAPT
 from bloodsig.models.signature_file import SignatureFile
 from bloodsig.study import Scale
 
 FAR = 2.0  # outside the training range: in log2 units, or in quarters of that range if they are larger
 MIN_COUNT_FEATURES, FEW_COUNT_FEATURES = 0.5, 0.9  # of those in the training table
+_SAMPLES_FOR_A_LEVEL = 5
 
 
 def log2_values(signature: SignatureFile, expression: pd.DataFrame, scale: Scale) -> pd.DataFrame:
@@ -31,9 +34,11 @@ def log2_values(signature: SignatureFile, expression: pd.DataFrame, scale: Scale
     if scale == "counts" or (scale == "ct" and not references):
         values = _whole_table(signature, expression, scale)
     else:
-        values = _numbers(expression[used])
+        values = _numbers(expression[used], signature)
     if signature.format_version > 1:  # as a study holds its values, so that validation's numbers are these
         values = values.clip(-1e30, 1e30).astype(np.float32)
+    if references:  # one that never amplified would make every gene look high
+        values = values.mask((values >= signature.max_ct) & values.columns.isin(references))
     return to_log2(values, scale, references)[used].astype(float).reset_index(drop=True)
 
 
@@ -47,7 +52,7 @@ def _whole_table(signature: SignatureFile, expression: pd.DataFrame, scale: Scal
             f"{signature.measured_features:,}. {why}, so give the whole table, or give log2 values as the "
             "study made them and set the scale to log2."
         )
-    values = _numbers(expression)
+    values = _numbers(expression, signature)
     if scale == "counts":
         if (low := np.nanmin(values)) < 0 or np.nanmax(values) <= MAX_LOG2:
             raise InputError(
@@ -72,18 +77,20 @@ def _require_panel(signature: SignatureFile, expression: pd.DataFrame) -> None:
         hint += f" The table names its features otherwise. {ADAPT}"
     else:
         hint += " For another platform, use `bloodsig adapt`."
-    names = examples((feature.id for feature in lacking), limit=len(lacking))
+    names = ", ".join(repr(f.id) + f.name.removeprefix(f.id) for f in lacking)
     raise InputError(f"The data has no values for {names}, which the signature needs. {hint}")
 
 
-def _numbers(table: pd.DataFrame) -> pd.DataFrame:
+def _numbers(table: pd.DataFrame, signature: SignatureFile) -> pd.DataFrame:
+    """Floats, with NaN for the study's missing-value codes."""
     for name in table.select_dtypes(exclude="number"):
         if (words := table[name].notna() & pd.to_numeric(table[name], errors="coerce").isna()).any():
             raise InputError(f"{name!r} holds {examples(table[name][words], 1)}, which is not a number.")
     values = table.to_numpy(float, na_value=np.nan)
     if (infinite := np.isinf(values).any(axis=0)).any():
         raise InputError(f"{examples(table.columns[infinite])} holds a value that is not finite.")
-    return pd.DataFrame(values, table.index, table.columns, copy=False)
+    table = pd.DataFrame(values, table.index, table.columns, copy=False)
+    return blank_listed_codes(table, listed_matrix_codes(table, signature.missing, Notes()))
 
 
 def refuse_wrong_scale(values: pd.DataFrame, signature: SignatureFile, scale: Scale) -> None:
@@ -91,8 +98,8 @@ def refuse_wrong_scale(values: pd.DataFrame, signature: SignatureFile, scale: Sc
     known, panel = values.to_numpy(), signature.panel
     if (impossible := (np.abs(known) > MAX_LOG2).any(axis=0)).any():
         raise InputError(
-            f"{examples(values.columns[impossible])} is far outside the training range, and cannot be on "
-            f"the {scale} scale."
+            f"{examples(signature.features[at].name for at in np.flatnonzero(impossible))} is far outside "
+            f"the training range, and cannot be on the {scale} scale."
         )
 
     low, high = panel["low"].to_numpy(), panel["high"].to_numpy()
@@ -102,7 +109,7 @@ def refuse_wrong_scale(values: pd.DataFrame, signature: SignatureFile, scale: Sc
         """How far the median value lies outside its feature's training range."""
         return float(np.nanmedian(np.abs(reading - np.clip(reading, low, high)) / unit))
 
-    if not known.size or misfit(known) <= FAR:
+    if np.isnan(known).all() or misfit(known) <= FAR:
         return
     looks = ""
     if scale != "log2" and misfit(np.exp2(known) - 1) < FAR / 2:
@@ -119,3 +126,14 @@ def refuse_wrong_scale(values: pd.DataFrame, signature: SignatureFile, scale: Sc
         )
     if signature.format_version > 1 and len(panel) > 2:
         raise InputError(f"Most of the panel's values are far outside the training range. {ADAPT}")
+
+
+def refuse_other_level(values: pd.DataFrame, signature: SignatureFile) -> None:
+    """For a table of the panel alone. Even cases alone would lie within the training ranges."""
+    panel, typical = signature.panel, values.median()
+    outside = (typical < panel["low"]) | (typical > panel["high"])
+    if signature.format_version > 1 and len(values) >= _SAMPLES_FOR_A_LEVEL and outside.mean() > 0.5:
+        raise InputError(
+            "This table is from another platform or level than the signature's: its typical sample is "
+            f"outside the training range for {outside.sum()} of the panel's {len(panel)} features. {ADAPT}"
+        )

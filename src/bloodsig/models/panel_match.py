@@ -29,11 +29,8 @@ class PanelMatch:
             (values.isna().mean() > 0.5, "missing in most samples"),
         ):
             if unusable.any():
-                mapping.loc[values.columns[unusable], ["matched_feature", "matched_by", "reason"]] = [
-                    "",
-                    "",
-                    reason,
-                ]
+                mapping.loc[values.columns[unusable], ["matched_feature", "matched_by"]] = ""
+                mapping.loc[values.columns[unusable], "reason"] = reason
         return cls(mapping)
 
     @property

@@ -8,17 +8,21 @@ import pandas as pd
 from bloodsig.cohorts.genes.names import in_versions_of
 from bloodsig.errors import InputError, examples
 from bloodsig.models import formula
-from bloodsig.models.background import unlike_training
-from bloodsig.models.new_values import FEW_COUNT_FEATURES, log2_values, refuse_wrong_scale
+from bloodsig.models.background import can_check
+from bloodsig.models.new_values import log2_values, refuse_other_level, refuse_wrong_scale
+from bloodsig.models.sample_warnings import sample_warnings
 from bloodsig.models.signature_file import SignatureFile
 from bloodsig.outcomes import outcome_of
 from bloodsig.study import Scale
 
-_TOLERANCE = 1e-4  # log2 units; the training range was stored from 32-bit values
-
-SIMULATED = "Simulated signature: it says nothing about real people."
-EMPTY = "The signature has no features, so everyone gets the same prediction."
-UNLIKE = "Its other genes are unlike every training sample's: check its quality and its platform."
+UNCHECKED = (
+    "The table has too few genes beyond the panel to check that it is from the signature's platform and "
+    "level. If it is not, use `bloodsig adapt` first."
+)
+UNCHECKABLE = (
+    "This signature holds no genes beyond its panel, by which to check a table's platform and level. If the "
+    "samples were measured another way, use `bloodsig adapt` first."
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class Assessment:
     contributions: pd.DataFrame  # by feature and covariate; with the base value, they add up to the score
     base_value: float
     meaning: str  # what `predicted` is, in words
+    notes: list[str]  # about the table as a whole
 
     def table(self) -> pd.DataFrame:
         results = self.results.assign(
@@ -52,50 +57,53 @@ def assess(
     outcome = outcome_of(signature.outcome) if at is None else outcome_of(signature.outcome).at(at)
     expression = expression.rename(columns=str)
     expression = expression.set_axis(in_versions_of(expression.columns.tolist(), signature.needed), axis=1)
-    values = log2_values(signature, expression, scale)
-    refuse_wrong_scale(values[signature.panel.index], signature, scale)
-    foreign = unlike_training(signature.background, values)
-    named = _batch_names(batches, expression.index)
-    values = formula.corrected(signature, values, named)
-    known = pd.DataFrame() if covariates is None else covariates[~covariates.index.duplicated()]
-    adjusted = formula.covariate_contributions(
-        signature, known.reindex(expression.index).set_axis(values.index)
+    read = log2_values(signature, expression, scale)
+    refuse_wrong_scale(read[signature.panel.index], signature, scale)
+    named, known = _batch_names(batches, expression.index), _covariate_rows(covariates, expression.index)
+    values, notes = formula.corrected(signature, read, named), []
+    if signature.features and not can_check(signature.background, read):
+        refuse_other_level(values, signature)
+        notes.append(UNCHECKED if signature.background else UNCHECKABLE)
+    warnings = sample_warnings(signature, expression, scale, read, values, named, known)
+    contributions = pd.concat(
+        [formula.gene_contributions(signature, values), formula.covariate_contributions(signature, known)],
+        axis=1,
     )
-    contributions = pd.concat([formula.gene_contributions(signature, values), adjusted], axis=1)
     found = formula.predictions(signature, contributions, outcome)
     predicted, (below, above) = found.pop("predicted"), signature.residual_quantiles or (np.nan, np.nan)
-    for_all = _general_warnings(signature, expression, scale)
-    blanks = expression.isna().to_numpy().sum(axis=1) * (scale == "counts" and bool(signature.features))
-    rows = zip(named, values.to_numpy(), adjusted.isna().to_numpy(bool), foreign, blanks, strict=True)
-    warnings = [
-        [
-            *for_all,
-            *_batch_warnings(signature, batch),
-            *_value_warnings(signature, genes),
-            *(f"Not scored: no known value for {name}." for name in adjusted.columns[unknown]),
-            *([UNLIKE] if unlike else []),
-            *([f"{blank:,} counts are blank, so the total and the score are off."] if blank else []),
-        ]
-        for batch, genes, unknown, unlike, blank in rows
-    ]
+    # The study drew its bands for the horizon, whatever time is asked for.
+    banded = predicted if at is None else formula.predictions(signature, contributions)["predicted"]
     results = {
         "predicted": predicted,
         "low": predicted + below,
         "high": predicted + above,
-        "risk_band": [_band(signature, value) for value in predicted],
+        "risk_band": [_band(signature, value) for value in banded],
         "warnings": warnings,
     }
     if outcome.makes_calls:
         positive = predicted >= formula.threshold_of(signature)
         results["call"] = positive.map({True: "positive", False: "negative"}).mask(predicted.isna(), "")
-    if signature.prevalence:
-        results["risk"] = formula.at_prevalence(predicted, signature.outcome_mean, signature.prevalence)
+        if signature.prevalence:
+            results["risk"] = formula.at_prevalence(predicted, signature.outcome_mean, signature.prevalence)
     return Assessment(
         pd.DataFrame(results).join(found).set_axis(expression.index),
         contributions.set_axis(expression.index).rename_axis(columns=None),
         signature.intercept,
         outcome.meaning,
+        notes,
     )
+
+
+def _covariate_rows(covariates: pd.DataFrame | None, samples: pd.Index) -> pd.DataFrame:
+    """By row number."""
+    if covariates is None:
+        return pd.DataFrame(index=range(len(samples)))
+    if not covariates.index.isin(samples).any():
+        raise InputError(f"`covariates` must be indexed by sample, such as {examples(samples[:2])}.")
+    rows = covariates[~covariates.reset_index(allow_duplicates=True).duplicated().to_numpy()]
+    if len(twice := samples.intersection(rows.index[rows.index.duplicated()])):
+        raise InputError(f"`covariates` has rows that differ for sample {examples(twice)}.")
+    return rows[rows.index.isin(samples)].reindex(samples).reset_index(drop=True)
 
 
 def _batch_names(batches: pd.Series | None, samples: pd.Index) -> pd.Series:
@@ -106,41 +114,6 @@ def _batch_names(batches: pd.Series | None, samples: pd.Index) -> pd.Series:
     names = [by_sample.get(sample, "") for sample in samples]
     names = [int(name) if isinstance(name, float) and name.is_integer() else name for name in names]
     return pd.Series([str(name) or None for name in names], dtype=object)
-
-
-def _general_warnings(signature: SignatureFile, expression: pd.DataFrame, scale: Scale) -> list[str]:
-    warnings = [SIMULATED] if signature.simulated else []
-    if not signature.features:
-        return warnings if signature.covariates else [*warnings, EMPTY]
-    features = expression.shape[1]
-    if scale == "counts" and (expression.iloc[0].astype(float) % 1 > 0).any():
-        warnings.append("Read as counts, but they are not whole numbers; TPM or FPKM would mislead.")
-    if scale == "counts" and features < FEW_COUNT_FEATURES * signature.measured_features:
-        warnings.append(
-            f"Totals come from {features:,} features, against {signature.measured_features:,} in training."
-        )
-    return warnings
-
-
-def _batch_warnings(signature: SignatureFile, batch: str | None) -> list[str]:
-    if not signature.batches or not signature.features or batch in signature.batches:
-        return []
-    cause = "No batch given" if batch is None else f"Batch {batch!r} is not a training batch"
-    return [f"{cause}: scored without batch correction."]
-
-
-def _value_warnings(signature: SignatureFile, values: np.ndarray) -> list[str]:
-    warnings = []
-    for feature, value in zip(signature.features, values, strict=True):
-        if np.isnan(value):
-            warnings.append(f"Not scored: no value for {feature.id}.")
-        elif not feature.low - _TOLERANCE <= value <= feature.high + _TOLERANCE:
-            gene = f" ({feature.symbol})" if feature.symbol not in ("", feature.id) else ""
-            warnings.append(
-                f"{feature.id}{gene} is outside the training range "
-                f"({value:.2f}, against {feature.low:.2f} to {feature.high:.2f} in log2)."
-            )
-    return warnings
 
 
 def _band(signature: SignatureFile, predicted: float) -> str:

@@ -1,9 +1,15 @@
-"""A fitted signature, which predicts and explains."""
+"""A fitted signature, which predicts, explains and adapts to another platform."""
+
+from collections.abc import Sequence
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
 from bloodsig.errors import InputError, examples
 from bloodsig.models.prediction import Assessment, assess
+from bloodsig.models.sample_warnings import BLANK_COUNTS
 from bloodsig.models.signature_file import SignatureFile
 from bloodsig.study import Scale
 
@@ -70,13 +76,70 @@ class Signature(SignatureFile):
             [pd.Series(found.base_value, expression.index, name="base_value"), found.contributions], axis=1
         )
 
+    def adapt(
+        self,
+        reference: pd.DataFrame,
+        samples: pd.DataFrame | None = None,
+        *,
+        case_share: float | None = None,
+        scale: Scale | None = None,
+        annotation: str | PathLike[str] | None = None,
+        hgnc: str | PathLike[str] | None = None,
+        reference_genes: Sequence[str] | None = None,
+        max_ct: float | None = None,
+        missing: Sequence[str | float] | None = None,
+    ) -> Self:
+        """The signature for another platform or lab, as `bloodsig adapt` makes it. This one is unchanged.
+
+        The result's `adapted` says how many samples were used, and which genes the platform lacks.
+
+        Parameters
+        ----------
+        reference : DataFrame
+            Ten or more samples from that platform, by features.
+        samples : DataFrame, optional
+            Their outcome, under the study's name for it, indexed alike. Controls alone will do.
+        case_share : float, optional
+            In place of `samples`, the share of them that are cases.
+        scale : str, optional
+            "log2", "linear", "counts" or "ct"; by default, recognised where the values leave no doubt.
+        annotation, hgnc : str or path, optional
+            The platform's table of probes and genes, and HGNC's table of gene names.
+        reference_genes : list of str, optional
+            For Ct values, the housekeeping genes; by default, the signature's own.
+        max_ct : float, optional
+            For Ct values, that of an undetermined well; by default, 40.
+        missing : list, optional
+            Codes that stand for a missing value.
+        """
+        # The table readers are slow to import, and predicting needs none.
+        from bloodsig.ingest.frames import read_frames
+        from bloodsig.models.new_site import adapt_to_site
+
+        table = pd.DataFrame(reference)[[]].assign(unlabelled="") if samples is None else samples
+        return adapt_to_site(
+            self,
+            lambda spec: read_frames(spec, reference, table),
+            labelled=samples is not None,
+            case_share=case_share,
+            hgnc=Path(hgnc) if hgnc else None,
+            scale=scale,
+            annotation=fspath(annotation) if annotation else None,
+            reference_genes=reference_genes,
+            max_ct=max_ct,
+            missing=missing,
+        )[0]
+
 
 def _complete(assessment: Assessment) -> Assessment:
-    """For results that have no place for a warning, a sample that cannot be scored is an error."""
+    """For results that have no place for a warning, a sample that cannot be scored rightly is an error."""
     blank = assessment.contributions.isna()
     if blank.to_numpy().any():
         raise InputError(
             f"No value for {examples(blank.columns[blank.any()])} in sample "
-            f"{examples(blank.index[blank.any(axis=1)])}."
+            f"{examples(blank.index[blank.any(axis=1)])}. `assess` says why, and scores the others."
         )
+    warnings = assessment.results["warnings"].map(" ".join)
+    if (off := warnings.str.contains(BLANK_COUNTS, regex=False)).any():
+        raise InputError(f"{BLANK_COUNTS}: see {examples(warnings.index[off])}. `assess` scores it even so.")
     return assessment

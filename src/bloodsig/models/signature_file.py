@@ -4,6 +4,7 @@ Format 2 only adds keys, whose defaults leave a file of format 1 predicting as i
 """
 
 import codecs
+import hashlib
 from pathlib import Path
 from typing import Literal, Self
 
@@ -40,6 +41,11 @@ class Feature(_Part):
     high: float
     shift: float | None = None  # how far its mean moves with one unit of the outcome, as from control to case
 
+    @property
+    def name(self) -> str:
+        """For messages: the id that a table must have, with the gene that the page shows."""
+        return self.id if self.symbol in ("", self.id) else f"{self.id} ({self.symbol})"
+
 
 class Covariate(_Part):
     """A number from the sample table, or the indicator of one of a column's categories."""
@@ -65,8 +71,14 @@ class Background(_Part):
     sds: dict[str, PositiveFloat]
     # The limits, in SDs, of the median feature's distance from its mean, and of its signed offset:
     # in one sample, and in the average of many.
-    one_sample: tuple[float, float]
-    many_samples: tuple[float, float]
+    one_sample: tuple[PositiveFloat, PositiveFloat]
+    many_samples: tuple[PositiveFloat, PositiveFloat]
+
+    @model_validator(mode="after")
+    def _same_features(self) -> Self:
+        if self.means.keys() != self.sds.keys():
+            raise ValueError("`means` and `sds` must list the same features")
+        return self
 
 
 class Performance(_Part):
@@ -98,9 +110,9 @@ class Site(_Part):
     batch_column: str | None
     batches: dict[str, BatchCorrection]
     baseline: dict[str, list[float]] = Field(default_factory=dict)  # cut points, or a cumulative hazard
-    threshold: float | None = None  # with none, a binary signature calls at `outcome_mean`
+    threshold: float | None = Field(None, ge=0, le=1)  # with none, calls are made at `outcome_mean`
     reference_genes: list[str] = Field(default_factory=list)
-    max_ct: float = 40
+    max_ct: PositiveFloat = 40
     missing: dict[str, list[str]] | list[str] | None = None
     background: Background | None = None
 
@@ -152,20 +164,40 @@ class SignatureFile(Site, _Origin):
     adapted: Adaptation | None = None
 
     @model_validator(mode="after")
-    def _has_its_baseline(self) -> Self:
+    def _fits_its_outcome(self) -> Self:
         outcome = outcome_of(self.outcome)
-        for baseline in (self.baseline, *(site.baseline for site in self.cohorts.values())):
+        for site in (self, *self.cohorts.values()):
             try:
-                width = outcome.predict(np.zeros(1), Baseline(0, baseline)).shape[1]
-            except (KeyError, IndexError, AssertionError):
-                width = 0
-            if width != len(outcome.predicted_columns):
+                found = outcome.predict(np.zeros(1), Baseline(0, site.baseline))
+            except (LookupError, ValueError, AssertionError):
+                found = np.zeros((1, 0))
+            rising = all(values == sorted(values) for values in site.baseline.values())
+            if found.shape[1] != len(outcome.predicted_columns) or (found < 0).any() or not rising:
                 raise ValueError("`baseline` does not fit the outcome")
+            if outcome.makes_calls and not 0 < site.outcome_mean < 1:
+                raise ValueError("`outcome_mean` must be a share between 0 and 1")
+        return self
+
+    @model_validator(mode="after")
+    def _one_term_each(self) -> Self:
+        for name in self.covariate_columns:
+            terms = [term.category for term in self.covariates if term.column == name]
+            if len(set(terms)) < len(terms) or (None in terms and len(terms) > 1):
+                raise ValueError(f"the covariate {name!r} is listed twice")
         return self
 
     @property
     def covariate_columns(self) -> list[str]:
         return list(dict.fromkeys(term.column for term in self.covariates))
+
+    def categories(self, column: str) -> list[str]:
+        """Those that training saw of this covariate; none if it is a number."""
+        return [t.category for t in self.covariates if t.column == column and t.category is not None]
+
+    @property
+    def checksum(self) -> str:
+        """Tells this signature from any other, whatever its file is called."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]
 
     def for_cohort(self, name: str | None) -> Self:
         """The signature for samples that are measured as one of its discovery cohorts was."""
@@ -177,7 +209,8 @@ class SignatureFile(Site, _Origin):
             raise InputError(
                 "This signature comes from several cohorts, each at its own level: "
                 f"{examples(self.cohorts, 20)}. If the samples were measured as one of them was, name it "
-                "with `--cohort`. Otherwise make a signature for your platform with `bloodsig adapt`."
+                "with `--cohort` (in Python and the API, `cohort`). "
+                "Otherwise make a signature for your platform with `bloodsig adapt`."
             )
         if name not in self.cohorts:
             hint = did_you_mean(name, self.cohorts) or f" It has {examples(self.cohorts, 20)}."
@@ -202,7 +235,12 @@ class SignatureFile(Site, _Origin):
                     f"{path} is in signature format {version}, and this bloodsig reads format {FORMAT}. "
                     "Upgrade bloodsig."
                 )
-            return cls.model_validate_json(text)
+            loaded = cls.model_validate_json(text)
         except ValidationError as error:
             faults = "\n".join(describe(error).splitlines()[:_SHOWN_FAULTS])
             raise InputError(f"{path} is damaged, or is not a bloodsig signature:\n{faults}") from error
+        # In format 2, a lost key must not fall back on its default: that would be another formula.
+        for part in (loaded, *loaded.cohorts.values()) if version > 1 else ():
+            if lost := [key for key in type(part).model_fields if key not in part.model_fields_set]:
+                raise InputError(f"{path} is damaged: it lacks {examples(lost)}.")
+        return loaded

@@ -1,16 +1,17 @@
 """`bloodsig predict` and `bloodsig adapt`: a signature and a table in, a file out."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
-from bloodsig.app.new_samples import assess_file, prediction_table
-from bloodsig.errors import InputError, examples
-from bloodsig.ingest.reference_set import read_reference
-from bloodsig.models.adaptation import adapt
+from bloodsig.app.new_samples import assess_file, prediction_table, with_options
+from bloodsig.cohorts.cohort import RawCohort
+from bloodsig.errors import InputError
+from bloodsig.ingest.expression_file import read_expression_file
+from bloodsig.models.new_site import adapt_to_site
 from bloodsig.models.signature import Signature
-from bloodsig.outcomes import outcome_of
-from bloodsig.study import Scale
+from bloodsig.study import CohortSpec, Scale
 from bloodsig.tsv import write_tsv
 
 
@@ -22,12 +23,22 @@ def predict_file(
     scale: Scale | None = None,
     cohort: str | None = None,
     at: float | None = None,
+    *,
+    missing: list[str] | None = None,
+    assay: str | None = None,
+    sheet: str | None = None,
 ) -> None:
     _refuse_overwriting(out, signature, expression, samples)
-    locked = Signature.load(signature).for_cohort(cohort)
-    assessment, notes = assess_file(locked, expression, samples, scale, at)
-    _write(out, lambda: write_tsv(prediction_table(locked, assessment), out), notes)
-    print(f"The signature's verdict: {locked.verdict}", file=sys.stderr)
+    loaded = Signature.load(signature)
+    site = loaded.for_cohort(cohort)
+    if missing is not None:
+        site = site.model_copy(update={"missing": missing})
+    with _naming_options("predict"):
+        found = assess_file(site, expression, samples, scale, at, assay=assay, sheet=sheet)
+    warned = found.results["warnings"].map(bool).sum()
+    counted = [f"{warned:,} of {len(found.results):,} samples have a warning in {out}."] if warned else []
+    _write(out, lambda: write_tsv(prediction_table(loaded, cohort, found), out), found.notes + counted)
+    print(f"The signature's verdict: {loaded.verdict}", file=sys.stderr)
 
 
 def adapt_file(
@@ -38,33 +49,43 @@ def adapt_file(
     case_share: float | None = None,
     scale: Scale | None = None,
     annotation: Path | None = None,
-    reference_genes: Sequence[str] = (),
+    reference_genes: Sequence[str] | None = None,
+    *,
+    hgnc: Path | None = None,
+    max_ct: float | None = None,
+    missing: list[str] | None = None,
+    assay: str | None = None,
+    sheet: str | None = None,
 ) -> None:
-    _refuse_overwriting(out, signature, reference, samples, annotation)
+    def read(spec: CohortSpec) -> RawCohort:
+        return read_expression_file(
+            reference, samples=samples, sheet=sheet, assay=assay, scale=scale, max_ct=spec.max_ct
+        )
+
+    _refuse_overwriting(out, signature, reference, samples, annotation, hgnc)
     fitted = Signature.load(signature)
-    has_cases = outcome_of(fitted.outcome).makes_calls
-    if case_share is not None and (samples or not has_cases or not 0 <= case_share <= 1):
-        raise InputError(
-            "--case-share is a share from 0 to 1, for a binary signature, in place of --samples."
+    with _naming_options("adapt"):
+        adapted, notes = adapt_to_site(
+            fitted,
+            read,
+            labelled=samples is not None,
+            case_share=case_share,
+            hgnc=hgnc,
+            scale=scale,
+            annotation=str(annotation) if annotation else None,
+            reference_genes=reference_genes,
+            max_ct=max_ct,
+            missing=missing,
         )
-    if has_cases and case_share is None and not samples:
-        raise InputError(
-            "Say how many of the reference samples are cases, or that would pass for a difference between "
-            "platforms: give their labels with --samples (controls alone will do), or --case-share."
-        )
-    cohort, outcomes, notes = read_reference(
-        fitted.outcome, reference, samples, scale, annotation, reference_genes
-    )
-    adapted = adapt(fitted, cohort, outcomes, case_share)
-    assert adapted.adapted
-    if adapted.adapted.left_out:
-        notes.append(
-            "Left out of the score, since the reference lacks them: "
-            f"{examples(adapted.adapted.left_out, 30)}."
-        )
-    if adapted.adapted.case_mix == "training":
-        notes.append("The reference set is taken to have the same mix of outcomes as the training people.")
     _write(out, lambda: adapted.save(out), notes)
+
+
+@contextmanager
+def _naming_options(command: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(with_options(error, command)) from error
 
 
 def _refuse_overwriting(out: Path, *inputs: Path | None) -> None:

@@ -1,0 +1,68 @@
+"""Adapting to a user's reference set, which `bloodsig adapt` and `Signature.adapt` share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from bloodsig.cohorts.cohort import RawCohort
+from bloodsig.errors import InputError, examples
+from bloodsig.ingest.clinical_columns import without_clinical_columns
+from bloodsig.ingest.reference_set import prepare_reference, reference_outcomes
+from bloodsig.ingest.samples.table import SampleTable
+from bloodsig.models.adaptation import AnySignature, adapt
+from bloodsig.outcomes import outcome_of
+from bloodsig.study import CohortSpec
+from bloodsig.study.loading import describe
+
+
+def adapt_to_site(
+    signature: AnySignature,
+    read: Callable[[CohortSpec], RawCohort],
+    *,
+    labelled: bool,
+    case_share: float | None,
+    hgnc: Path | None = None,
+    **keys: Any,
+) -> tuple[AnySignature, list[str]]:
+    """The site's signature, and notes. `keys` are those of a study's cohort, and say how to read the
+    reference set. `labelled` is whether the user gave it a sample table."""
+    outcome, has_cases = signature.outcome, outcome_of(signature.outcome).makes_calls
+    if case_share is not None and (labelled or not has_cases or not 0 <= case_share <= 1):
+        raise InputError(
+            "`case_share` is a share from 0 to 1, for a signature of cases and controls, and takes the place "
+            "of `samples`."
+        )
+    spec = _spec(keys, signature.reference_genes)
+    clinical = [outcome.column, outcome.event, *signature.covariate_columns]
+    raw = without_clinical_columns(read(spec), clinical, signature.needed, spec.scale)
+    labelled = labelled or (case_share is None and SampleTable(raw.samples).has(outcome.column))
+    if has_cases and case_share is None and not labelled:
+        raise InputError(
+            "Say how many of the reference samples are cases, or that would pass for a difference between "
+            "platforms. Give their labels as `samples` (controls alone will do), or give `case_share`."
+        )
+    reference, notes = prepare_reference(raw, spec, outcome, hgnc)
+    outcomes = reference_outcomes(reference) if labelled else None
+    adapted = adapt(signature, reference, outcomes, case_share)
+    assert adapted.adapted
+    if outcomes is not None:
+        notes.append(f"Adapted on the {len(outcomes):,} reference samples that have a {outcome.column}.")
+        if unused := len(reference.expression) - len(outcomes):
+            notes.append(f"Reference samples left out, for a blank or another {outcome.column}: {unused:,}.")
+    elif case_share is None:
+        notes.append("The reference set is taken to have the same mix of outcomes as the training people.")
+    if left_out := adapted.adapted.left_out:
+        notes.append(f"Left out of the score, since the reference set lacks them: {examples(left_out, 30)}.")
+    return adapted, notes
+
+
+def _spec(keys: dict[str, Any], reference_genes: list[str]) -> CohortSpec:
+    given = {key: value for key, value in keys.items() if value is not None}
+    if given.get("scale") == "ct":
+        given.setdefault("reference_genes", reference_genes)
+    try:
+        return CohortSpec(name="reference", expression="reference", **given)
+    except ValidationError as error:
+        raise InputError(describe(error).strip()) from error
