@@ -4,11 +4,25 @@ import numpy as np
 from scipy.special import logit
 
 from bloodsig.models.signature import Signature
-from bloodsig.models.signature_file import Feature
+from bloodsig.models.signature_file import Feature, Site
 from bloodsig.study import OutcomeSpec
 
 BINARY = OutcomeSpec(column="status", case=["PTB"], control=["LTBI"])
 BANDS = [{"name": "high", "at_most": -2}, {"name": "low", "at_least": 0}, {"name": "moderate"}]
+ORDERED = {
+    "outcome": OutcomeSpec(column="stage", order=["CTL", "MCI", "AD"]),
+    **{"intercept": 0, "baseline": {"cuts": [0, 2]}},
+}
+SURVIVAL = {
+    "outcome": OutcomeSpec(time="months", event="converted", horizon=12),
+    **{"intercept": 0, "baseline": {"times": [0, 12, 24], "hazard": [0, 0.2, 1], "tertiles": [-0.5, 0.5]}},
+}
+# Each 10 years past 60 add 1. A man adds 1, and a woman takes 1 away.
+AGE_AND_SEX = [
+    {"column": "age", "category": None, "coefficient": 1, "mean": 60, "sd": 10},
+    {"column": "sex", "category": "F", "coefficient": -0.5, "mean": 0.5, "sd": 0.5},
+    {"column": "sex", "category": "M", "coefficient": 0.5, "mean": 0.5, "sd": 0.5},
+]
 
 
 def make_signature(coefficients, **fields):
@@ -28,10 +42,21 @@ def make_signature(coefficients, **fields):
             "measured_features": 100,
         },
         **{"features": features, "intercept": -0.5, "batch_column": None, "batches": {}, "performance": []},
-        "residual_quantiles": None if outcome.kind == "binary" else (-2.0, 1.5),
+        "residual_quantiles": (-2.0, 1.5) if outcome.kind == "continuous" else None,
         **{"verdict": "It predicts better than chance.", "risk_bands": []},
     }
     return Signature(**defaults | fields)
+
+
+def of_several(signature):
+    """From two cohorts: east, at the signature's own level, and west, 2 log2 units higher."""
+    east = Site(**dict(signature))
+    higher = [
+        f.model_copy(update={key: getattr(f, key) + 2 for key in ("mean", "median", "low", "high")})
+        for f in east.features
+    ]
+    west = east.model_copy(update={"features": higher})
+    return signature.model_copy(update={"cohorts": {"east": east, "west": west}})
 
 
 def signature_of(cohort, coefficients, **fields):

@@ -1,8 +1,14 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+import requests
+from measurements import predicted
 from signatures import make_signature
 
+from bloodsig.app.new_samples import assess_file
+from bloodsig.app.uploads import uploaded_tables
 from bloodsig.errors import InputError
 from bloodsig.pipeline.scoring import predict_file as predict
 
@@ -94,3 +100,61 @@ def test_an_input_is_never_overwritten(run, tmp_path, out):
     with pytest.raises(InputError, match="one of the inputs"):
         run(LOG2.T, out=out)
     assert (tmp_path / "x.csv").read_text() == LOG2.T.to_csv()
+
+
+def test_blank_counts_are_never_scored_unwarned(run):
+    gaps = COUNTS.astype(float)
+    gaps.loc["d", "G99"] = np.nan
+    found = run(gaps.assign(G98=5e6).T, scale="counts")
+    assert list(found["warnings"].str.contains("Blank counts")) == [False, False, False, True]
+    with pytest.raises(InputError, match="Blank counts.*'d'"):
+        make_signature({"G1": 1.0}, scale="counts").predict(gaps.assign(G98=5e6))
+
+
+def test_a_missing_value_code_is_refused_unless_the_study_or_the_user_lists_it(tmp_path):
+    coded = LOG2.copy()
+    coded.loc["d", "G1"] = -9
+    unlisted, listed = make_signature({"G1": 1.0}), make_signature({"G1": 1.0}, missing=["-9"])
+    with pytest.raises(InputError, match="holds -9.*--missing"):
+        predicted(tmp_path, unlisted, coded)
+    for found in (
+        predicted(tmp_path, listed, coded),
+        predicted(tmp_path, unlisted, coded, missing=["-9"]),
+        listed.assess(coded).results,
+    ):
+        assert list(found["predicted"].isna()) == [False, False, False, True]
+
+
+@pytest.mark.parametrize(("data", "scale"), [(LOG2, "log2"), (COUNTS, "counts"), (30 - LOG2, "ct")])
+def test_clinical_columns_among_the_genes_change_nothing(run, capsys, data, scale):
+    fields = {"scale": scale}
+    data = data.assign(G1=data["G1"] - 8, G2=data["G2"] - 8) if scale == "ct" else data
+    clinical = data.assign(Age=[77, 88, 99, 45], **({} if scale == "counts" else {"platelets": 250}))
+    assert run(clinical, **fields)["predicted"].equals(run(data, **fields)["predicted"])
+    assert "Not read as expression values: 'Age'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("names", [["X101.A", "X102.A"], ["/bams/101-A.bam", "/bams/102-A.bam"]])
+def test_rewritten_sample_names_find_their_batch(run, tmp_path, names):
+    (tmp_path / "samples.csv").write_text("id,plate\n101-A,1\n102-A,1\n")
+    batches = {"1": {"scale": [1, 1], "shift": [0, 0.1]}}
+    table = run(LOG2[:2].set_axis(names).T, tmp_path / "samples.csv", batch_column="plate", batches=batches)
+    assert list(table["sample"]) == ["101-A", "102-A"] and table["warnings"].eq("").all()
+
+
+@pytest.mark.parametrize("name", ["expression_set.rds", "dge_list.rds", "ranged.rds", "cells.h5ad"])
+def test_a_container_brings_its_covariates_from_disk_or_from_a_form(tmp_path, name):
+    path = Path(__file__).parents[1] / "containers" / "data" / name
+    if name.endswith("h5ad"):
+        import anndata
+
+        people = pd.DataFrame({"age": [31.5]}, pd.Index(["101-A"], dtype=object))
+        genes = pd.DataFrame(index=pd.Index(["GBP5", "KLF2"], dtype=object))
+        anndata.AnnData(np.array([[11.0, 31]]), people, genes).write_h5ad(path := tmp_path / name)
+    gene = make_signature({"GBP5": 1.0}).features[0].model_copy(update={"mean": 11, "high": 15})
+    age = {"column": "age", "category": None, "coefficient": 1, "mean": 21.5, "sd": 10}
+    signature = make_signature({}, features=[gene], covariates=[age], intercept=0)
+    assert predicted(tmp_path, signature, path)["predicted"]["101-A"] == 1
+    form = requests.Request("POST", "http://127.0.0.1", files={"expression": path.read_bytes()}).prepare()
+    uploaded = uploaded_tables(form.headers["Content-Type"], form.body)
+    assert assess_file(signature, *uploaded, None).results["predicted"]["101-A"] == 1
