@@ -19,7 +19,7 @@ workflow BLOODSIG {
     outdir
 
     main:
-    tasks = STUDY(study_file, cache, shards).tasks
+    tasks = STUDY(study_file, cache, shards, outdir).tasks
 
     // Bad input stops the run here, and leaves earlier results as they were.
     cohorts = PREPARE(tasksOf(tasks, 'prepare')).cohort

@@ -50,6 +50,20 @@ def folderAt(name) {
     return stageable(path.toRealPath())
 }
 
+// The files that an earlier run put in a results folder.
+def publishedIn(outdir) {
+    def ledger = outdir.resolve('.bloodsig/published.json')
+    return ledger.exists() ? new groovy.json.JsonSlurper().parseText(ledger.text).keySet() : []
+}
+
+// An input that is not among the results that this run will replace.
+def notAResult(path, outdir) {
+    if (path.scheme == 'file' && publishedIn(outdir).any { name -> outdir.resolve(name) == path.toRealPath() }) {
+        error("The study reads ${path}, which this run would replace. Give another --outdir.")
+    }
+    return path
+}
+
 // A bucket has no lock and no renaming, so results go only to a new folder there and replace nothing.
 def unused(folder) {
     def taken = ['report.html', 'provenance.json', 'signature.json', 'signatures', 'tables', 'figures'].find { name ->
@@ -64,7 +78,6 @@ def unused(folder) {
 // Copies the files that PUBLISH wrote, with report.html last.
 def upload(published, remote) {
     unused(remote)
-    def ledger = new groovy.json.JsonSlurper().parseText(published.resolve('.bloodsig/published.json').text)
     def last = ['signature.json', 'provenance.json', 'report.html']
-    ledger.keySet().toSorted { name -> last.indexOf(name) }.each { name -> published.resolve(name).copyTo(remote.resolve(name)) }
+    publishedIn(published).toSorted { name -> last.indexOf(name) }.each { name -> published.resolve(name).copyTo(remote.resolve(name)) }
 }

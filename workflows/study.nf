@@ -1,4 +1,4 @@
-include { existing } from './paths'
+include { existing ; notAResult } from './paths'
 include { parse } from './tasks'
 include { FETCH } from '../modules/fetch'
 include { FINGERPRINT } from '../modules/fingerprint'
@@ -12,6 +12,7 @@ workflow STUDY {
     study_file // or false, for the simulated study
     cache
     shards // 0 leaves the count to the plan
+    outdir
 
     main:
     FINGERPRINT()
@@ -28,7 +29,9 @@ workflow STUDY {
         }
 
     // tuple(source, path). Nothing is downloaded until every file has been found.
-    found = sources.files.combine(study).map { source, yaml -> tuple(source, plainly { -> existing(source.name, yaml.parent) }) }
+    found = sources.files.combine(study).map { source, yaml ->
+        tuple(source, plainly { -> notAResult(existing(source.name, yaml.parent), outdir) })
+    }
     FETCH(sources.downloads.combine(RESOLVE.out.study).combine(found.count()).map { source, json, _count -> tuple(source, json) }, cache)
     located = found
         .mix(FETCH.out.place.map { source, place -> tuple(source, cache.resolve(place.trim())) })

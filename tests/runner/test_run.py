@@ -187,6 +187,21 @@ def test_someone_elses_report_is_refused_before_any_work(study, tmp_path):
     assert (done(mine), (mine / "report.html").read_text()) == (set(), "mine")
 
 
+def test_a_study_that_reads_the_results_that_it_would_replace_is_refused(study, out):
+    edit_study(study, lambda settings: settings.update(compare=["out/signature.json"]))
+    with pytest.raises(InputError, match=r"'out/signature\.json', which this run would replace"):
+        run_study(study, out, jobs=1)
+    assert "signature.json" in looks_finished(out)
+
+
+def test_a_bad_published_signature_is_refused_before_any_work(tmp_path):
+    study = write_study(tmp_path)
+    edit_study(study, lambda settings: settings.update(compare=[{"name": "stability", "up": ["G0"]}]))
+    with pytest.raises(InputError, match="'stability' is taken"):
+        run_study(study, tmp_path / "out", 1)
+    assert not (tmp_path / "out").exists()
+
+
 def test_a_second_run_on_one_outdir_is_refused(study, out):
     with Outdir(out).locked():
         status, output = attempt("bloodsig", "run", study, "--outdir", out)

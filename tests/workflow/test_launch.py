@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from pipeline import PATH, ROOT, attempt, succeed, trace, write_study
+from pipeline import PATH, ROOT, attempt, edit_study, succeed, trace, write_study
 
 from bloodsig import __version__
 from bloodsig.pipeline.outdir import Outdir
@@ -84,6 +84,16 @@ def test_a_missing_input_is_named(nextflow, tmp_path):
     (tmp_path / "first.tsv").unlink()
     status, output = attempt(*nextflow, "--study", study, cwd=tmp_path)
     assert (status, "Cannot find 'first.tsv'" in output) == (1, True), output
+
+
+def test_an_input_that_the_run_would_replace_is_refused(nextflow, tmp_path):
+    study = write_study(tmp_path)
+    (tmp_path / "earlier").mkdir()
+    (tmp_path / "earlier" / "signature.json").write_text('{"verdict": ""}')
+    Outdir(tmp_path / "results").publish(tmp_path / "earlier")
+    edit_study(study, lambda settings: settings.update(compare=["results/signature.json"]))
+    status, output = attempt(*nextflow, "--study", study, cwd=tmp_path)
+    assert (status, "which this run would replace" in output) == (1, True), output
 
 
 def test_an_outdir_that_bloodsig_run_is_using_is_refused(nextflow, tmp_path):

@@ -47,7 +47,7 @@ def vet(study: "Study", located: Mapping[str, Path]) -> None:
         from bloodsig.ingest.string_links import check_links
 
         check_links(located[study.string_links])
-    if study.compare_sources():
+    if study.compare:
         from bloodsig.analyses.published import read_published
 
         read_published(study, located)

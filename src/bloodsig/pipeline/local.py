@@ -44,6 +44,7 @@ def run_study(
     destination = Outdir(outdir)
     with destination.locked():
         destination.check()
+        destination.check_inputs(located)
         work = Workdir(workdir, located, jobs or cpu_count())
         with work.locked():
             for step in STEPS.values():

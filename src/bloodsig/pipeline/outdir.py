@@ -5,7 +5,7 @@ A ledger lists the files that bloodsig put there, with their checksums. No other
 
 import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from bloodsig.errors import InputError, examples
@@ -29,6 +29,14 @@ class Outdir(LockedFolder):
             raise InputError(
                 f"{self.path} holds {examples(foreign)}, which bloodsig did not write or which has been "
                 "edited. No such file is overwritten: move it away, or give another --outdir."
+            )
+
+    def check_inputs(self, located: Mapping[str, Path]) -> None:
+        """Refuse a study that reads one of the results that it would replace."""
+        ours = {self.path / name for name in self._published()}
+        if read := [name for name, path in located.items() if path.resolve() in ours]:
+            raise InputError(
+                f"The study reads {examples(read)}, which this run would replace. Give another --outdir."
             )
 
     def withdraw(self) -> None:
