@@ -52,6 +52,16 @@ class Upstream {
         return copy
     }
 
+    /** Copies a prepared cohort under another name, and returns the copy's id. */
+    static String twin(String cohort) {
+        def id = id('prepare', cohort)
+        def copy = new File(launch(), 'work/00/twin/prepare.twin')
+        copy.mkdirs()
+        find(id).listFiles().findAll { file -> file.isFile() }.each { file -> new File(copy, file.name).bytes = file.bytes }
+        new File(copy, 'cohort.json').bytes = changed("${id}/cohort.json") { info -> info.spec.name = 'twin' }.bytes
+        return copy.name
+    }
+
     /** The planted features, and their true coefficients. */
     static Map planted() {
         return Tables.read(find('simulated/truth/genes.tsv').path).collectEntries { gene -> [gene.feature, gene.coefficient] }
