@@ -3,7 +3,11 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from bloodsig.analyses.benchmark.design import make_design
+from bloodsig.analyses.benchmark.tables import result_tables
+from bloodsig.analyses.benchmark.units import list_units, run_unit
 from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.evaluation.model_list import panels
 from bloodsig.evaluation.planning import make_plan
@@ -13,8 +17,10 @@ from bloodsig.models.comparators import MEAN, ColumnsAlone, Mean
 from bloodsig.models.fold import COVARIATES, Samples
 from bloodsig.outcomes.labels import Labels
 from bloodsig.randomness import stream
-from bloodsig.study import Discovery
+from bloodsig.study import Benchmark, Discovery
+from calibration.running import held_out
 from calibration.worlds import World
+from tests.cohorts import make_cohort
 
 FRESH = 3000
 # The interval's method was settled on the first four.
@@ -49,12 +55,8 @@ def cross_validate(seed: int, world: str, **settings: Any) -> CrossValidated:
     plan = make_plan(CohortSet([drawn.draw(rng)]), Discovery(**settings), seed)
     problem, folds, fresh = plan.problem, plan.splits.observed, drawn.draw(rng, FRESH)
     models, outcome = [*panels(problem), Mean(MEAN), ColumnsAlone(COVARIATES)], problem.labels.outcome
-    predicted = {model.name: np.empty((*folds.shape, len(outcome.predicted_columns))) for model in models}
-    for repeat, number in np.ndindex(len(folds), plan.splits.count):
-        test = folds[repeat] == number
-        fold, held_out = problem.split(test, *Unit("held_out", 0, repeat + 1, number).identity)
-        for model in models:
-            predicted[model.name][repeat, test] = model.fit(fold).predict(held_out)
+    runs = [held_out(plan, models, repeat=repeat + 1) for repeat in range(len(folds))]
+    predicted = {model.name: np.array([run[model.name] for run in runs]) for model in models}
     whole = problem.all_rows(*Unit("all_rows", 0, 1, ALL_ROWS).identity)
     new = Samples(fresh.expression.to_numpy(), None, {COVARIATES: fresh.samples.to_numpy()})
     metric, y = outcome.metric(outcome.primary), outcome.values(fresh.design)
@@ -92,3 +94,27 @@ def coverage(seed: int, world: str, **settings: Any) -> dict[str, float]:
         if count < len(run.folds)
     }
     return judge(run, seed, len(run.folds)) | fewer
+
+
+def benchmark(seed: int) -> dict[str, float]:
+    """In two cohorts of noise, every arm's true AUROC is 0.5, and every difference is 0."""
+    rng = stream(seed, "benchmark noise")
+    cohorts = CohortSet([make_cohort(rng.normal(8, 1, (50, 100)), np.arange(50) % 2, name) for name in "ab"])
+    settings = Benchmark(
+        cohorts=["a", "b"],
+        feature_modes=["de_ttest"],
+        sizes=[20],
+        families=[],
+        permutations=0,
+        stability_permutations=0,
+    )
+    design = make_design(settings, seed, cohorts, [])
+    units = [unit for unit in list_units(design) if unit.comparison == 0]
+    tables = result_tables(design, {"arms": pd.concat(run_unit(design, unit, cohorts) for unit in units)})
+    arms, differences = tables["benchmark"].set_index("arm"), tables["benchmark_differences"]
+    covers = (arms["low"] <= 0.5) & (arms["high"] >= 0.5)
+    return {
+        "covers": covers.mean(),
+        "target_only_covers": covers["target_only"],
+        "difference_covers": ((differences["low"] <= 0) & (differences["high"] >= 0)).mean(),
+    }

@@ -3,68 +3,52 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from bloodsig import StabilitySelector
 from bloodsig.analyses.biomarkers import out_of_fold_composite, variance_factor
-from bloodsig.analyses.cell_models import composition_tables
-from bloodsig.models.cell_scores import find_markers
 from bloodsig.analyses.statistics import correlate
-from bloodsig.cohorts.cohort import Cohort
-from bloodsig.evaluation import permutation
-from bloodsig.evaluation.evidence import Evidence
-from bloodsig.evaluation.final import residual_quantiles
-from bloodsig.evaluation.nested import fit_final, run_units
-from bloodsig.evaluation.problem import Problem
-from bloodsig.evaluation.scoring import CORRECTED
-from bloodsig.evaluation.summary import summary_tables
-from bloodsig.evaluation.units import ALL_ROWS, KEYS, list_units
-from bloodsig.evaluation.verdict import verdict
-from bloodsig.outcomes.metrics import ALPHA, score
+from bloodsig.outcomes import outcome_of
+from bloodsig.outcomes.metrics import ALPHA, R2
 from bloodsig.randomness import stream
-from bloodsig.study import Discovery
 from calibration import worlds
+from calibration.running import analyse, rejects, says_yes
+from tests.cohorts import make_cohort
+from tests.discovery import answers, lead_of
 
 FRESH = 2000
 
 
-def analyse(cohort: Cohort, seed: int, **settings: Any) -> Evidence:
-    """Run a study's units, but not the permuted selections on all rows, which no trial needs."""
-    problem = Problem.of(cohort, Discovery(**{"learning_curve": False, "permutations": 0} | settings), seed)
-    folds = np.array([problem.draw_folds(0, repeat + 1) for repeat in range(problem.settings.rounds)])
-    units = list_units(problem).query(f"draw == 0 or fold != {ALL_ROWS}")[KEYS]
-    return Evidence(problem, folds, **run_units(problem, folds, list(units.itertuples(False, None))).tables())
-
-
 def chance(seed: int, kind: str, **settings: Any) -> dict[str, float]:
     """Does the permutation test reject on noise?"""
-    cohort = worlds.noise(stream(seed, "chance", kind), 40, 300, kind)
-    tests = permutation.tests(
-        permutation.statistics(analyse(cohort, seed, folds=3, repeats=1, permutations=19, **settings))
-    )
-    return {"rejected": tests["p_adjusted"].min() <= ALPHA}
+    return {
+        "rejected": rejects(worlds.noise(stream(seed, "chance", kind), 40, 300, kind), seed=seed, **settings)
+    }
 
 
 def optimism(seed: int, n: int, p: int) -> dict[str, float]:
     """Both estimates of the Markov-blanket consensus, on noise."""
-    evidence = analyse(
-        worlds.noise(stream(seed, "optimism"), n, p), seed, repeats=1, selectors="markov_blanket"
+    results = analyse(
+        worlds.noise(stream(seed, "optimism"), n, p),
+        seed=seed,
+        folds=5,
+        repeats=1,
+        selectors="markov_blanket",
     )
-    return {
-        name: score("r2", evidence.problem.labels.y, evidence.observed("markov_blanket", on_all=on_all)[0])
-        for name, on_all in (("nested", False), ("selected_on_all", True))
-    }
+    scores = (
+        results["performance"].query("model == 'markov_blanket' and metric == 'r2'").set_index("estimate")
+    )
+    return scores["value"][["nested", "selected_on_all"]].to_dict()
 
 
-def recovery(seed: int, blocks: bool) -> dict[str, float]:
+def recovery(seed: int, blocks: bool, n: int = 200, p: int = 5000) -> dict[str, float]:
     """What stability selection finds of six planted genes."""
-    cohort = worlds.planted(stream(seed, "recovery"), 200, 5000, 0.7, blocks)
+    cohort = worlds.planted(stream(seed, "recovery"), n, p, 0.7, blocks)
     selector = StabilitySelector(random_state=seed).fit(
         cohort.expression.to_numpy(), cohort.design["outcome"]
     )
     picked = selector.get_support(indices=True)
     false = picked >= worlds.PLANTED
-    unrelated = picked % (5000 // worlds.BLOCK) >= worlds.PLANTED if blocks else false
+    unrelated = picked % (p // worlds.BLOCK) >= worlds.PLANTED if blocks else false
     return {
         "found": (~false).sum(),
         "false_picks": false.sum(),
@@ -74,66 +58,62 @@ def recovery(seed: int, blocks: bool) -> dict[str, float]:
     }
 
 
-def noise_panel(seed: int) -> dict[str, float]:
-    """What stability selection makes of a cohort in which every pick is false."""
-    cohort = worlds.noise(stream(seed, "noise panel"), 200, 5000)
-    selector = StabilitySelector(random_state=seed).fit(
-        cohort.expression.to_numpy(), cohort.design["outcome"]
-    )
-    return {"false_picks": selector.support_.sum(), "estimated_share": selector.false_discovery_}
-
-
-def honesty(seed: int, n: int, p: int, r2: float, blocks: bool = False, **settings: Any) -> dict[str, float]:
-    """The lead's estimates and intervals, against its locked model on fresh people."""
+def honesty(seed: int, n: int, p: int, r2: float, **settings: Any) -> dict[str, float]:
+    """The lead's estimate and prediction interval, against its signature on fresh people."""
     rng = stream(seed, "honesty")
-    cohort, fresh = worlds.planted(rng, n, p, r2, blocks), worlds.planted(rng, FRESH, p, r2, blocks)
-    evidence = analyse(cohort, seed, **settings)
-    tables, problem = summary_tables(evidence, cohort), evidence.problem
-    lead = tables["selectors"].query("lead")["model"].item()
-    scores = tables["performance"].query(f"model == '{lead}' and metric == 'r2'").set_index("estimate")
-    columns, y = evidence.panel(lead), fresh.design["outcome"].to_numpy()
-    predicted = fit_final(problem, problem.x[:, columns], lead).predict(
-        fresh.expression.to_numpy()[:, columns]
-    )
-    truth, nested = score("r2", y, predicted), scores.loc["nested"]
-    low, high = residual_quantiles(problem.labels.y - evidence.observed(lead))
+    cohort, fresh = worlds.planted(rng, n, p, r2), worlds.planted(rng, FRESH, p, r2)
+    lead, y = lead_of(analyse(cohort, seed=seed, **settings)), fresh.design["outcome"]
+    found = lead.assess(fresh.expression[lead.panel.index]).results
+    nested = next(row.value for row in lead.performance if (row.estimate, row.metric) == ("nested", "r2"))
     return {
-        "fresh": truth,
-        "nested": nested["value"],
-        "corrected": scores["value"].get(CORRECTED, nested["value"]),
-        "selected_on_all": scores.loc["selected_on_all", "value"],
-        "gap": nested["value"] - truth,
-        "interval_covers": nested["low"] <= truth <= nested["high"],
-        "interval_too_high": truth < nested["low"],
-        "prediction_coverage": np.mean((low <= y - predicted) & (y - predicted <= high)),
+        "gap": nested - R2.score(y.to_numpy(), found["predicted"].to_numpy()),
+        "prediction_coverage": y.between(found["low"], found["high"]).mean(),
     }
 
 
 def composition(seed: int, driver: str, **settings: Any) -> dict[str, float]:
     """What the verdict says of cell mix."""
     cohort = worlds.blood(stream(seed, "composition"), 150, 500, driver)
-    evidence = analyse(cohort, seed, **settings)
-    tables = summary_tables(evidence, cohort)
-    markers = find_markers(cohort.features, np.ones(len(cohort.features), bool))
-    for name, table in composition_tables(
-        evidence, cohort, markers, np.ones(len(cohort.design), bool)
-    ).items():
-        tables[name] = pd.concat([tables.get(name), table])
-    lead = tables["selectors"].query("lead")["model"].item()
-    answer = verdict(tables, evidence.problem.settings, False, lead)["answer"].iloc[-1]
+    answer = answers(analyse(cohort, seed=seed, **settings))["answer"]["Independent of cell mix?"]
     return {"compositional": answer == "no", "independent": answer == "yes"}
+
+
+def noise_gain(seed: int) -> dict[str, float]:
+    """What a panel of noise genes adds to measured cell counts, which explain nothing or a third."""
+    rng, kind = stream(seed, "noise gain"), ("continuous", "binary")[seed % 2]
+    counts, explained = rng.normal(size=(60, 6)), seed // 2 % 2 / 3
+    y, _, _ = worlds.observe(
+        rng, explained**0.5 * counts[:, 0] + rng.normal(0, (1 - explained) ** 0.5, 60), kind
+    )
+    samples = {f"type {number}": column for number, column in enumerate(counts.T)}
+    cohort = make_cohort(rng.normal(8, 1, (60, 90)), y, samples=samples, cell_counts=list(samples))
+    gains = analyse(cohort, seed=seed, selectors="stability", folds=5, repeats=1)["comparisons"]
+    gain = gains.query("model == 'stability+cells' and baseline == 'cells'")["difference"].iloc[0]
+    return {"gain": gain, f"gain_{kind}": gain}
+
+
+def adjusted(seed: int, planted: bool) -> dict[str, float]:
+    """The outcome follows age and sex, as a fifth of the genes do; and one more gene, if it is `planted`."""
+    rng, kind = stream(seed, "adjusted"), ("continuous", "binary")[seed % 2]
+    x, age, sex = rng.normal(8, 1, (100, 90)), rng.normal(size=100), rng.integers(2, size=100)
+    x[:, 1:19] += np.repeat(np.c_[age, 3 * sex], 9, axis=1)
+    latent = 0.5 * age + sex - 0.5 + 0.9 * planted * (x[:, 0] - 8) + rng.normal(0, 0.7, 100)
+    samples = {"age": age, "sex": np.array(["F", "M"])[sex]}
+    cohort = make_cohort(x, worlds.observe(rng, latent, kind)[0], samples=samples)
+    if not planted:
+        return {"yes": says_yes(cohort, seed=seed, adjust_for=["age", "sex"])}
+    results = analyse(cohort, seed=seed, adjust_for=["age", "sex"], folds=3, repeats=1)
+    return {"found": lead_of(results).panel["coefficient"].abs().sort_values().index[-1:].tolist() == ["G0"]}
 
 
 def concordance(seed: int, kind: str, **settings: Any) -> dict[str, float]:
     """How often the composite of noise genes is significant against a marker that follows the outcome."""
     rng = stream(seed, "concordance", kind)
     cohort = worlds.noise(rng, 60, 200, kind)
-    evidence, y = analyse(cohort, seed, **settings), cohort.design["outcome"]
-    tables = summary_tables(evidence, cohort)
-    lead = tables["selectors"].query("lead")["model"].item()
-    nested = tables["predictions"].query("estimate == 'nested'")
+    results, y = analyse(cohort, seed=seed, **settings), cohort.design["outcome"]
+    lead, nested = lead_of(results).model, results["predictions"].query("estimate == 'nested'")
     plain = nested[nested["model"] == lead].groupby("sample")["predicted"].mean()
-    composite, found = out_of_fold_composite(nested, lead, cohort.binary), {}
+    composite, found = out_of_fold_composite(nested, lead, outcome_of(cohort.info.outcome)), {}
     for r in (0.3, 0.9):
         markers = [r * y / y.std() + np.sqrt(1 - r**2) * rng.normal(size=len(y)) for _ in range(10)]
         tests = {
@@ -142,6 +122,6 @@ def concordance(seed: int, kind: str, **settings: Any) -> dict[str, float]:
                 correlate(composite, m, ranks=True, inflation=variance_factor(m, y)) for m in markers
             ],
         }
-        for name, results in tests.items():
-            found[f"{name}_{100 * r:.0f}"] = np.mean([result.p_value < ALPHA for result in results])
+        for name, tested in tests.items():
+            found[f"{name}_{100 * r:.0f}"] = np.mean([result.p_value < ALPHA for result in tested])
     return found

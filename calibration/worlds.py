@@ -1,13 +1,12 @@
 """Simulated cohorts whose truth is known."""
 
-from importlib.resources import files
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort
-from bloodsig.models.cell_scores import NOT_IN_BLOOD
+from bloodsig.models.cell_scores import NOT_IN_BLOOD, marker_table
 from bloodsig.study import OutcomeSpec
 from tests.cohorts import make_cohort
 
@@ -21,6 +20,9 @@ def noise(rng: np.random.Generator, n: int, p: int, kind: str = "continuous") ->
     x, y = rng.normal(8, 1, (n, p)), rng.normal(size=n)
     if kind == "binary":
         return make_cohort(x, rng.permutation(np.arange(n) < 0.4 * n))
+    if kind in ("survival", "ordered"):  # censoring follows the first gene
+        y, design, outcome = observe(rng, y, kind, x[:, 0] - 8)
+        return make_cohort(x, y, design=design, outcome=outcome)
     if kind == "repeated":
         person = np.repeat(np.arange(n), np.resize([2, 1, 2, 3], n))[:n]
         x, y = x[person] + rng.normal(0, 0.5, (n, p)), y[person] + rng.normal(0, 0.3, n)
@@ -48,7 +50,7 @@ def planted(rng: np.random.Generator, n: int, p: int, r2: float, blocks: bool = 
 def blood(rng: np.random.Generator, n: int, p: int, driver: str) -> Cohort:
     """Markers, and half of the other genes, follow the mix of cells. The outcome (R2 0.6) follows
     `driver`: two cell types' abundance, or the part of three genes that cell mix does not explain."""
-    markers = pd.read_csv(str(files("bloodsig.models") / "mcp_counter.tsv"), sep="\t").dropna(subset="symbol")
+    markers = marker_table().dropna(subset="symbol")
     markers = markers[~markers["population"].isin(NOT_IN_BLOOD)]
     kind, populations = pd.factorize(markers["population"])
     mix, own = rng.normal(size=(n, len(populations))), rng.normal(0, 0.5, (n, p))

@@ -6,6 +6,9 @@ import numpy as np
 from cohorts import make_cohort
 from discovery import study_of
 
+from bloodsig.analyses.cohort import assess_cohort
+from bloodsig.cohorts.cohort_set import CohortSet
+from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.study import OutcomeSpec
 
 MMSE = OutcomeSpec(column="MMSE_change")

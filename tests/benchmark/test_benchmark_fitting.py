@@ -22,17 +22,19 @@ from bloodsig.analyses.benchmark.models import predict
 from bloodsig.analyses.benchmark.nulls import null_scores, permuted_labels
 from bloodsig.analyses.benchmark.ranking import Ranker
 from bloodsig.analyses.benchmark.refitting import refit_scores
-from bloodsig.analyses.benchmark.scoring import auroc_draws, score_splits
-from bloodsig.analyses.benchmark.split_data import make_fold
+from bloodsig.analyses.benchmark.scoring import _by_split, _scorer, score_splits
+from bloodsig.analyses.benchmark.split_data import split_data
+from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.evaluation.bootstrap import draw_weights
+from bloodsig.outcomes.metrics import AUROC
 from bloodsig.randomness import stream
 
 
 def first_fold(**shape):
     cohorts = [cohort(name, **shape) for name in "ab"]
-    design = make_design(settings_for(cohorts), 1, cohorts, {}, [])
+    design = make_design(settings_for(cohorts), 1, CohortSet(cohorts), [])
     comparison = design.comparisons[0]
-    return design, make_fold(comparison, comparison.splits[0], {c.name: c for c in cohorts})
+    return design, split_data(comparison, comparison.splits[0], {c.name: c for c in cohorts})
 
 
 @given(st.integers(0, 10_000), st.sampled_from([0, 0.1]))
@@ -88,7 +90,7 @@ def test_a_null_draw_is_target_only_under_other_labels(reselect):
 @pytest.mark.parametrize("protocol", ["default", "paper"])
 def test_a_permutation_depends_on_its_number_alone(protocol):
     cohorts = [cohort("a"), cohort("b", design={"batch": list("xy") * 20})]
-    design = make_design(settings_for(cohorts, protocol=protocol), 1, cohorts, {}, [])
+    design = make_design(settings_for(cohorts, protocol=protocol), 1, CohortSet(cohorts), [])
     train = design.comparisons[0].splits[0].train
     whole = permuted_labels(design, cohorts[1], train, "null", range(10))
     np.testing.assert_array_equal(whole[6:], permuted_labels(design, cohorts[1], train, "null", range(6, 10)))
@@ -149,9 +151,10 @@ def test_one_draw_of_people_serves_every_split():
     people = np.concatenate([rng.permutation(40)[:25].repeat(2) for _ in range(3)])
     model = pd.DataFrame({"target": "b", "split": np.arange(3).repeat(50), "person": people})
     model = model.assign(observed=people % 2, score=rng.normal(size=150) + people % 2)
-    seen = np.unique(people)
+    model = model.assign(design="pair", sample=[f"{person}-{row % 2}" for row, person in enumerate(people)])
+    seen, scorer = np.unique(people), _scorer(model, first_fold()[0])
     counts = draw_weights(seen, seen % 2, stream(1, "benchmark", "bootstrap", "b"))
-    for count, ours in zip(counts[:5], auroc_draws(model, False, 1), strict=False):
+    for count, ours in zip(counts[:5], scorer.draws(_by_split(model, False), AUROC)[1:], strict=False):
         drawn = model.loc[model.index.repeat(count[np.searchsorted(seen, people)].astype(int))]
         each = [roc_auc_score(split["observed"], split["score"]) for _, split in drawn.groupby("split")]
         assert ours == pytest.approx(np.mean(each))

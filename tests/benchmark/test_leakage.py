@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 from benchmarking import cohort, run_steps, settings_for
 from hypothesis import given
@@ -11,6 +10,7 @@ from bloodsig.analyses.benchmark.arms import SENSITIVITY_ONLY
 from bloodsig.analyses.benchmark.design import make_design
 from bloodsig.analyses.benchmark.people import split_people
 from bloodsig.analyses.benchmark.units import Unit, run_unit
+from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.errors import InputError
 
 GENES = [f"G{j}" for j in range(0, 60, 2)]
@@ -30,7 +30,7 @@ class Experiment:
         settings = settings_for(
             cohorts, protocol=protocol, leave_one_cohort_out=True, families=["linear_svm"]
         )
-        self.design = make_design(settings, 1, cohorts, {}, GENES)
+        self.design = make_design(settings, 1, CohortSet(cohorts), GENES)
         self.cohorts, self.unit = {c.name: c for c in cohorts}, Unit(kind, comparison)
         self.target = self.cohorts[self.design.comparisons[comparison].target]
         self.split = self.design.comparisons[comparison].splits[0]
@@ -104,8 +104,9 @@ def test_people_in_both_cohorts_leave_the_source(tmp_path):
 
 def test_two_samples_linked_through_another_cohort_share_a_side():
     cohorts = [cohort("a"), cohort("b")]
-    shared = {("a", "b"): pd.DataFrame({"sample_a": "a0000", "sample_b": ["b0001", "b0002"]})}
-    design = make_design(settings_for(cohorts, splits=20), 1, cohorts, shared, [])
+    cohorts[1].design.loc["b0001", "subject"] = "a0000"
+    cohorts[1].expression.loc["b0002"] = cohorts[0].expression.loc["a0000"]
+    design = make_design(settings_for(cohorts, splits=20), 1, CohortSet(cohorts), [])
     sides = {("b0001" in s.test, "b0002" in s.test) for s in design.comparisons[0].splits}
     assert sides == {(True, True), (False, False)}
 

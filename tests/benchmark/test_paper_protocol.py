@@ -11,6 +11,7 @@ from statsmodels.stats.multitest import multipletests
 from benchmarks import cross_cohort
 from bloodsig.analyses.benchmark.design import make_design
 from bloodsig.analyses.benchmark.tables import result_tables
+from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.study import Benchmark
 
 KEYS = cross_cohort.KEYS
@@ -34,9 +35,9 @@ def design(shared):
         table = pd.read_csv(shared / "addneuromed" / f"{name}_samples.tsv", sep="\t", index_col=0)
         status = table["status"][table["status"].isin(["AD", "CTL"])]
         cohort = make_cohort(np.zeros((len(status), 20)), status.eq("AD"), name)
-        cohort.design.index = status.index
+        cohort.design.index = cohort.expression.index = status.index
         cohorts.append(cohort)
-    return make_design(Benchmark(cohorts=SERIES, protocol="paper"), 42, cohorts, {}, [])
+    return make_design(Benchmark(cohorts=SERIES, protocol="paper"), 42, CohortSet(cohorts), [])
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from cohorts import make_cohort
 
 from bloodsig.analyses.benchmark.shared_features import (
     listed_features,
-    meeting_level,
+    matching_level,
     on_features,
     shared_features,
 )
@@ -35,19 +35,19 @@ def measured(base, **info):
 )
 def test_other_platforms_or_scales_meet_by_gene(info, changes, level):
     cohorts = [measured(cohort("a"), platform="GPL1"), measured(cohort("b"), **info)]
-    assert meeting_level(settings_for(cohorts, **changes), cohorts) == level
+    assert matching_level(settings_for(cohorts, **changes), cohorts) == level
 
 
 def test_row_numbers_that_mean_other_genes_are_not_shared_ids():
     genes = [f"G{j}" for j in range(60)]
     a, b, c = (cohort("x", features=NUMBERS, symbols=symbols) for symbols in (genes, genes, genes[::-1]))
     settings = settings_for([a, b])
-    assert (meeting_level(settings, [a, b]), meeting_level(settings, [a, c])) == ("id", "gene")
+    assert (matching_level(settings, [a, b]), matching_level(settings, [a, c])) == ("id", "gene")
 
 
 def test_unannotated_platforms_are_told_to_add_an_annotation():
     cohorts = [measured(cohort(name, features=NUMBERS), platform=name) for name in "ab"]
-    level = meeting_level(settings_for(cohorts, protocol="paper"), cohorts)
+    level = matching_level(settings_for(cohorts, protocol="paper"), cohorts)
     with pytest.raises(InputError, match=r"a has '0', '1', '2' and 57 more.*`annotation`"):
         shared_features(cohorts, level)
 

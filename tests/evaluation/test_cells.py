@@ -47,9 +47,9 @@ def test_a_gene_counts_once_however_many_probes_it_has_and_thin_scores_are_withh
 
 
 @pytest.mark.parametrize(("driver", "answer"), [("cells", "no"), ("genes", "yes")])
-def test_the_verdict_tells_cell_mix_from_transcription(tmp_path, driver, answer):
+def test_the_verdict_tells_cell_mix_from_transcription(driver, answer):
     cohort = worlds.blood(np.random.default_rng(0), 150, 300, driver)
-    _, tables = discover(cohort, tmp_path, **QUICK)
+    tables = discover(cohort, **QUICK)
     assert tables["verdict"]["answer"].iloc[-1] == answer
     scores = tables["cell_scores"].query("population == 'T cells'")["score"]
     found = tables["cell_correlations"].query("variable == 'outcome' and population == 'T cells'")
@@ -57,7 +57,7 @@ def test_the_verdict_tells_cell_mix_from_transcription(tmp_path, driver, answer)
     assert set(tables["cell_retention"]["feature"]) == set(tables["panel"]["feature"])
 
 
-def test_measured_counts_stand_in_for_markers_and_without_either_the_step_says_why(tmp_path):
+def test_measured_counts_stand_in_for_markers_and_without_either_the_step_says_why():
     rng = np.random.default_rng(0)
     share = rng.random(80)
     x, y = (
@@ -65,7 +65,7 @@ def test_measured_counts_stand_in_for_markers_and_without_either_the_step_says_w
         share + rng.normal(0, 0.1, 80),
     )
     counted = make_cohort(x, y, samples={"neutrophils": share}, cell_counts=["neutrophils"])
-    assert discover(counted, tmp_path / "a", **QUICK)[1]["verdict"]["answer"].iloc[-1] == "no"
-    _, tables = discover(make_cohort(x, y), tmp_path / "b", **QUICK)
+    assert discover(counted, **QUICK)["verdict"]["answer"].iloc[-1] == "no"
+    tables = discover(make_cohort(x, y), **QUICK)
     assert tables["notes"].query("step == 'cells'")["level"].item() == "not_run"
     assert tables["cell_scores"].empty

@@ -3,12 +3,9 @@
 import numpy as np
 import pytest
 from cohorts import make_cohort
-from discovery import discover
+from discovery import discover, plan_of
 from scipy.stats import spearmanr
 from sklearn.metrics import r2_score
-
-from bloodsig.pipeline.steps.plan import foreseen_warnings
-from bloodsig.study import Discovery
 
 QUICK = {"selectors": "forward", "repeats": 1, "permutations": 0, "learning_curve": False}
 QUESTIONS = {"covariates": "Better than the covariates?", "cells": "Independent of cell mix?"}
@@ -27,23 +24,23 @@ def cohort_caused_by_one_column(gaps, binary=False):
 
 
 @pytest.fixture(scope="module")
-def half_missing(tmp_path_factory):
+def half_missing():
     cohort = cohort_caused_by_one_column(60)
-    return cohort, discover(cohort, tmp_path_factory.mktemp("gaps"), **QUICK)[1]
+    return cohort, discover(cohort, **QUICK)
 
 
-@pytest.mark.parametrize("rival", QUESTIONS)
-def test_the_sole_cause_wins_among_the_samples_that_have_it(half_missing, rival):
+@pytest.mark.parametrize("other", QUESTIONS)
+def test_the_sole_cause_wins_among_the_samples_that_have_it(half_missing, other):
     cohort, tables = half_missing
     known = tables["predictions"].query("estimate == 'nested'").join(cohort.samples, on="sample").dropna()
     r2 = {model: r2_score(rows["observed"], rows["predicted"]) for model, rows in known.groupby("model")}
-    score = tables["performance"].query(f"model == '{rival}' and metric == 'r2'")
-    gain = tables["comparisons"].query(f"model == 'forward' and baseline == '{rival}' and metric == 'r2'")
-    answer = tables["verdict"].set_index("question").loc[QUESTIONS[rival]]
+    score = tables["performance"].query(f"model == '{other}' and metric == 'r2'")
+    gain = tables["comparisons"].query(f"model == 'forward' and baseline == '{other}' and metric == 'r2'")
+    answer = tables["verdict"].set_index("question").loc[QUESTIONS[other]]
 
-    assert score["value"].item() == pytest.approx(r2[rival])
-    assert gain["difference"].item() == pytest.approx(r2["forward"] - r2[rival])
-    assert score["n"].item() == gain["n"].item() == (tables["predictions"]["model"] == rival).sum() == 60
+    assert score["value"].item() == pytest.approx(r2[other])
+    assert gain["difference"].item() == pytest.approx(r2["forward"] - r2[other])
+    assert score["n"].item() == gain["n"].item() == (tables["predictions"]["model"] == other).sum() == 60
     assert answer["answer"] == "no"
     assert "60 of 120 samples" in answer["detail"]
 
@@ -57,10 +54,10 @@ def test_the_panel_keeps_every_sample_and_correlations_take_only_measured_counts
 
 
 @pytest.mark.parametrize("binary", [False, True])
-def test_too_few_complete_samples_give_no_comparison_and_check_foresees_it(tmp_path, binary):
+def test_too_few_complete_samples_give_no_comparison_and_check_foresees_it(binary):
     cohort = cohort_caused_by_one_column(110, binary)
-    _, tables = discover(cohort, tmp_path, **QUICK)
-    foreseen = foreseen_warnings(Discovery(), cohort)
+    tables = discover(cohort, **QUICK)
+    foreseen = plan_of(cohort).warnings
     assert set(tables["verdict"].set_index("question")["answer"][list(QUESTIONS.values())]) == {"not tested"}
     assert not set(tables["performance"]["model"]) & set(QUESTIONS)
     assert len(foreseen) == 2

@@ -5,64 +5,105 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from cohorts import make_cohort
+from discovery import plan_of
 
-from bloodsig.evaluation.nested import run_units
+from bloodsig.evaluation.model_list import all_models
 from bloodsig.evaluation.problem import Problem
+from bloodsig.models.cell_scores import marker_table
 from bloodsig.study import Discovery
+from calibration.worlds import observe
+
+SELECTORS = ["markov_blanket", "stability", "forward", "ranked"]
 
 
-def awkward_problem(binary):
-    rng = np.random.default_rng(0)
-    x, plate = rng.normal(8, 1, (60, 80)), np.resize(["a", "b", "c"], 60)
-    y = x[:, 0] - x[:, 1] + rng.normal(0, 0.5, 60)
-    x[rng.random(x.shape) < 0.03] = np.nan
-    age = np.where(rng.random(60) < 0.2, np.nan, y + rng.normal(size=60))
-    cohort = make_cohort(
+def awkward_cohort(kind, name="c", seed=0):
+    rng = np.random.default_rng(seed)
+    x, plate = rng.normal(8, 1, (60, 120)), np.resize(["a", "b", "c"], 60)
+    latent = (x[:, 0] - x[:, 1] + rng.normal(0, 0.5, 60)) / 1.5
+    x[rng.random(x.shape) < 0.003] = np.nan
+    age = np.where(rng.random(60) < 0.2, np.nan, latent + rng.normal(size=60))
+    y, design, outcome = observe(rng, latent, kind)
+    markers = marker_table()["symbol"].dropna().tolist()[:30]
+    return make_cohort(
         x,
-        y > 0 if binary else y,
-        samples={"age": age, "sex": rng.choice(["F", "M"], 60)},
-        design={"batch": plate, "subject": [f"p{row // 2}" for row in range(60)]},
+        y,
+        name,
+        symbols=[*(f"G{j}" for j in range(90)), *markers],
+        samples={"age": age, "sex": rng.choice(["F", "M"], 60), "score": rng.normal(size=60)},
+        design=design | {"batch": plate, "subject": [f"{name}{row // 2}" for row in range(60)]},
+        outcome=outcome,
         covariates=["age", "sex"],
     )
-    return Problem.of(cohort, Discovery(selectors=["markov_blanket", "stability", "forward"]), 0)
 
 
-@pytest.mark.parametrize("binary", [False, True])
-@pytest.mark.parametrize("quarters", [4, 2])
-def test_changing_held_out_rows_moves_no_panel_and_no_other_prediction(binary, quarters):
-    problem = awkward_problem(binary)
-    folds = problem.draw_folds(0, 1)[None]
-    witness, *changed = np.flatnonzero(folds[0] == 0)
-    x, y, covariates = problem.x.copy(), problem.labels.y.copy(), problem.covariates.copy()
-    x[changed] = np.random.default_rng(1).normal(20, 5, (len(changed), x.shape[1]))
-    y[[witness, *changed]] = 1 - y[[witness, *changed]]
-    covariates.iloc[changed] = [1000.0, "X"]
-    other = replace(problem, x=x, labels=replace(problem.labels, y=y), covariates=covariates)
+def learnt(cohorts, test, ranks, **settings):
+    """Each model's predictions for the held-out rows, and each selector's panel."""
+    problem = plan_of(*cohorts, selectors=SELECTORS, screen=30, **settings).problem
+    fold, held_out = problem.split(test, 0, ranks=ranks)
+    predicted = {model.name: model.fit(fold).predict(held_out) for model in all_models(problem)}
+    return predicted, {
+        name: (list(found.columns), found.statistics) for name, found in fold.selections.items()
+    }
 
-    before, after = (run_units(p, folds, [(0, 1, 0, quarters)]) for p in (problem, other))
 
-    for (_, _, a), (_, _, b) in zip(before.selections, after.selections, strict=True):
-        assert np.array_equal(a.columns, b.columns)
-        assert a.statistics == b.statistics
-    assert len(before.predictions) == (9 if quarters == 4 else 3)
-    pairs = [(a[3], b[3]) for a, b in zip(before.predictions, after.predictions, strict=True)]
-    assert all(a[0] == pytest.approx(b[0], abs=1e-12) for a, b in pairs)
-    assert any(not np.allclose(a[1:], b[1:]) for a, b in pairs)
+@pytest.mark.parametrize(
+    ("kind", "ranks", "adjust_for"),
+    [("continuous", False, []), ("binary", True, []), ("ordered", False, []), ("survival", False, ["score"])],
+)
+def test_changing_held_out_rows_moves_no_panel_and_no_other_prediction(kind, ranks, adjust_for):
+    cohort, test = awkward_cohort(kind), np.arange(60) >= 48
+    x, samples, design = cohort.expression.copy(), cohort.samples.copy(), cohort.design.copy()
+    x.iloc[49:] = np.random.default_rng(1).normal(20, 5, (11, 120)).astype(np.float32)
+    samples.iloc[49:] = [1000.0, "X", -50.0]
+    for column in design.columns.intersection(["outcome", "event"]):
+        design.loc[test, column] = design[column].to_numpy()[:12]
+    other = replace(cohort, expression=x, samples=samples, design=design)
+
+    (before, panels), (after, same) = (
+        learnt([c], test, ranks, adjust_for=adjust_for) for c in (cohort, other)
+    )
+
+    assert panels == same and list(panels) == SELECTORS
+    assert {"all_features", "technical", "ranked+cells", "forward+covariates"} <= set(before)
+    assert all(before[name][0] == pytest.approx(after[name][0], abs=1e-12) for name in before)
+    assert not np.allclose(before["stability"][1:], after["stability"][1:])
+
+
+@pytest.mark.parametrize("kind", ["binary", "survival"])
+def test_changing_a_left_out_cohorts_outcomes_moves_nothing_fitted_or_adapted_for_it(kind):
+    *known, left_out = (awkward_cohort(kind, name, seed) for seed, name in enumerate("abc"))
+    outcomes = left_out.design.filter(["outcome", "event"])
+    other = replace(
+        left_out, design=left_out.design.assign(**{k: v.to_numpy()[::-1] for k, v in outcomes.items()})
+    )
+    (before, panels), (after, same) = (
+        learnt([*known, c], np.arange(180) >= 120, False) for c in (left_out, other)
+    )
+    assert panels == same
+    assert all(np.array_equal(before[name], after[name]) for name in before)
+
+
+def test_the_learning_curves_part_of_a_fold_holds_only_its_training_rows():
+    problem = plan_of(awkward_cohort("binary")).problem
+    fold, _ = problem.split(np.arange(60) >= 48, 0)
+    part = fold.take(np.arange(48) < 24)
+    assert np.array_equal(part.train.x, fold.train.x[:24])
+    assert np.array_equal(part.labels.y, problem.labels.y[:24])
 
 
 def test_each_permutation_gets_folds_balanced_on_its_own_outcome():
     y = np.arange(40) < 10
-    problem = Problem.of(make_cohort(np.zeros((40, 1)), y), Discovery(), 0)
+    splits = plan_of(make_cohort(np.zeros((40, 1)), y)).splits
     for draw in range(1, 6):
-        permuted = problem.permuted(draw)
+        permuted = splits.problem.permuted(draw)
         assert not np.array_equal(permuted.labels.y, y)
-        assert list(np.bincount(permuted.draw_folds(draw, 1), permuted.labels.y)) == [2] * 5
+        assert list(np.bincount(splits.folds(permuted, draw, 1), permuted.labels.y)) == [2] * 5
 
 
 def test_a_feature_that_is_mostly_missing_in_training_is_no_candidate():
     x = np.random.default_rng(0).normal(8, 1, (20, 3))
     x[:8, 0] = x[:2, 1] = x[19, 1] = x[:, 2] = np.nan
-    problem = Problem.of(make_cohort(x, np.arange(20.0)), Discovery(), 0)
-    fold = problem.fold(np.arange(20) > 15)
-    assert list(np.ptp(fold.train, axis=0) > 0) == [False, True, False]
-    assert fold.test[-1, 1] == fold.train[0, 1] == pytest.approx(np.median(x[2:16, 1]))
+    problem = Problem.of(make_cohort(x, np.arange(20.0)), Discovery(selectors="forward"), 0)
+    fold, held_out = problem.split(np.arange(20) > 15)
+    assert list(np.ptp(fold.train.x, axis=0) > 0) == [False, True, False]
+    assert held_out.x[-1, 1] == fold.train.x[0, 1] == pytest.approx(np.median(x[2:16, 1]))

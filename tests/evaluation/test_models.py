@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from cohorts import make_cohort
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -13,12 +12,14 @@ from sklearn.preprocessing import scale
 from bloodsig.evaluation.bootstrap import draw_weights
 from bloodsig.evaluation.panel_stability import overlap_index
 from bloodsig.evaluation.permutation import p_value
-from bloodsig.evaluation.problem import Problem
 from bloodsig.evaluation.scoring import Scorer
 from bloodsig.models import all_features
 from bloodsig.models.elastic_net import fit_elastic_net
+from bloodsig.models.fold import Fold, Samples
+from bloodsig.outcomes.binary import TWO_CLASSES
+from bloodsig.outcomes.continuous import NUMBER
 from bloodsig.outcomes.labels import Labels
-from bloodsig.outcomes.metrics import weighted_score
+from bloodsig.randomness import stream
 from bloodsig.study import Discovery
 from bloodsig.study.discovery import Penalty
 
@@ -27,6 +28,7 @@ REFERENCES = {
     "mae": sk.mean_absolute_error,
     "rmse": sk.root_mean_squared_error,
     "pearson": lambda y, p: stats.pearsonr(y, p).statistic,
+    "spearman": lambda y, p: stats.spearmanr(y, p).statistic,
     "auroc": sk.roc_auc_score,
     "auprc": sk.average_precision_score,
     "brier": sk.brier_score_loss,
@@ -38,7 +40,11 @@ def data(binary=False, n=80, seed=0):
     rng = np.random.default_rng(seed)
     x = rng.normal(8, 2, (n, 6)) + rng.normal(size=(n, 1))
     y = 3 * x[:, 0] - 2 * x[:, 1] + rng.normal(0, 5, n)
-    return x, Labels((y > y.mean()) * 1.0 if binary else y, binary, np.arange(n)), rng
+    return (
+        x,
+        Labels((y > y.mean()) * 1.0 if binary else y, TWO_CLASSES if binary else NUMBER, np.arange(n)),
+        rng,
+    )
 
 
 @pytest.mark.parametrize("l1_ratio", [0.1, 0.5, 1.0])
@@ -57,7 +63,7 @@ def test_a_fixed_penalty_gives_scikit_learns_model(binary, l1_ratio):
     model = fit_elastic_net(x, labels, rng, Penalty(alpha=alpha, l1_ratio=l1_ratio))
 
     assert model.coefficients == pytest.approx(reference.coef_.ravel(), abs=1e-4)
-    assert model.intercept == pytest.approx(np.ravel(reference.intercept_)[0], abs=1e-4)
+    assert model.baseline.intercept == pytest.approx(np.ravel(reference.intercept_)[0], abs=1e-4)
 
 
 def test_free_columns_are_not_shrunk():
@@ -71,7 +77,7 @@ def test_tuning_shrinks_noise_more_than_signal_whatever_the_unit():
     x, labels, rng = data()
 
     def tuned(y):
-        return fit_elastic_net(x, Labels(y, False, labels.subjects), np.random.default_rng(1))
+        return fit_elastic_net(x, Labels(y, NUMBER, labels.subjects), np.random.default_rng(1))
 
     on_noise = np.median([tuned(rng.normal(size=len(x))).penalty.alpha for _ in range(9)])
     assert on_noise > tuned(labels.y).penalty.alpha
@@ -81,10 +87,10 @@ def test_tuning_shrinks_noise_more_than_signal_whatever_the_unit():
 @pytest.mark.parametrize("free", [0, 2])
 def test_separable_classes_and_a_constant_column_give_finite_probabilities(free):
     x = np.c_[np.full(20, 8.1), np.arange(20.0)]
-    labels = Labels((np.arange(20) > 9) * 1.0, True, np.arange(20))
+    labels = Labels((np.arange(20) > 9) * 1.0, TWO_CLASSES, np.arange(20))
     model = fit_elastic_net(x, labels, np.random.default_rng(0), free=free)
     assert model.coefficients[0] == 0
-    assert np.array_equal(model.predict(x).round(), labels.y)
+    assert np.array_equal(model.predict(x)[:, 0].round(), labels.y)
 
 
 def test_ridge_in_sample_space_equals_ridge_on_the_features(monkeypatch):
@@ -92,7 +98,8 @@ def test_ridge_in_sample_space_equals_ridge_on_the_features(monkeypatch):
     x, y = rng.normal(8, 1, (40, 5000)), rng.normal(size=30)
     z = (x - x[:30].mean(axis=0)) / x[:30].std(axis=0)
     monkeypatch.setattr(all_features, "_RIDGES", np.array([0.2]))
-    predicted = all_features.predict_from_all(x[:30], Labels(y, False, np.arange(30)), x[30:], rng, None)
+    fold = Fold(Samples(x[:30], None, {}), Labels(y, NUMBER, np.arange(30)), Discovery(), 0, ())
+    predicted = all_features.AllFeatures("all").fit(fold).predict(Samples(x[30:], None, {}))[:, 0]
     assert predicted == pytest.approx(Ridge(alpha=0.2 * 5000).fit(z[:30], y).predict(z[30:]))
 
 
@@ -106,7 +113,8 @@ def test_a_weighted_score_is_the_score_of_the_repeated_rows(metric, seed):
         rng.integers(3, size=30) + (np.arange(30) < 2),
     )
     expected = REFERENCES[metric](np.repeat(y, counts), np.repeat(p, counts))
-    assert weighted_score(metric, y, p, counts[None] * 1.0)[0] == pytest.approx(expected)
+    outcome = NUMBER if metric in ("r2", "mae", "rmse", "pearson", "spearman") else TWO_CLASSES
+    assert outcome.metric(metric).weighted(y, p, counts[None] * 1.0)[0] == pytest.approx(expected)
 
 
 def test_bootstrap_draws_whole_people_within_strata():
@@ -119,14 +127,15 @@ def test_bootstrap_draws_whole_people_within_strata():
 
 
 def scorer_of(y, training_means=None):
-    return Scorer(Problem.of(make_cohort(np.zeros((len(y), 1)), y), Discovery(), 0), training_means)
+    labels = Labels(y, TWO_CLASSES if set(y) == {0, 1} else NUMBER, np.arange(len(y)))
+    return Scorer.drawing(labels, stream(0, "bootstrap")).cross_validated(training_means, None)
 
 
 def test_the_interval_is_scipys_percentile_bootstrap():
     rng = np.random.default_rng(0)
     y, p = rng.normal(size=(2, 200))
     expected = stats.bootstrap((np.abs(y - p),), np.mean, method="percentile", rng=rng).confidence_interval
-    assert scorer_of(y).estimate(p[None], "mae")[1:] == pytest.approx(expected, abs=0.02)
+    assert scorer_of(y).estimate(p[None], NUMBER.metric("mae"))[1:] == pytest.approx(expected, abs=0.02)
 
 
 def test_the_mean_baselines_auroc_is_a_half_even_when_left_out():
@@ -144,7 +153,7 @@ def test_choosing_the_best_of_equal_models_is_corrected_for():
         guesses = {str(model): rng.random((1, 60)) for model in range(8)}
         lead = max(guesses, key=lambda model: sk.roc_auc_score(y, guesses[model][0]))
         plain.append(scorer.estimate(guesses[lead]).value)
-        corrected.append(scorer.corrected_for_choice(guesses, lead).value)
+        corrected.append(scorer.corrected_for_choice(guesses, lead)["performance"]["value"].item())
     assert np.mean(plain) > 0.58
     assert np.mean(corrected) == pytest.approx(0.5, abs=0.03)
 

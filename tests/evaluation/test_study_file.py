@@ -66,10 +66,14 @@ def load(tmp_path):
 def test_a_version_1_study_opens_whole(load):
     study = load(VERSION_1)
     assert Study.model_validate_json(study.model_dump_json()) == study
-    assert (study.discovery.screen, study.discovery.penalty.alpha, study.discovery.rounds) == (None, 0.1, 1)
+    assert (study.discovery.screen, study.discovery.penalty.alpha, study.discovery.folds) == (
+        None,
+        0.1,
+        "loo",
+    )
     assert [source.kind for source in study.sources() if source.kind != "file"] == [
         "hgnc",
-        "series",
+        "series_matrix",
         "platform",
         "agora",
     ]
@@ -111,13 +115,18 @@ def test_a_study_may_ask_for_the_benchmark_alone(load):
         ),
         (MINIMAL.replace("samples:", "Samples:"), "cohorts.1: unknown key 'Samples'. Did you mean 'samples'"),
         (MINIMAL + "discovery: {folds: 1}", "discovery.folds: .*greater than or equal to 2"),
-        (MINIMAL + "discovery: {selectors: [lasso]}", "'markov_blanket', 'stability' or 'forward'"),
+        (MINIMAL + "discovery: {selectors: [lasso]}", "'markov_blanket', 'stability', 'forward' or 'ranked'"),
         (MINIMAL + "seed: 1\nseed: 2", "'seed' is given twice"),
         (MINIMAL + "format_version: 2", "newer bloodsig"),
         (MINIMAL.replace("y}", "y, case: A}"), "needs both `case` and `control`"),
         (MINIMAL.replace("y}", "y, case: A, control: a}"), "listed twice"),
-        (MINIMAL.replace(", samples: s.tsv", ""), "`expression` needs `samples`"),
-        (MINIMAL + SECOND % "scale: log2", "exactly one cohort"),
+        (MINIMAL + SECOND % "outcome: {column: s, case: a, control: b}", "'b' has a binary outcome"),
+        (MINIMAL + "decision: {sensitivity: 0.9}", "needs discovery with a binary outcome"),
+        (MINIMAL + "decision: {prevalence: 2}", "decision.prevalence: Input should be less than 1"),
+        (MINIMAL + "decision: {sensitivity: 0.9, specificity: 0.9}", "not both"),
+        (MINIMAL + "compare: [{name: x}]", "either `up` and `down` genes, or `weights`"),
+        (MINIMAL + "compare: [{name: x, up: A, down: a}]", "lists 'A' twice"),
+        (MINIMAL + "discovery: {power: true, permutations: 0}", "at least 19"),
         (
             MINIMAL + SECOND % "role: validation, outcome: {column: z, case: A, control: B}",
             "role: replication",

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from bloodsig.analyses.statistics import MIN_PEOPLE, Correlation, correlate, fisher_z
-from bloodsig.outcomes.metrics import ALPHA, PEARSON, SPEARMAN
+from bloodsig.analyses.statistics import MIN_PEOPLE, Correlation, correlate
+from bloodsig.outcomes.metrics import ALPHA
 
 
 def changes_within_people(outcome: pd.Series, people: pd.Series) -> bool:
@@ -14,22 +14,23 @@ def changes_within_people(outcome: pd.Series, people: pd.Series) -> bool:
 
 def associate(values: pd.Series, outcome: pd.Series, people: pd.Series, *, ranks: bool) -> Correlation:
     """Each person counts once, by their mean. But where someone's outcome changes, as under treatment, every
-    sample counts, and the error comes from leaving out one person at a time."""
+    sample counts: the correlation is a sum of each person's own part, and those parts get a t test."""
     values = values.dropna()
     outcome, people = outcome[values.index], people[values.index]
     if not changes_within_people(outcome, people):
         return correlate(values.groupby(people).mean(), outcome.groupby(people).mean(), ranks=ranks)
-    person, count = pd.factorize(people)[0], people.nunique()
-    weights = (person != np.arange(-1, count)[:, None]).astype(float)
-    r = (SPEARMAN if ranks else PEARSON).weighted(outcome.to_numpy(), values.to_numpy(), weights)
-    if count < MIN_PEOPLE or np.isnan(r).any():
+    count, pairs = people.nunique(), pd.concat([values, outcome], axis=1)
+    pairs = pairs.rank() if ranks else pairs
+    if count < MIN_PEOPLE or pairs.nunique().min() < 2:
         return Correlation(np.nan, np.nan, np.nan, np.nan, count, np.nan)
-    z, without_one = fisher_z(r[0]), fisher_z(r[1:])
-    # A few people can agree by luck, so the variance is at least half that of as many unrelated samples.
-    variance = max((count - 1) * without_one.var(), 1 / (len(values) - 3) / 2)
+    parts = ((pairs - pairs.mean()) / pairs.std(ddof=0)).prod(axis=1).groupby(people).sum() / len(pairs)
+    r = float(np.clip(parts.sum(), -1, 1))
+    # A few people can agree by luck, so the variance is at least a quarter of that of unrelated samples.
+    variance = max(count * parts.var(), 1 / (4 * len(pairs)))
     margin = stats.t.isf(ALPHA / 2, count - 1) * np.sqrt(variance)
-    p_value = 2 * stats.t.sf(abs(z) / np.sqrt(variance), count - 1)
-    return Correlation(r[0], np.tanh(z - margin), np.tanh(z + margin), p_value, count, variance)
+    p_value = 2 * stats.t.sf(abs(r) / np.sqrt(variance), count - 1)
+    of_z = variance / max(1 - r**2, 1e-3) ** 2
+    return Correlation(r, max(-1, r - margin), min(1, r + margin), p_value, count, of_z)
 
 
 def mann_whitney(values: pd.Series, outcome: pd.Series, people: pd.Series) -> float:

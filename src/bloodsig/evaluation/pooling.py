@@ -1,7 +1,7 @@
 """Pooling scores across cohorts by random effects. Predictions themselves are never pooled."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit, stdtr, stdtrit
@@ -89,7 +89,7 @@ def headline_score(labels: Labels, predicted: np.ndarray) -> float:
     return pool(effects).undone(metric).value
 
 
-def hanley_mcneil(auroc: float, cases: int, controls: int) -> float:
+def hanley_mcneil(auroc: Any, cases: int, controls: int) -> Any:
     """Their variance of an AUROC, in Newcombe's form, which treats the two classes alike."""
     n = (cases + controls) / 2
     spread = 1 + (n - 1) * ((1 - auroc) / (2 - auroc) + auroc / (1 + auroc))

@@ -9,11 +9,14 @@ import pandas as pd
 
 from bloodsig.evaluation.bootstrap import draw_weights, interval
 from bloodsig.evaluation.pooling import Effect, score_effect
+from bloodsig.evaluation.training_luck import across_folds, across_splits, lengthened, lowest_concordance
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.metrics import Metric
 
 CORRECTED = "lead_corrected"
 MIN_SUBGROUP = 5
+ROUNDING = 1e-12  # scores this close are equal
+_HIGH = 0.9
 
 
 class Estimate(NamedTuple):
@@ -37,6 +40,7 @@ class Scorer:
     metrics: Sequence[Metric]
     training_means: np.ndarray | None = None  # the mean baseline's predictions, which empty panels share
     folds: np.ndarray | None = None  # repeats by samples, if the models were trained on these samples too
+    test_share: float = 0  # or, if each repeat is one random split, the share that it tests
     cohort_names: Sequence[str] = ("",)
 
     @classmethod
@@ -88,15 +92,16 @@ class Scorer:
     def by_repeat(
         self, predicted: np.ndarray, metric: Metric, weights: np.ndarray | None = None
     ) -> np.ndarray:
-        """The metric, repeats by weightings."""
+        """The metric, repeats by weightings. Each repeat can have `weights` of its own."""
         predicted, weights = np.atleast_3d(predicted), self.weights if weights is None else weights
         if metric.ranks and self._is_training_mean(predicted):
             # A fold's training mean falls as its test outcomes rise, which pooling would take for a ranking.
             predicted = np.zeros_like(predicted)
-        scores = np.full((len(predicted), len(weights)), np.nan)
+        weights = np.broadcast_to(weights, (len(predicted), *weights.shape[-2:]))
+        scores = np.full(weights.shape[:2], np.nan)
         for repeat, run in enumerate(predicted):
             if (rows := self.rows & ~np.isnan(run[:, 0])).any():
-                own = weights if rows.all() else weights[:, rows]
+                own = np.asarray(weights[repeat] if rows.all() else weights[repeat][:, rows], float)
                 scores[repeat] = metric.weighted(self.labels.y[rows], run[rows], own)
         if metric.bounds[0] == -1 and len(self.cohort_names) > 1:
             scores = np.nan_to_num(scores)  # a constant prediction correlates with nothing
@@ -111,12 +116,24 @@ class Scorer:
     ) -> Estimate:
         """The score with its 95% interval; or, with a `baseline`, the score minus the baseline's."""
         metric = metric or self.primary
-        scores = self.by_repeat(predicted, metric)
-        if baseline is not None:
-            scores = scores - self.by_repeat(baseline, metric)
+        scores = self._paired(predicted, baseline, metric)
         draws = _averaged(scores)
-        found = Estimate(float(draws[0]), *interval(draws[1:]))
-        return found.within(metric, baseline is not None)
+        value = float(draws[0])
+        low, high = lengthened(value, *interval(draws[1:]), self._luck(predicted, baseline, metric, scores))
+        if self.folds is not None and baseline is None and metric.name == self.primary.name and value > _HIGH:
+            counts = self.labels.outcome.pair_counts(self.labels.take(self.rows).per_person())
+            low = min(low, lowest_concordance(value, *counts)) if counts else low
+        return Estimate(value, low, high).within(metric, baseline is not None)
+
+    def p_value(self, predicted: np.ndarray, baseline: np.ndarray, metric: Metric) -> float:
+        """Two-sided, for no difference, from the draws spread as widely as the interval is."""
+        scores = self._paired(predicted, baseline, metric)
+        value, *rest = _averaged(scores)
+        draws = np.array(rest)[np.isfinite(rest)]
+        if (luck := self._luck(predicted, baseline, metric, scores)) and draws.var():
+            draws = value + (draws - value) * np.sqrt(1 + luck / draws.var())
+        tail = min((draws <= ROUNDING).sum(), (draws >= -ROUNDING).sum())
+        return min(1.0, 2 * (tail + 1) / (len(draws) + 1))
 
     def skill(self, predicted: np.ndarray, baseline: np.ndarray | None = None) -> Estimate:
         """The primary score minus the baseline's, or else minus chance."""
@@ -182,6 +199,30 @@ class Scorer:
         table = self.scores(predictions[lead], [self.primary])
         table[list(Estimate._fields)] = (table[list(Estimate._fields)] - gain).clip(*self.primary.bounds)
         return {"performance": labelled(table, lead, CORRECTED)}
+
+    def _paired(
+        self,
+        predicted: np.ndarray,
+        baseline: np.ndarray | None,
+        metric: Metric,
+        weights: np.ndarray | None = None,
+    ) -> np.ndarray:
+        scores = self.by_repeat(predicted, metric, weights)
+        return scores if baseline is None else scores - self.by_repeat(baseline, metric, weights)
+
+    def _luck(
+        self, predicted: np.ndarray, baseline: np.ndarray | None, metric: Metric, scores: np.ndarray
+    ) -> float:
+        """The variance that training adds, where the models were trained on some of these samples."""
+        if self.test_share:
+            return across_splits(scores, self.test_share)
+        if self.folds is None or np.isnan(scores[:, 0]).all():
+            return 0.0
+        weights = self.folds[:, None] != np.arange(self.folds.max() + 1)[:, None]
+        baseline = None if baseline is None else np.repeat(baseline, len(predicted) // len(baseline), axis=0)
+        without = self._paired(predicted, baseline, metric, weights)
+        draws = _averaged(scores)[1:]
+        return across_folds(scores[:, 0], without, np.ma.masked_invalid(draws).var() or 0)
 
     def _is_training_mean(self, predicted: np.ndarray) -> bool:
         means = None if self.training_means is None else np.atleast_3d(self.training_means)

@@ -87,9 +87,13 @@ def result_remarks(design: Design, tables: Mapping[str, pd.DataFrame]) -> Iterat
         yield "", "info", f"The arm {arm} is for sensitivity only: {why}."
     if scored.empty:
         return
-    what = "hold the fitted models fixed, so they are too narrow where the signal is weak"
-    yield "", "info", f"The benchmark's intervals {what}. Its permutation test is the test against chance."
     if design.settings.paper:
+        what = "hold the fitted models fixed, so they are too narrow where the signal is weak"
+        yield (
+            "",
+            "info",
+            f"Under the paper's protocol, intervals {what}. Its permutation test is the test against chance.",
+        )
         what = "source_only uses features ranked with the target's training labels"
         yield "", "warning", f"Under the paper's protocol, {what}, and the null does not reselect features."
         if tied := int(tables["benchmark_predictions"]["predicted"].eq(1).sum()):

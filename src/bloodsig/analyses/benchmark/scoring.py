@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.analyses.benchmark.arms import SOURCE_ONLY, TARGET_ONLY
+from bloodsig.analyses.benchmark.design import Design
 from bloodsig.evaluation.bootstrap import DRAWS, draw_weights
 from bloodsig.evaluation.scoring import Scorer
 from bloodsig.outcomes.binary import TWO_CLASSES
@@ -15,7 +16,6 @@ from bloodsig.randomness import stream
 
 SETTING = ["source", "target", "design", "feature_mode", "top_n"]
 METRICS = {metric.name: metric for metric in TWO_CLASSES.metrics(0.5)}
-ROUNDING = 1e-12  # AUROCs this close are equal
 
 
 def score_splits(predictions: pd.DataFrame, keys: list[str], paper: bool) -> pd.DataFrame:
@@ -31,10 +31,10 @@ def score_splits(predictions: pd.DataFrame, keys: list[str], paper: bool) -> pd.
     return table.reset_index()
 
 
-def score_models(predictions: pd.DataFrame, keys: list[str], paper: bool, seed: int) -> pd.DataFrame:
+def score_models(predictions: pd.DataFrame, keys: list[str], design: Design) -> pd.DataFrame:
     """Each model's metrics, averaged over splits, with the AUROC's interval and its spread over splits."""
     table = (
-        score_splits(predictions, keys, paper)
+        score_splits(predictions, keys, design.settings.paper)
         .groupby(keys, sort=False)
         .agg(
             **{metric: (metric, "mean") for metric in METRICS},
@@ -47,27 +47,34 @@ def score_models(predictions: pd.DataFrame, keys: list[str], paper: bool, seed: 
         )
     )
     groups = predictions.groupby(keys, sort=False)
-    bounds = np.array([_interval(model, paper, seed) for _, model in groups])
+    bounds = np.array([_interval(model, design) for _, model in groups])
     table.insert(1, "low", bounds[:, 0])
     table.insert(2, "high", bounds[:, 1])
     return table.assign(n=groups["sample"].nunique()).reset_index()
 
 
-def paired_differences(predictions: pd.DataFrame, paper: bool, seed: int) -> pd.DataFrame:
+def paired_differences(predictions: pd.DataFrame, design: Design) -> pd.DataFrame:
     """Each arm's AUROC minus that of `target_only` (or, for a held-out cohort, of `source_only`)."""
-    return pd.DataFrame(_differences(predictions, paper, seed))
+    return pd.DataFrame(_differences(predictions, design))
 
 
-def _interval(model: pd.DataFrame, paper: bool, seed: int) -> tuple[float, float]:
-    return _scorer(model, paper, seed).estimate(_by_split(model, paper))[1:]
+def _interval(model: pd.DataFrame, design: Design) -> tuple[float, float]:
+    return _scorer(model, design).estimate(_by_split(model, design.settings.paper))[1:]
 
 
-def _scorer(model: pd.DataFrame, paper: bool, seed: int) -> Scorer:
-    """Of the samples that any split tests. One bootstrap sample of people serves every split and arm."""
+def _scorer(model: pd.DataFrame, design: Design) -> Scorer:
+    """Of the samples that any split tests. One bootstrap sample of people serves every split and arm.
+
+    The paper's intervals hold the models fixed, and so do those of a cohort that is held out whole.
+    """
+    paper, seed = design.settings.paper, design.seed
+    share = 0 if paper or model["design"].iloc[0] != "pair" else design.settings.test_fraction
     weights, columns = _paper_weights(model, seed) if paper else _weights(model, seed)
     first = np.unique(model["sample"].to_numpy(str), return_index=True)[1]
     labels = Labels(model["observed"].to_numpy(float)[first], TWO_CLASSES, columns[first])
-    return Scorer(labels, np.vstack([np.ones(len(first)), weights[:, columns[first]]]), [AUROC])
+    return Scorer(
+        labels, np.vstack([np.ones(len(first)), weights[:, columns[first]]]), [AUROC], test_share=share
+    )
 
 
 def _by_split(model: pd.DataFrame, paper: bool) -> np.ndarray:
@@ -100,19 +107,16 @@ def _paper_weights(model: pd.DataFrame, seed: int) -> tuple[np.ndarray, np.ndarr
     return np.array([np.bincount(draw, minlength=len(people)) for draw in drawn], float), columns
 
 
-def _differences(predictions: pd.DataFrame, paper: bool, seed: int) -> Iterator[dict[str, object]]:
+def _differences(predictions: pd.DataFrame, design: Design) -> Iterator[dict[str, object]]:
     for key, setting in predictions.groupby(SETTING, sort=False):
         arms = {
             arm: rows.sort_values(["split", "sample"]) for arm, rows in setting.groupby("arm", sort=False)
         }
         reference = TARGET_ONLY if TARGET_ONLY in arms else SOURCE_ONLY
         base = arms.pop(reference)
-        scorer, baseline = _scorer(base, paper, seed), _by_split(base, paper)
-        base_draws = scorer.draws(baseline, AUROC)[1:]
+        scorer, baseline = _scorer(base, design), _by_split(base, design.settings.paper)
         for arm, rows in arms.items():
-            scores = _by_split(rows, paper)
-            draws = scorer.draws(scores, AUROC)[1:] - base_draws
-            tail = min((draws <= ROUNDING).sum(), (draws >= -ROUNDING).sum())
+            scores = _by_split(rows, design.settings.paper)
             difference, low, high = scorer.estimate(scores, AUROC, baseline)
             yield dict(zip(SETTING, key, strict=True)) | {
                 "arm": arm,
@@ -120,5 +124,5 @@ def _differences(predictions: pd.DataFrame, paper: bool, seed: int) -> Iterator[
                 "difference": difference,
                 "low": low,
                 "high": high,
-                "p_value": min(1.0, 2 * (tail + 1) / (np.isfinite(draws).sum() + 1)),
+                "p_value": scorer.p_value(scores, baseline, AUROC),
             }

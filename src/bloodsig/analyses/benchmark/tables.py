@@ -9,12 +9,12 @@ from scipy.stats import false_discovery_control
 from bloodsig.analyses.benchmark.arms import SENSITIVITY_ONLY, TARGET_ONLY
 from bloodsig.analyses.benchmark.design import Design
 from bloodsig.analyses.benchmark.scoring import (
-    ROUNDING,
     SETTING,
     paired_differences,
     score_models,
     score_splits,
 )
+from bloodsig.evaluation.scoring import ROUNDING
 
 _ARM = [*SETTING, "arm"]
 _CONTRACT = ["source", "target", "feature_mode", "top_n", "arm"]
@@ -25,16 +25,16 @@ def result_tables(design: Design, results: Mapping[str, pd.DataFrame]) -> dict[s
     """`results` holds the units' output by kind, stacked in the units' order. Absent kinds give no table."""
     if "arms" not in results:
         return {"benchmark": _published(pd.DataFrame(columns=_CONTRACT))}
-    paper, seed, predictions = design.settings.paper, design.seed, results["arms"]
-    scored = score_models(predictions, _ARM, paper, seed)
+    paper, predictions = design.settings.paper, results["arms"]
+    scored = score_models(predictions, _ARM, design)
     tables = {
         "benchmark": scored[list(dict.fromkeys([*_CONTRACT, *scored]))],
         "benchmark_splits": score_splits(predictions, _ARM, paper),
-        "benchmark_differences": paired_differences(predictions, paper, seed),
+        "benchmark_differences": paired_differences(predictions, design),
         "benchmark_predictions": predictions.drop(columns=["features", "converged"]),
     }
     if "families" in results:
-        tables["benchmark_families"] = score_models(results["families"], [*_ARM, "family"], paper, seed)
+        tables["benchmark_families"] = score_models(results["families"], [*_ARM, "family"], design)
     runs = {"null": "benchmark_null", "stability": "benchmark_null_stability"}
     if drawn := [run for run in runs if run in results]:
         tables |= {runs[run]: _against_null(tables["benchmark_splits"], results[run]) for run in drawn}

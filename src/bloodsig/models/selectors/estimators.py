@@ -38,13 +38,12 @@ class _Selector(SelectorMixin, BaseEstimator):
         then standardised apart, so that differences between cohorts select nothing.
         """
         categorical = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
-        text = np.asarray(y).dtype.kind in "US" or any(isinstance(v, str) for v in np.ravel(y)[:1])
         X, y = validate_data(self, X, y, dtype=np.float32, ensure_min_samples=2)
         if self.screen is not None and self.screen < 1:
             raise ValueError(f"screen must be None or at least 1, not {self.screen}")
         classes, codes = np.unique(y, return_inverse=True)
         binary = len(classes) == 2
-        if not binary and (categorical or text):
+        if not binary and (categorical or isinstance(classes[0], str)):
             raise ValueError(f"y must be a number or hold two labels, but it holds {len(classes)} labels")
         if self.max_features is not None and self.max_features < 1:
             raise ValueError(f"max_features must be None or at least 1, not {self.max_features}")

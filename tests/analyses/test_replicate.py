@@ -1,16 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
-from bloodsig.pipeline.steps.folders import gather_tables
-from bloodsig.pipeline.steps.meta import meta
-from bloodsig.pipeline.steps.replicate import replicate
 from cohorts import make_cohort
-from other_cohorts import EFFECTS, planted, run_step, said, with_design, with_info
+from discovery import study_of
+from other_cohorts import EFFECTS, assess, planted, said, with_design, with_info
 from scipy import stats
 from signatures import signature_of
 
-from bloodsig.analyses.people import per_person
-from bloodsig.analyses.statistics import correlate
+from bloodsig.analyses.association import associate
+from bloodsig.analyses.meta import pool_cohorts
+from bloodsig.cohorts.cohort_set import CohortSet
+from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.study import OutcomeSpec
 
 TRAIN = planted("train")
@@ -36,24 +36,24 @@ def labelled(kind, name="new", **options):
 
 
 @pytest.mark.parametrize("kind", LABELS)
-def test_a_harmful_gene_a_protective_gene_and_the_composite_all_agree(tmp_path, kind):
-    table = run_step(tmp_path, replicate, labelled(kind), TRAIN, SIGNATURE)["replication"]
+def test_a_harmful_gene_a_protective_gene_and_the_composite_all_agree(kind):
+    table = assess(labelled(kind), TRAIN, SIGNATURE)["replication"]
     assert list(table["feature"]) == ["", "G0", "G1", "G2"]
     assert (table["direction"] == "agrees").all()
     assert table["replicated"][:3].all()
     assert (table["rho"][1] > 0) == (kind != "better")
 
 
-def test_a_reversed_gene_is_significant_but_not_replicated(tmp_path):
-    table = run_step(tmp_path, replicate, labelled("ordered", signal=-1), TRAIN, SIGNATURE)["replication"]
+def test_a_reversed_gene_is_significant_but_not_replicated():
+    table = assess(labelled("ordered", signal=-1), TRAIN, SIGNATURE)["replication"]
     assert (table["direction"] == "opposes").all()
     assert table["p_adjusted"][1] < 0.001
     assert not table["replicated"].any()
 
 
-def test_the_statistics_equal_scipys(tmp_path):
+def test_the_statistics_equal_scipys():
     cohort = labelled("ordered")
-    tables = run_step(tmp_path, replicate, cohort, TRAIN, SIGNATURE)
+    tables = assess(cohort, TRAIN, SIGNATURE)
     x, label = cohort.expression["G2"].astype(float), cohort.design["outcome"]
     genes = tables["replication"].query("kind == 'gene'").set_index("feature")
     assert list(genes.loc["G2", ["rho", "p_value", "kruskal_h", "kruskal_p"]]) == pytest.approx(
@@ -73,37 +73,57 @@ def test_repeated_samples_do_not_inflate_significance(labels_change):
     x = rng.normal(size=(40, 400))[person] + 0.2 * rng.normal(size=(160, 400))
     y = (person % 2) ^ (labels_change & (rng.random(160) < 0.2))
     cohort = make_cohort(x, y, design={"subject": person.astype(str)})
-    people, outcome = per_person(cohort.expression, cohort, seed=1)
-    assert set(outcome) == {0, 1}
-    assert np.mean([correlate(people[gene], outcome, ranks=True).p_value < 0.05 for gene in people]) < 0.08
+    found = [
+        associate(x, cohort.design["outcome"], cohort.design["subject"], ranks=True)
+        for _, x in cohort.expression.items()
+    ]
+    assert {result.n for result in found} == {40}
+    assert np.mean([result.p_value < 0.05 for result in found]) < 0.08
 
 
-def test_genes_are_tested_even_where_the_composite_is_refused(tmp_path):
+@pytest.mark.parametrize(("change", "rejected"), [(0, (0, 0.08)), (1, (0.8, 1))])
+def test_a_change_within_a_few_people_is_found_and_none_is_not(change, rejected):
+    rng, person, visit = (
+        np.random.default_rng(0),
+        pd.Series(np.arange(21) // 3),
+        pd.Series(np.arange(21.0) % 3),
+    )
+    genes = rng.normal(size=(200, 7))[:, person] + rng.normal(0, 0.6, (200, 21)) + change * visit.to_numpy()
+    share = np.mean([associate(pd.Series(gene), visit, person, ranks=True).p_value < 0.05 for gene in genes])
+    assert rejected[0] <= share <= rejected[1]
+
+
+def test_genes_are_tested_even_where_the_composite_is_refused():
     cohort = labelled("ordered", features=[f"p{j}" for j in range(40)], symbols=["G0"] + [""] * 39)
-    tables = run_step(tmp_path, replicate, cohort, TRAIN, SIGNATURE)
+    tables = assess(cohort, TRAIN, SIGNATURE)
     assert list(tables["replication"]["feature"]) == ["G0"]
     assert "'G1', 'G2'" in said(tables, "not_run")
 
 
-def test_an_empty_signature_has_nothing_to_replicate_or_pool(tmp_path):
-    tables = run_step(tmp_path, replicate, labelled("ordered"), TRAIN, signature_of(TRAIN, {}))
+def test_an_empty_signature_has_nothing_to_replicate_or_pool():
+    tables = assess(labelled("ordered"), TRAIN, signature_of(TRAIN, {}))
     assert "empty" in said(tables, "not_run")
-    assert "two other cohorts" in said(pool(tmp_path, tables), "not_run")
-    assert "two other cohorts" in said(pool(tmp_path), "not_run")
+    assert "two other cohorts" in said(
+        pool(labelled("ordered"), signature=signature_of(TRAIN, {})), "not_run"
+    )
+    assert "two other cohorts" in said(pool(), "not_run")
 
 
-def pool(tmp_path, *replications):
-    meta([tables["out"] for tables in replications], tmp_path)
-    return gather_tables([tmp_path])
+def pool(*cohorts, signature=SIGNATURE):
+    assessed = ResultTables.join(assess(cohort, TRAIN, signature) for cohort in cohorts)
+    return pool_cohorts(study_of([TRAIN]), CohortSet(cohorts), assessed)
 
 
-def test_cohorts_whose_labels_run_opposite_ways_pool_in_agreement(tmp_path):
+def test_cohorts_whose_labels_run_opposite_ways_pool_in_agreement():
     cohorts = [labelled("ordered", "a"), labelled("better", "b", n=60)]
-    twin = with_info(cohorts[0], spec=cohorts[0].info.spec.model_copy(update={"name": "twin"}))
-    tables = pool(tmp_path, *(run_step(tmp_path, replicate, c, TRAIN, SIGNATURE) for c in [*cohorts, twin]))
+    twin = with_info(
+        cohorts[0], source="another table", spec=cohorts[0].info.spec.model_copy(update={"name": "twin"})
+    )
+    tables = pool(*cohorts, twin)
     rows = tables["meta"].query("feature == 'G0'")
     assert list(zip(rows["cohort"], rows["people"], strict=True)) == [("a", 120), ("b", 60), ("", 180)]
-    assert ((rows["low"] > 0) & (rows["low"] < rows["rho"]) & (rows["rho"] < rows["high"])).all()
+    assert ((rows["low"] < rows["rho"]) & (rows["rho"] < rows["high"])).all()
+    assert (rows["dl_low"].fillna(rows["low"]) > 0).all()
     assert rows["rho"].iloc[:2].min() < rows["rho"].iloc[2] < rows["rho"].iloc[:2].max()
     assert pd.notna(rows["p_adjusted"].iloc[2])
     assert "120 of its people" in said(tables, "warning")

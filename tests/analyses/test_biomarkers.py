@@ -3,15 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from bloodsig.pipeline.steps.biomarkers import biomarkers
-from bloodsig.pipeline.steps.folders import write_tables
-from other_cohorts import EFFECTS, planted, run_step, said
+from other_cohorts import EFFECTS, assess, planted, said
 from scipy import stats
 from signatures import signature_of
 
 from bloodsig.analyses.biomarkers import out_of_fold_composite
 from bloodsig.analyses.markers import read_markers
 from bloodsig.errors import InputError
+from bloodsig.outcomes.binary import TWO_CLASSES
+from bloodsig.outcomes.continuous import NUMBER
 from bloodsig.study import Biomarker
 
 TRAIN = planted("train")
@@ -27,9 +27,9 @@ def with_csf(name, **columns):
     return replace(cohort, samples=samples.assign(**columns))
 
 
-def test_directions_and_statistics_in_another_cohort(tmp_path):
+def test_directions_and_statistics_in_another_cohort():
     cohort = with_csf("new")
-    tables = run_step(tmp_path, biomarkers, cohort, TRAIN, SIGNATURE, summary=tmp_path)
+    tables = assess(cohort, TRAIN, SIGNATURE)
     table, status = tables["biomarkers"].set_index(["marker", "feature"]), tables["biomarker_status"]
     assert (table["direction"] == "agrees").all() and (status["direction"] == "agrees").all()
     assert table.loc[[("ABETA", "G0"), ("TAU", "G0")], "expected_sign"].tolist() == [-1, 1]
@@ -43,7 +43,7 @@ def test_directions_and_statistics_in_another_cohort(tmp_path):
     assert not table["selected_here"].any()
 
 
-def test_each_assay_is_tested_apart_with_its_own_cut_off(tmp_path):
+def test_each_assay_is_tested_apart_with_its_own_cut_off():
     old = np.arange(120) < 50
     cohort = with_csf(
         "new",
@@ -51,16 +51,16 @@ def test_each_assay_is_tested_apart_with_its_own_cut_off(tmp_path):
         ABETA_assay=np.where(old, "AlzBio3", "Elecsys"),
         ABETA_cutoff=np.where(old, 192.0, 977.0),
     )
-    tables = run_step(tmp_path, biomarkers, cohort, TRAIN, SIGNATURE, summary=tmp_path)
+    tables = assess(cohort, TRAIN, SIGNATURE)
     status = tables["biomarker_status"].query("kind == 'composite'")
     assert status[["assay", "cutoff"]].values.tolist() == [["AlzBio3", 192], ["Elecsys", 977]]
     assert status["positive"].iloc[0] == (cohort.samples["ABETA"][old] < 192).sum()
     assert "not the study's 977" in said(tables, "warning")
 
 
-def test_a_cut_off_that_makes_everyone_positive_is_questioned(tmp_path):
+def test_a_cut_off_that_makes_everyone_positive_is_questioned():
     cohort = with_csf("new", ABETA=lambda t: t["ABETA"] / 5, TAU=np.nan)
-    tables = run_step(tmp_path, biomarkers, cohort, TRAIN, SIGNATURE, summary=tmp_path)
+    tables = assess(cohort, TRAIN, SIGNATURE)
     assert tables["biomarker_status"]["p_value"].isna().all()
     assert "120 people are positive and 0 negative" in said(tables, "warning")
     assert "Nobody has a value for TAU" in said(tables, "not_run")
@@ -92,14 +92,14 @@ def test_empty_panel_folds_carry_no_trace_of_the_outcome(binary):
     y = planted("train", binary=binary).design["outcome"]
     predictions = out_of_fold(y, 0)
     assert stats.spearmanr(predictions["predicted"][120:], y).statistic == pytest.approx(-1)
-    assert (out_of_fold_composite(predictions, "stability", binary) == 0).all()
+    assert (out_of_fold_composite(predictions, "stability", TWO_CLASSES if binary else NUMBER) == 0).all()
 
 
-def test_discovery_participants_are_judged_out_of_fold(tmp_path):
+def test_discovery_participants_are_judged_out_of_fold():
     cohort = with_csf("train")
     composite = np.random.default_rng(5).normal(size=120)
-    write_tables(tmp_path, {"predictions": out_of_fold(cohort.design["outcome"], composite)[::-1]})
-    table = run_step(tmp_path, biomarkers, cohort, cohort, SIGNATURE, summary=tmp_path)["biomarkers"]
+    predictions = out_of_fold(cohort.design["outcome"], composite)[::-1]
+    table = assess(cohort, cohort, SIGNATURE, predictions=predictions)["biomarkers"]
     plain = stats.spearmanr(composite, cohort.samples["ABETA"])
     assert table["rho"][0] == pytest.approx(plain.statistic)
     assert table["p_value"][0] > plain.pvalue

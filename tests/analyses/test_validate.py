@@ -3,9 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from bloodsig.pipeline.steps.published import published
-from bloodsig.pipeline.steps.validate import validate
-from other_cohorts import EFFECTS, planted, run_step, said, with_design, with_info
+from discovery import discover
+from other_cohorts import EFFECTS, assess, planted, said, with_design, with_info
 from scipy import stats
 from signatures import signature_of
 from sklearn import metrics
@@ -18,9 +17,9 @@ SIGNATURE = signature_of(TRAIN, EFFECTS, performance=NESTED)
 
 
 @pytest.fixture
-def run(tmp_path):
+def run():
     def run(cohort, *signatures, train=TRAIN, **settings):
-        return run_step(tmp_path, validate, cohort, train, *(signatures or [SIGNATURE]), **settings)
+        return assess(cohort, train, *(signatures or [SIGNATURE]), **settings)
 
     return run
 
@@ -97,7 +96,6 @@ def test_shifts_are_told_apart(run):
     ("change", "reason"),
     [
         (lambda c: replace(c, expression=c.expression - 1.3), "normalised differently"),
-        (lambda c: replace(c, expression=(c.expression - 8) * 2 + 8), "normalised differently"),
         (lambda c: with_info(c, scale="counts"), "its scale is counts"),
         (lambda c: with_info(c, platform="GPL2"), "its platform is GPL2"),
         (
@@ -106,14 +104,23 @@ def test_shifts_are_told_apart(run):
         ),
     ],
 )
-def test_a_cohort_measured_otherwise_is_standardised_and_says_so(run, change, reason):
+def test_a_cohort_measured_otherwise_is_adapted_and_says_so(run, change, reason):
     tables = run(change(planted("new")), train=with_info(TRAIN, platform="GPL1"))
-    assert tables["transfer"]["way"].item() == "standardised"
+    assert tables["transfer"]["way"].item() == "adapted"
     assert reason in said(tables, "info")
     assert scores(tables).loc["r2", "value"] > 0.55
 
 
-def test_standardising_does_not_hide_how_the_locked_signature_would_do(run):
+def test_another_spread_is_adapted_too_and_keeps_the_weights_per_log2_unit(run):
+    cohort = planted("new")
+    tables = run(replace(cohort, expression=(cohort.expression - 8) * 2 + 8))
+    assert tables["transfer"]["way"].item() == "adapted"
+    assert scores(tables).loc["pearson", "value"] == pytest.approx(
+        scores(run(cohort)).loc["pearson", "value"]
+    )
+
+
+def test_adapting_does_not_hide_how_the_locked_signature_would_do(run):
     cohort = planted("new")
     tables = run(replace(cohort, expression=cohort.expression + 4))
     assert scores(tables, estimate="external_unadjusted").loc["r2", "value"] < 0
@@ -189,7 +196,7 @@ def test_strata_and_six_month_pairs_are_scored_apart(run):
     )
 
 
-@pytest.mark.parametrize(("source", "corrected"), [("train.tsv", 100), ("other.tsv", 0)])
+@pytest.mark.parametrize(("source", "corrected"), [("train", 100), ("other", 0)])
 def test_only_the_same_files_batches_are_corrected(run, source, corrected):
     train = planted("train", batch="plate", design={"batch": "1"})
     cohort = planted("new", source=source, batch="plate", design={"batch": ["1"] * 100 + ["9"] * 20})
@@ -208,13 +215,13 @@ def test_a_given_panels_estimate_is_not_called_nested(run):
     given = signature_of(TRAIN, EFFECTS, model="panel", performance=[NESTED[0] | {"estimate": "given_panel"}])
     tables = run(planted("new"), given, panel=list(EFFECTS))
     assert tables["external_verdict"]["agreement"].item() == "within"
-    assert not any("nested" in table.to_csv() for name, table in tables.items() if name != "out")
+    assert not any("nested" in table.to_csv() for name, table in tables.tables.items())
 
 
-def test_published_coefficients_get_scale_free_scores_only(tmp_path):
+def test_published_coefficients_get_scale_free_scores_only():
     cohort = planted("new", features=[f"p{j}" for j in range(40)], symbols=TRAIN.features.index)
-    tables = run_step(tmp_path, published, cohort, TRAIN, panel=EFFECTS | {"absent": 0.1})
-    composite = stats.zscore(cohort.expression.iloc[:, :3].to_numpy(float)) @ list(EFFECTS.values())
+    tables = assess(cohort, TRAIN, SIGNATURE, panel=EFFECTS | {"absent": 0.1})
+    composite = cohort.expression.iloc[:, :3].to_numpy(float) @ list(EFFECTS.values())
     y = cohort.design["outcome"]
     assert scores(tables, "published")["value"].to_dict() == pytest.approx(
         {
@@ -223,8 +230,8 @@ def test_published_coefficients_get_scale_free_scores_only(tmp_path):
         }
     )
     assert "absent is left out" in said(tables, "warning")
-    own = run_step(tmp_path, published, TRAIN, TRAIN, panel=EFFECTS)
-    assert set(own["performance"]["estimate"]) == {"given_panel"}
+    own = discover(TRAIN, panel=EFFECTS, repeats=1, permutations=0, learning_curve=False)
+    assert set(own["performance"].query("model == 'published'")["estimate"]) == {"given_panel"}
 
 
 def test_a_gene_filled_with_zeros_counts_as_missing(run):

@@ -3,14 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from bloodsig.pipeline.steps.replicate import replicate
-from bloodsig.pipeline.steps.validate import validate
 from discovery import discover
-from other_cohorts import run_step, said
+from other_cohorts import assess, said
+from signatures import signature_of
 
-from bloodsig.models.signature import Signature
+from bloodsig.ingest.prepare import prepare_cohort
 from bloodsig.pipeline.scoring import predict_file as predict
-from bloodsig.pipeline.steps.prepare import prepared
 from bloodsig.study import CohortJob, CohortSpec, OutcomeSpec
 
 TB = OutcomeSpec(column="TBStatus", case=["PTB"], control=["LTBI"])
@@ -23,16 +21,15 @@ def read(shared, name, samples=None, role="validation", outcome=TB, **options):
     job = CohortJob(
         cohort=spec, outcome=outcome, hgnc=str(shared / "annotation/hgnc_complete_set_2019-01.txt.gz")
     )
-    return prepared(job, {source.name: shared / source.name for source in job.sources()})[0]
+    return prepare_cohort(job, {source.name: shared / source.name for source in job.sources()})[0]
 
 
 @pytest.fixture(scope="module")
-def london(shared, tmp_path_factory):
+def london(shared):
     """The cohort, and its signatures with the lead first."""
-    cohort, folder = read(shared, "GSE107991", role="discovery"), tmp_path_factory.mktemp("london")
-    discover(cohort, folder, repeats=1, permutations=0, learning_curve=False)
-    paths = [folder / "fit/signature.json", *sorted(folder.glob("fit/signatures/*.json"))]
-    return cohort, *map(Signature.load, paths)
+    cohort = read(shared, "GSE107991", role="discovery")
+    signatures = discover(cohort, folds=5, repeats=1, permutations=0, learning_curve=False).signatures
+    return cohort, signatures.pop("signature.json"), *signatures.values()
 
 
 def lead_auroc(tables):
@@ -40,22 +37,23 @@ def lead_auroc(tables):
 
 
 def test_it_holds_in_south_africa(shared, london, tmp_path):
-    tables = run_step(tmp_path, validate, read(shared, "GSE107992"), *london)
+    tables = assess(read(shared, "GSE107992"), *london)
     assert lead_auroc(tables) >= 0.85
-    london[1].save(tmp_path / "s.json")
+    used = tables["transfer"].set_index("model")["signature"][london[1].model]
+    tables.signatures.get(used, london[1]).save(tmp_path / "s.json")
     predict(tmp_path / "s.json", shared / "cohorts/GSE107992_expr.tsv.gz", tmp_path / "out.tsv")
     assert len(pd.read_csv(tmp_path / "out.tsv", sep="\t")) == 47
 
 
 def test_it_holds_on_illumina_arrays_whatever_the_labels(shared, london, tmp_path):
-    tables = run_step(tmp_path, validate, read(shared, "GSE19439"), *london)
+    tables = assess(read(shared, "GSE19439"), *london)
     assert lead_auroc(tables) >= 0.80
-    assert set(tables["transfer"]["way"]) == {"standardised"}
+    assert set(tables["transfer"]["way"]) == {"adapted"}
 
     samples = pd.read_csv(shared / "cohorts/GSE19439_samples.tsv", sep="\t")
     samples["TBStatus"] = np.random.default_rng(0).permutation(samples["TBStatus"])  # the unused label too
     samples.to_csv(tmp_path / "shuffled.csv", index=False)
-    shuffled = run_step(tmp_path, validate, read(shared, "GSE19439", tmp_path / "shuffled.csv"), *london)
+    shuffled = assess(read(shared, "GSE19439", tmp_path / "shuffled.csv"), *london)
     both = tables["predictions"].merge(shuffled["predictions"], on=["model", "sample"])
     assert not both["observed_x"].equals(both["observed_y"])
     assert list(both["predicted_x"]) == list(both["predicted_y"])
@@ -65,7 +63,27 @@ def test_it_maps_to_probes_and_follows_an_ordered_label(shared, london, tmp_path
     stages = OutcomeSpec(column="TBStatus", order=["LTBI", "Subclinical", "PTB"])
     annotation = shared / "annotation/GPL10558_symbols.tsv.gz"
     cohort = read(shared, "GSE69581", role="replication", outcome=stages, annotation=annotation)
-    tables = run_step(tmp_path, replicate, cohort, *london)
+    tables = assess(cohort, *london)
     assert not said(tables, "not_run")
     assert tables["mapping"].query("matched_by != ''")["matched_feature"].str.startswith("ILMN_").all()
     assert tables["replication"].query("kind == 'composite'")["replicated"].item()
+
+
+def test_a_score_that_falls_under_treatment_in_the_same_patients_is_replicated(shared, london):
+    times = OutcomeSpec(column="MeasurementTime", order=["12_months", "2_months", "0_months"])
+    job = CohortJob(
+        cohort=CohortSpec(
+            name="treated",
+            role="replication",
+            expression="x",
+            samples="s",
+            subject="PatientID",
+            where={"TBStatus": "PTB"},
+        ),
+        outcome=times,
+    )
+    files = {"x": shared / "cohorts/GSE19435_expr.tsv.gz", "s": shared / "cohorts/GSE19435_samples.tsv"}
+    sweeney = signature_of(london[0], {"GBP5": 1.0, "DUSP3": 0.5, "KLF2": -0.5})
+    found = assess(prepare_cohort(job, files)[0], london[0], sweeney)["replication"].iloc[0]
+    assert found[["people", "n", "replicated"]].tolist() == [7, 21, True]
+    assert found["p_value"] < 0.01

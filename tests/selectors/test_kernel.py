@@ -12,6 +12,8 @@ from sklearn.tree import DecisionTreeRegressor
 
 from bloodsig.models.selectors import kernel
 from bloodsig.models.selectors.blanket import Splits, blankets, draw_splits
+from bloodsig.outcomes.binary import TWO_CLASSES
+from bloodsig.outcomes.continuous import NUMBER
 from bloodsig.outcomes.labels import Labels
 
 wilcoxon = stats.wilcoxon
@@ -152,7 +154,9 @@ def test_shrink_matches_pyimpetus_as_closely_as_pyimpetus_matches_itself(binary)
 def test_a_one_feature_blanket_is_returned_and_the_global_generator_is_left_alone(engine, binary):
     rng = np.random.default_rng(0)
     x = np.c_[np.full((60, 2), 8.0), rng.normal(size=60)]
-    labels = Labels((x[:, 2] > 0) * 1.0 if binary else x[:, 2], binary, np.arange(60))
+    labels = Labels(
+        (x[:, 2] > 0) * 1.0 if binary else x[:, 2], TWO_CLASSES if binary else NUMBER, np.arange(60)
+    )
     state = np.random.get_bit_generator().state["state"]["key"].copy()
 
     (found,) = blankets(x, labels, [0.1], 5, rng, engine)
@@ -163,7 +167,7 @@ def test_a_one_feature_blanket_is_returned_and_the_global_generator_is_left_alon
 
 def test_pyimpetus_engine_survives_a_test_split_of_one_class():
     rng = np.random.default_rng(0)
-    labels = Labels((np.arange(20) < 2) * 1.0, True, np.arange(20))
+    labels = Labels((np.arange(20) < 2) * 1.0, TWO_CLASSES, np.arange(20))
     assert not len(blankets(rng.normal(size=(20, 3)), labels, [0.05], 5, rng, "pyimpetus")[0])
 
 

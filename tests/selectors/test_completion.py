@@ -7,11 +7,12 @@ from scipy import stats
 from bloodsig import StabilitySelector
 from bloodsig.models.selectors.completion import complete
 from bloodsig.models.selectors.partial import Given
+from bloodsig.outcomes.continuous import NUMBER
 from bloodsig.outcomes.labels import Labels
 
 
 def labels(y, subjects=None):
-    return Labels(y, False, np.arange(len(y)) if subjects is None else subjects)
+    return Labels(y, NUMBER, np.arange(len(y)) if subjects is None else subjects)
 
 
 def left_by(known, values):
@@ -20,7 +21,7 @@ def left_by(known, values):
 
 
 def completed(x, y, panel=(0,), most=30, subjects=None):
-    return list(complete(x, labels(y, subjects), np.array(panel), most, 0.01))
+    return sorted(complete(x, labels(y, subjects), np.array(panel), most, 0.01))
 
 
 @given(st.integers(0, 10**6), st.integers(0, 6))

@@ -20,11 +20,10 @@ from bloodsig.analyses.statistics import (
     detectable,
     people_needed,
     power,
-    weighted_spearman,
 )
 from bloodsig.evaluation.bootstrap import draw_weights, interval
-from bloodsig.models.signature import Performance
-from bloodsig.outcomes.metrics import score, weighted_score
+from bloodsig.models.signature_file import Performance
+from bloodsig.outcomes.metrics import AUROC, R2, spearman
 
 seeds = st.integers(0, 10_000)
 
@@ -35,11 +34,11 @@ def test_correlations_equal_scipys_with_ties_and_gaps(seed):
         lambda t: (t[0], t[1])
     )
     gappy = x.mask(x.index < 3)
-    spearman, pearson = correlate(gappy, y, ranks=True), correlate(gappy, y, ranks=False)
-    assert (spearman.value, spearman.p_value) == pytest.approx(tuple(stats.spearmanr(x[3:], y[3:])))
+    by_rank, pearson = correlate(gappy, y, ranks=True), correlate(gappy, y, ranks=False)
+    assert (by_rank.value, by_rank.p_value) == pytest.approx(tuple(stats.spearmanr(x[3:], y[3:])))
     reference = stats.pearsonr(x[3:], y[3:])
     assert pearson == pytest.approx(
-        (reference.statistic, *reference.confidence_interval(), reference.pvalue, 27)
+        (reference.statistic, *reference.confidence_interval(), reference.pvalue, 27, 1 / 24)
     )
 
 
@@ -48,7 +47,7 @@ def test_weighted_spearman_is_spearman_of_the_resample(seed):
     rng = np.random.default_rng(seed)
     (x, y), counts = rng.integers(0, 8, (2, 25)), rng.multinomial(25, [0.04] * 25)
     expected = stats.spearmanr(np.repeat(x, counts), np.repeat(y, counts)).statistic
-    assert weighted_spearman(x, y, counts[None].astype(float))[0] == pytest.approx(expected)
+    assert spearman(x, y, counts[None].astype(float))[0] == pytest.approx(expected)
 
 
 def test_adjustment_equals_statsmodels_and_skips_tests_that_did_not_run():
@@ -76,12 +75,12 @@ def test_random_effects_equal_statsmodels():
     z, variance = np.array([0.1, 0.55, 0.3, -0.1]), np.array([0.01, 0.02, 0.005, 0.03])
     summary, weights = random_effects(z, variance)
     reference = combine_effects(z, variance, method_re="dl")
-    assert np.arctanh([summary[key] for key in ("rho", "low", "high")]) == pytest.approx(
+    assert np.arctanh([summary[key] for key in ("rho", "dl_low", "dl_high")]) == pytest.approx(
         [reference.mean_effect_re, *reference.conf_int(use_t=False)[1]]
     )
-    assert np.arctanh([summary["hk_low"], summary["hk_high"]]) == pytest.approx(
-        reference.conf_int(use_t=True)[3]
-    )
+    assert np.arctanh([summary["low"], summary["high"]]) == pytest.approx(reference.conf_int(use_t=True)[3])
+    t = reference.mean_effect_re / reference.sd_eff_w_re_hksj
+    assert summary["p_value"] == pytest.approx(2 * stats.t.sf(t, 3))
     assert [summary[key] for key in ("tau2", "i2", "q")] == pytest.approx(
         [reference.tau2, reference.i2, reference.q]
     )
@@ -125,8 +124,9 @@ def test_a_cohort_like_the_first_is_within_the_expected_range(metric, effect):
         p = effect * y + rng.normal(size=n)
         p = p if metric == "auroc" else p * effect / (1 + effect**2)
         weights = draw_weights(np.arange(n), y if metric == "auroc" else None, rng)
-        low, high = interval(weighted_score(metric, y, p, weights))
-        return {"value": score(metric, y, p), "low": low, "high": high}
+        scored = AUROC if metric == "auroc" else R2
+        low, high = interval(scored.weighted(y, p, weights))
+        return {"value": scored.score(y, p), "low": low, "high": high}
 
     within = []
     for _ in range(150):

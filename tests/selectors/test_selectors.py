@@ -11,10 +11,18 @@ from sklearn.linear_model import lars_path
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
 
-from bloodsig import ConsensusSelector, ForwardSelector, MarkovBlanketSelector, StabilitySelector
+from bloodsig import (
+    ConsensusSelector,
+    ForwardSelector,
+    MarkovBlanketSelector,
+    RankedSelector,
+    StabilitySelector,
+)
 from bloodsig.models.selectors.lasso import entrants
 from bloodsig.models.selectors.screen import screen, screen_blocks
 from bloodsig.models.selectors.stability import choose, cut_off
+from bloodsig.outcomes.binary import TWO_CLASSES
+from bloodsig.outcomes.continuous import NUMBER
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.resampling import draw_folds, swap_people
 from bloodsig.warmup import warm_up
@@ -24,6 +32,7 @@ SELECTORS = [
     ConsensusSelector(),
     StabilitySelector(subsamples=20),
     ForwardSelector(),
+    RankedSelector(),
 ]
 
 
@@ -118,9 +127,9 @@ def test_identical_and_constant_columns_do_not_break_the_path():
 def test_the_cut_off_minimises_the_estimated_false_share():
     x, y = two_genes(p=8)
     real, decoys = np.array([0.3, 0.8, 0.6, 0.9, 0.1, 0, 0, 0.5]), np.array([0.4, 0.35, 0.0])
-    found = choose(x, Labels(y, False, np.arange(len(y))), real, decoys, None)
+    found = choose(x, Labels(y, NUMBER, np.arange(len(y))), real, decoys, 0)
     assert list(found.columns) == [1, 2, 3, 7]
-    assert found.statistics == {"cutoff": 0.5, "false_discovery": 0.25}
+    assert found.statistics == {"cutoff": 0.5, "false_discovery": 0.125}
 
 
 def test_the_cut_off_follows_the_top_frequency_and_keeps_the_panel_small():
@@ -133,7 +142,7 @@ def test_folds_keep_people_together_and_classes_balanced(seed, count):
     rng = np.random.default_rng(seed)
     subjects = rng.integers(25, size=60)
     case = rng.random(25) < 0.4
-    folds = draw_folds(Labels(case[subjects] * 1.0, True, subjects), count, rng)
+    folds = draw_folds(Labels(case[subjects] * 1.0, TWO_CLASSES, subjects), count, rng)
     people = pd.DataFrame({"subject": subjects, "fold": folds, "case": case[subjects]}).drop_duplicates()
     counts = pd.crosstab(people["fold"], people["case"])
     assert people["subject"].is_unique
@@ -158,11 +167,12 @@ def test_a_new_process_compiles_nothing():
     script = (
         "import numba.core.event as event, numpy as np, pandas as pd, bloodsig\n"
         "from bloodsig.models.elastic_net import Labels, fit_elastic_net\n"
+        "from bloodsig.outcomes.binary import TWO_CLASSES\n"
         "x = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 20)))\n"
         "with event.install_recorder('numba:compile') as compiled:\n"
         "    for kind in (bloodsig.MarkovBlanketSelector, bloodsig.StabilitySelector):\n"
         "        kind().fit(x, x[0]), kind(screen=None).fit(x, x[0] > 0)\n"
-        "    labels = Labels(np.arange(30.0) % 2, True, np.arange(30))\n"
+        "    labels = Labels(np.arange(30.0) % 2, TWO_CLASSES, np.arange(30))\n"
         "    fit_elastic_net(x.to_numpy(), labels, np.random.default_rng())\n"
         "print(len(compiled.buffer))"
     )

@@ -1,0 +1,114 @@
+"""Each experiment, and the promise that its means must keep."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from calibration import coverage, decisions, real_blood, several_cohorts, trials
+
+
+class Experiment(NamedTuple):
+    trial: Callable[[int], dict[str, float]]
+    cohorts: int
+    promise: str
+
+
+def _coverage(name: str) -> Experiment:
+    world = (coverage.WORLDS | coverage.OTHER_KINDS)[name]
+    promise = f"covers >= 0.88 and width <= {1.5 if 'strong' in name else 3} * plain_width"
+    return Experiment(
+        partial(coverage.coverage, world=name), 100, promise + " and abs(gap) <= 0.03" * (world.r2 > 0)
+    )
+
+
+_KINDS = ("continuous", "binary", "repeated", "batches", "survival", "ordered")
+_LEFT_OUT_WORLDS = ("module, binary", "module")
+EXPERIMENTS = {
+    **{f"coverage, {name}": _coverage(name) for name in coverage.WORLDS | coverage.OTHER_KINDS},
+    **{
+        f"coverage with loo, {name}": Experiment(
+            partial(coverage.coverage, world=name, folds="loo"), 100, "covers >= 0.8"
+        )
+        for name in _LEFT_OUT_WORLDS
+    },
+    "benchmark intervals": Experiment(
+        coverage.benchmark, 200, "covers >= 0.9 and target_only_covers >= 0.9 and difference_covers >= 0.9"
+    ),
+    "prediction intervals": Experiment(
+        partial(trials.honesty, n=100, p=90, r2=0.5, repeats=1, selectors="stability"),
+        50,
+        "0.87 <= prediction_coverage <= 0.94",
+    ),
+    **{
+        f"chance, {kind}": Experiment(partial(trials.chance, kind=kind), 200, "rejected <= 0.075")
+        for kind in _KINDS
+    },
+    "shuffled real blood": Experiment(real_blood.shuffled, 400, "yes <= 0.075"),
+    "technical differences": Experiment(real_blood.technical, 200, "yes <= 0.08"),
+    "real tuberculosis": Experiment(
+        real_blood.tuberculosis, 2, "beats_chance == 1 and technical == 0 and compositional == 0"
+    ),
+    "composition, cell mix drives": Experiment(
+        partial(trials.composition, driver="cells", repeats=1),
+        40,
+        "compositional >= 0.8 and independent <= 0.05",
+    ),
+    "composition, transcription drives": Experiment(
+        partial(trials.composition, driver="genes", repeats=1),
+        40,
+        "independent >= 0.8 and compositional <= 0.05",
+    ),
+    "composition, noise gain": Experiment(trials.noise_gain, 200, "gain <= 0.01"),
+    "optimism on noise": Experiment(
+        partial(trials.optimism, n=96, p=49_386), 20, "nested <= 0 < selected_on_all"
+    ),
+    "recovery, independent genes": Experiment(
+        partial(trials.recovery, blocks=False),
+        200,
+        "found >= 5 and false_picks <= 2 and abs(estimated_share - unrelated_share) <= 0.05",
+    ),
+    "recovery, correlated blocks": Experiment(
+        partial(trials.recovery, blocks=True), 200, "abs(estimated_share - unrelated_share) <= 0.05"
+    ),
+    **{
+        f"biomarkers, {kind}": Experiment(
+            partial(trials.concordance, kind=kind, folds=5, repeats=2),
+            60,
+            "reported_30 <= 0.08 and reported_90 <= 0.08",
+        )
+        for kind in _KINDS[:2]
+    },
+    "several cohorts, noise": Experiment(several_cohorts.noise, 200, "yes <= 0.08"),
+    **{
+        f"several cohorts, {count}": Experiment(
+            partial(several_cohorts.coverage, cohorts=count),
+            100,
+            "pooled_covers >= 0.9 and next_covers >= 0.9",
+        )
+        for count in (3, 8)
+    },
+    "threshold and adapting": Experiment(
+        decisions.threshold,
+        90,
+        "sensitivity >= 0.88 and abs(sensitivity - cross_fitted) <= 0.03 and by_2 < 0.05 and by_50 < 0.05",
+    ),
+    "adjust_for, covariates alone": Experiment(partial(trials.adjusted, planted=False), 200, "yes <= 0.08"),
+    "adjust_for, a planted gene": Experiment(partial(trials.adjusted, planted=True), 40, "found >= 0.9"),
+    **{
+        f"power, R2 {effect}": Experiment(
+            partial(decisions.power, effect=effect), 4, "abs(stated - whole_studies) <= 0.15"
+        )
+        for effect in (0.2, 0.3)
+    },
+}
+
+_HOLDS = "covers >= 0.93 and covers_with_1 >= 0.9 and covers_with_2 >= 0.9 and difference_covers >= 0.9"
+# Promises about several experiments together.
+OVERALL = {
+    "coverage in the eight worlds": ([f"coverage, {name}" for name in coverage.WORLDS], _HOLDS),
+    "coverage with loo": ([f"coverage with loo, {name}" for name in _LEFT_OUT_WORLDS], "covers >= 0.9"),
+    **{
+        f"coverage, {kind}": ([f"coverage, {name}" for name in coverage.OTHER_KINDS if kind in name], _HOLDS)
+        for kind in _KINDS[-2:]
+    },
+}

@@ -1,0 +1,89 @@
+"""Real expression with outcomes that it cannot predict, from the public cohorts in ../shared/data."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.scale import to_log2
+from bloodsig.ingest.prepare import prepare_cohort
+from bloodsig.randomness import stream
+from bloodsig.study import CohortJob, CohortSpec, OutcomeSpec
+from calibration.running import TESTED, analyse, rejects, says_yes
+from tests.cohorts import make_cohort
+from tests.discovery import answers, discover
+
+DATA = Path(__file__).parents[2] / "shared" / "data" / "cohorts"
+GENES, PEOPLE = 2000, 50
+SCREEN = 200  # in place of the default, which would pass every gene and take ten times as long
+_COUNTS, _ARRAYS = ("GSE107991", "GSE107992"), ("GSE19439", "GSE34608", "SDY420", "GSE56153")
+
+
+@cache
+def _matrix(name: str) -> pd.DataFrame:
+    table = (
+        pd.read_csv(DATA / f"{name}_expr.tsv.gz", sep="\t", index_col=0).T.dropna(axis=1).astype(np.float32)
+    )
+    return table.loc[:, table.nunique() > 3]
+
+
+def _some(rng: np.random.Generator, name: str) -> np.ndarray:
+    values = _matrix(name).to_numpy()
+    return values[np.ix_(rng.permutation(len(values))[:PEOPLE], rng.permutation(values.shape[1])[:GENES])]
+
+
+def _log2(values: np.ndarray, scale: str) -> np.ndarray:
+    return to_log2(pd.DataFrame(values, dtype=float), scale).to_numpy()
+
+
+def shuffled(seed: int) -> dict[str, float]:
+    """A continuous outcome, a binary one, or one that follows three batches, as the genes then do."""
+    rng, name = stream(seed, "shuffled"), (*_COUNTS, *_ARRAYS)[seed // 3 % 6]
+    x, kind = _log2(_some(rng, name), "counts" if name in _COUNTS else "log2"), seed % 3
+    y, plate, batches = rng.normal(size=len(x)), np.arange(len(x)) % 3, {}
+    if kind == 2:
+        x, y = x + rng.normal(0, 0.5, (3, GENES))[plate] * x.std(axis=0), y + 0.7 * plate
+        batches = {"design": {"batch": plate.astype(str)}, "batch": "plate"}
+    cohort = make_cohort(x, y > np.quantile(y, 0.6) if kind == 1 else y, **batches)
+    yes = says_yes(cohort, seed=seed, screen=SCREEN)
+    return {"yes": yes, f"yes_{('continuous', 'binary', 'batches')[kind]}": yes}
+
+
+def technical(seed: int) -> dict[str, float]:
+    """Shuffled classes, of which one has a third or a half of the reads, or is 1.3 to 2 times brighter."""
+    rng, fault = stream(seed, "technical"), ("depth_as_linear", "depth_as_counts", "level", "level")[seed % 4]
+    x = _some(rng, str(rng.choice(_ARRAYS if fault == "level" else _COUNTS)))
+    y = rng.permutation(len(x)) % 2
+    if fault == "level":
+        x = x + np.log2(rng.uniform(1.3, 2)) * y[:, None]
+    else:
+        thinned = rng.binomial(x.round().astype(int), np.where(y, rng.uniform(1 / 3, 1 / 2), 1)[:, None])
+        x = _log2(thinned, fault.removeprefix("depth_as_"))
+    cohort = make_cohort(x, y)
+    # Without permutations, only a technical "no" or an empty panel rules a yes out.
+    possible = (
+        answers(analyse(cohort, seed=seed, folds=3, repeats=1, screen=SCREEN))["answer"]["Overall"] != "no"
+    )
+    yes = possible and rejects(cohort, seed=seed, screen=SCREEN)
+    return {"yes": yes, f"yes_{fault}": yes}
+
+
+def read_tuberculosis(name: str) -> Cohort:
+    outcome = OutcomeSpec(column="TBStatus", case=["PTB"], control=["LTBI"])
+    files = {"x": DATA / f"{name}_expr.tsv.gz", "s": DATA / f"{name}_samples.tsv"}
+    job = CohortJob(cohort=CohortSpec(name=name, expression="x", samples="s"), outcome=outcome)
+    return prepare_cohort(job, files)[0]
+
+
+def tuberculosis(seed: int) -> dict[str, float]:
+    """Active against latent disease in each RNA-seq cohort, with the default selectors, screen and folds."""
+    found = answers(discover(read_tuberculosis(_COUNTS[seed]), **TESTED | {"folds": "auto", "repeats": 3}))[
+        "answer"
+    ]
+    return {
+        "beats_chance": found["Better than chance?"] == "yes",
+        "technical": found["More than a technical difference?"] == "no",
+        "compositional": found["Independent of cell mix?"] == "no",
+    }
