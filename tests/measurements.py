@@ -66,4 +66,4 @@ def predicted(folder, signature, expression, samples=None, **options):
     if isinstance(expression, pd.DataFrame):
         expression = write(folder / "new.csv", expression)
     predict_file(folder / "signature.json", expression, folder / "out.tsv", samples, **options)
-    return pd.read_csv(folder / "out.tsv", sep="\t", index_col="sample").fillna({"warnings": ""})
+    return pd.read_csv(folder / "out.tsv", sep="\t", index_col="sample", converters={"warnings": str})

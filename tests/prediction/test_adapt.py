@@ -57,13 +57,18 @@ def test_new_samples_alone_and_cases_alone_are_scored(signature):
 
 def test_one_foreign_sample_among_others_is_flagged(signature):
     warnings = signature.assess(NEW[:20].add(np.eye(20)[3], axis=0)).results["warnings"].map(" ".join)
-    assert list(np.flatnonzero(warnings.str.contains("unlike every training sample"))) == [3]
+    assert list(np.flatnonzero(warnings.str.contains("differ from training"))) == [3]
+
+
+def test_a_slightly_different_level_is_scored_with_a_warning(signature):
+    warnings = signature.assess(NEW + np.resize([0.25, -0.25], len(GENES))).results["warnings"]
+    assert warnings.map(" ".join).str.contains("differ from training.*adapt").all()
 
 
 def test_the_panel_alone_is_checked_as_far_as_it_can_be(signature):
     assert "too few genes" in signature.assess(NEW[PANEL]).notes[0]
     assert signature.assess(NEW).notes == []
-    with pytest.raises(InputError, match="another platform or level.*adapt"):
+    with pytest.raises(InputError, match=r"another platform or level.*adapt"):
         signature.predict(NEW[PANEL] + 1.5)
 
 
@@ -132,7 +137,7 @@ def test_probes_are_matched_through_the_annotation(signature, adapt, tmp_path):
     probes = {gene: f"ILMN_{1000 + at}" for at, gene in enumerate(GENES)}
     pd.DataFrame({"ID": probes.values(), "Symbol": GENES}).to_csv(tmp_path / "platform.csv", index=False)
     reference, new = (on_scale(x + OFFSETS, "linear").rename(columns=probes) for x in (REFERENCE, NEW))
-    with pytest.raises(InputError, match="lacks 'G0'.*--annotation"):
+    with pytest.raises(InputError, match=r"lacks 'G0'.*--annotation"):
         adapt(reference, LABELS, scale="linear")
     site = adapt(reference, LABELS, scale="linear", annotation=tmp_path / "platform.csv")
     assert agreement(signature, site, new) > 0.95
@@ -150,7 +155,7 @@ def test_a_gene_that_the_platform_lacks_is_left_out_by_name(signature, adapt, ca
 def test_a_code_in_the_reference_does_not_move_its_level(adapt):
     counts = on_scale(REFERENCE, "counts")
     gaps = np.random.default_rng(0).random(counts.shape) < 0.02
-    with pytest.raises(InputError, match="-9.*--missing"):
+    with pytest.raises(InputError, match=r"-9.*--missing"):
         adapt(counts.mask(gaps, -9), LABELS, scale="counts")
     coded, blank = adapt(counts.mask(gaps, -9), LABELS, missing=["-9"]), adapt(counts.mask(gaps), LABELS)
     assert coded.scale == "counts" and coded.features == blank.features

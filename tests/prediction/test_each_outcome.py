@@ -75,7 +75,7 @@ def test_a_covariate_that_is_blank_unknown_or_a_code_is_never_scored_unwarned(tm
     ):
         assert words in warning
     PEOPLE.assign(Age=[-4, 50, 60]).to_csv(tmp_path / "people.csv")
-    with pytest.raises(InputError, match="-4.*--missing"):
+    with pytest.raises(InputError, match=r"-4.*--missing"):
         predicted(tmp_path, ADJUSTED, VALUES, tmp_path / "people.csv")
     found = predicted(tmp_path, ADJUSTED, VALUES, tmp_path / "people.csv", missing=["-4"])
     assert list(found["predicted"].isna()) == [True, False, False]

@@ -55,11 +55,11 @@ def test_for_several_cohorts_with_covariates(tmp_path, kind):
     assert_same_as_validation(tmp_path, results, "north", samples=tmp_path / "north-samples.csv")
 
     lead, (values, samples) = lead_of(results), people("new", 20)
-    with pytest.raises(InputError, match="'east', 'west'.*--cohort.*adapt"):
+    with pytest.raises(InputError, match=r"'east', 'west'.*--cohort.*adapt"):
         predicted(tmp_path, lead, values)
     with pytest.raises(InputError, match="adjusts for 'age', 'sex'"):
         predicted(tmp_path, lead, values, cohort="east")
-    with pytest.raises(InputError, match="another platform or level.*adapt"):
+    with pytest.raises(InputError, match=r"another platform or level.*adapt"):
         lead.predict(values + 1, covariates=samples, cohort="east")
     scores = lead.predict(values, covariates=samples, cohort="east")
     assert scores[:10].mean() > scores[10:].mean() + 0.2

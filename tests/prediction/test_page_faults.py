@@ -109,6 +109,7 @@ def test_a_sample_table_gives_the_commands_numbers_and_file(page, tmp_path):
         assert download.value.path().read_text() == (tmp_path / "out.tsv").read_text()
         assert signature.verdict in download.value.path().read_text()
         page.click("#no-samples")
+        expect(page.locator("#file-error")).to_be_visible()
         expect(page.locator("#scored")).to_be_hidden()
     forgive(page, "422")
 

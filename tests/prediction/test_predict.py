@@ -107,7 +107,7 @@ def test_blank_counts_are_never_scored_unwarned(run):
     gaps.loc["d", "G99"] = np.nan
     found = run(gaps.assign(G98=5e6).T, scale="counts")
     assert list(found["warnings"].str.contains("Blank counts")) == [False, False, False, True]
-    with pytest.raises(InputError, match="Blank counts.*'d'"):
+    with pytest.raises(InputError, match=r"Blank counts.*'d'"):
         make_signature({"G1": 1.0}, scale="counts").predict(gaps.assign(G98=5e6))
 
 
@@ -115,7 +115,7 @@ def test_a_missing_value_code_is_refused_unless_the_study_or_the_user_lists_it(t
     coded = LOG2.copy()
     coded.loc["d", "G1"] = -9
     unlisted, listed = make_signature({"G1": 1.0}), make_signature({"G1": 1.0}, missing=["-9"])
-    with pytest.raises(InputError, match="holds -9.*--missing"):
+    with pytest.raises(InputError, match=r"holds -9.*--missing"):
         predicted(tmp_path, unlisted, coded)
     for found in (
         predicted(tmp_path, listed, coded),

@@ -1,4 +1,4 @@
-"""The files in format1/ were written by bloodsig 0.1.0, from simulated data, with its own predictions."""
+"""The files in format1/ were written by bloodsig 0.2.0, from simulated data, with its own predictions."""
 
 import json
 from pathlib import Path
@@ -31,6 +31,7 @@ def test_format_1_is_adapted_from_a_reference_set_with_both_classes():
     signature = Signature.load(OLD / "binary.json")
     status = pd.DataFrame({"status": ["case"] * 5 + ["control"] * 15}, [f"R{row}" for row in range(20)])
     excess = (status["status"] == "case") - signature.outcome_mean
+    excess += np.tile([-0.4, -0.2, 0, 0.2, 0.4], 4)  # noise that cancels within each class
     values = pd.DataFrame({feature.id: feature.mean - 3 + excess for feature in signature.features})
     site = signature.adapt(values, status, scale="log2")
     np.testing.assert_allclose(site.panel["mean"], signature.panel["mean"] - 3, atol=1e-5)

@@ -24,6 +24,8 @@ def prepare_reference(
     raw: RawCohort, spec: CohortSpec, outcome: OutcomeSpec, hgnc: Path | None
 ) -> tuple[Cohort, list[str]]:
     """The samples in log2, and notes. `spec` says how to read them, as for a study's cohort."""
+    if raw.expression.empty:
+        raise InputError("The reference table holds no expression values.")
     annotation = read_annotation(Path(spec.annotation)) if spec.annotation else None
     features, notes = annotate(raw.features, annotation, read_hgnc(hgnc) if hgnc else None)
     values = blank_listed_codes(raw.expression, listed_matrix_codes(raw.expression, spec.missing, Notes()))

@@ -14,6 +14,8 @@ _LIMITS = np.array([1.5, 0.5]), np.array([0.6, 0.4])
 # The same, from few samples or one class. Disease moves many genes, and such a set cannot show which.
 _WIDE_LIMITS = np.array([2.5, 2.0]), np.array([1.3, 1.0])
 _MARGIN = 1.3  # over the farthest training sample, or batch
+# A little beyond, for many samples and for one: within these multiples of the limits, and these log2 units.
+_NEAR_LIMITS, _NEAR_LOG2 = (2, 3), (0.35, 0.6)
 ADAPT = "Make a signature for it with `bloodsig adapt`, from a reference set measured the same way."
 
 
@@ -55,14 +57,21 @@ def can_check(background: Background | None, values: pd.DataFrame) -> bool:
 
 
 def unlike_training(background: Background | None, values: pd.DataFrame) -> np.ndarray:
-    """Which samples are beyond the limits. Raises InputError if the table as a whole is."""
+    """Which samples are beyond the limits. If the table as a whole is a little beyond, as another study on
+    the same platform or one very ill person can be, all of them are. If it is far beyond, this raises InputError."""
     if background is None or not can_check(background, values):
         return np.zeros(len(values), bool)
     z = _in_sds(background, values)
     typical = np.nanmedian(z, axis=0)
     (found,) = _departures(typical[None])
-    allowed = np.hypot(background.many_samples, np.divide(background.one_sample, np.sqrt(len(z))))
-    if (found > allowed).any():
+    limits, weights = (
+        np.array([background.many_samples, background.one_sample]),
+        np.array([1, len(z) ** -0.5]),
+    )
+    if (found > np.hypot(*(limits * weights[:, None]))).any():
+        near = (found <= np.hypot(*(limits * (weights * _NEAR_LIMITS)[:, None]))).all()
+        if near and found[0] * np.median(list(background.sds.values())) < np.hypot(*(weights * _NEAR_LOG2)):
+            return np.ones(len(values), bool)
         raise InputError(
             f"This table is from another platform or level than the signature's: its typical gene lies "
             f"{found[0]:.1f} SD from the training mean. Its predictions would be wrong. {ADAPT}"

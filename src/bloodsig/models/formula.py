@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from bloodsig.cohorts.genes.names import in_versions_of
 from bloodsig.cohorts.labels import label_key
 from bloodsig.errors import InputError, examples
 from bloodsig.models.signature_file import SignatureFile
@@ -20,7 +21,9 @@ def corrected(signature: SignatureFile, values: pd.DataFrame, batches: pd.Series
 
 
 def gene_contributions(signature: SignatureFile, values: pd.DataFrame) -> pd.DataFrame:
+    """Ensembl ids match whatever their version."""
     panel = signature.panel
+    values = values.set_axis(in_versions_of(values.columns.tolist(), panel.index), axis=1)
     return (values[panel.index] - panel["mean"]) / panel["sd"] * panel["coefficient"]
 
 

@@ -16,7 +16,10 @@ _TOLERANCE = 1e-4  # log2 units; the training range was stored from 32-bit value
 
 SIMULATED = "Simulated signature: it says nothing about real people."
 EMPTY = "The signature has no features, so everyone gets the same prediction."
-UNLIKE = "Its other genes are unlike every training sample's: check its quality and its platform."
+UNLIKE = (
+    "Its genes beyond the panel differ from training. Check its quality; if it is from another lab or "
+    "platform, use `bloodsig adapt`."
+)
 BLANK_COUNTS = "Blank counts make the sample's total too low, and so its prediction is off"
 
 
