@@ -57,8 +57,10 @@ def can_check(background: Background | None, values: pd.DataFrame) -> bool:
 
 
 def unlike_training(background: Background | None, values: pd.DataFrame) -> np.ndarray:
-    """Which samples are beyond the limits. If the table as a whole is a little beyond, as another study on
-    the same platform or one very ill person can be, all of them are. If it is far beyond, this raises InputError."""
+    """Which samples are beyond the limits. Raises InputError if the table as a whole is far beyond.
+
+    If it is a little beyond, as another study on the same platform or one very ill person can be, all are.
+    """
     if background is None or not can_check(background, values):
         return np.zeros(len(values), bool)
     z = _in_sds(background, values)
