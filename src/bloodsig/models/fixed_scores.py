@@ -39,8 +39,10 @@ class FixedScore:
 
     def score(self, matched: PanelMatch, cohort: Cohort) -> pd.Series:
         """A blank takes its gene's median in the cohort."""
-        values = matched.values(cohort)
-        weights = self.panel.loc[values.columns, "coefficient"]
-        if self.up_minus_down:
-            weights = weights / weights.abs().groupby(weights > 0).transform("sum")
-        return values.fillna(values.median()) @ weights
+        # Back to the decimals of the file, so that tied scores fall as they do in a script of the user's own.
+        values = matched.values(cohort).astype("float32").astype(str).astype(float)
+        values, weights = values.fillna(values.median()), self.panel.loc[values.columns, "coefficient"]
+        if not self.up_minus_down:
+            return values @ weights
+        up, down = (values.loc[:, side].mean(axis=1).fillna(0) for side in (weights > 0, weights < 0))
+        return up - down

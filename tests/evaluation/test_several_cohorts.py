@@ -1,0 +1,181 @@
+"""Discovery in several cohorts at once."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from cohorts import make_cohort
+from discovery import answers, discover, lead_of, plan_of
+from scipy import stats
+from sklearn.metrics import roc_auc_score
+from statsmodels.stats.meta_analysis import combine_effects, effectsize_smd
+
+from bloodsig import RankedSelector
+from bloodsig.errors import InputError
+from bloodsig.evaluation.pooling import Effect, pool
+from calibration.worlds import observe
+
+QUICK = {"permutations": 0, "repeats": 1, "learning_curve": False, "max_features": 3, "selectors": "ranked"}
+
+
+def site(number, kind="binary", signal=1.0, lacks=(), **more):
+    """Its own probes, level and share of cases. G0 and G1 rise with the outcome, and G2 falls."""
+    rng = np.random.default_rng(number)
+    x = rng.normal(size=(50, 30))
+    latent = signal * x[:, :3] @ [0.5, 0.5, -0.5] + rng.normal(0, 0.5, 50) + 0.3 * (number % 3 - 1)
+    y, design, outcome = observe(rng, latent, kind)
+    kept = np.setdiff1d(np.arange(30), lacks)
+    names = {"features": [f"probe{number}_{j}" for j in kept], "symbols": [f"G{j}" for j in kept]}
+    values = (x + rng.normal(8, 2, 30) + number)[:, kept]
+    return make_cohort(values, y, f"c{number}", **names, design=design, outcome=outcome, **more)
+
+
+@pytest.fixture(scope="module")
+def study():
+    cohorts = [*map(site, range(4)), site(4, lacks=[1]), site(5, role="validation")]
+    settings = QUICK | {"permutations": 19, "selectors": ["ranked", "forward"]}
+    return cohorts, discover(*cohorts, compare=[{"name": "theirs", "up": "G0"}], **settings)
+
+
+def test_each_left_out_cohort_is_scored_apart_and_the_scores_are_pooled(study):
+    _, results = study
+    assert answers(results)["answer"]["Overall"] == "yes"
+    chosen = "model == 'ranked' and estimate == 'left_out_cohort'"
+    each = results["performance"].query(f"{chosen} and metric == 'auroc'").set_index("cohort")["value"]
+    by_cohort = results["predictions"].query(chosen).groupby("cohort")
+    assert each.to_dict() == pytest.approx(
+        {name: roc_auc_score(rows["observed"], rows["predicted"]) for name, rows in by_cohort}
+    )
+    pooled = results["pooled_performance"].query(chosen).iloc[0]
+    assert each.min() < pooled["value"] < each.max() and pooled["cohorts"] == 5
+    assert pooled["next_low"] < pooled["low"] < pooled["value"] < pooled["high"] < pooled["next_high"]
+    assert not results["performance"].duplicated(["cohort", "model", "estimate", "metric"]).any()
+    assert len(results["performance"].query("estimate == 'lead_corrected' and metric == 'auroc'")) == 5
+
+
+def test_each_cohort_has_its_own_level_and_a_gene_that_it_lacks_adds_nothing(study):
+    cohorts, results = study
+    signature = results.signatures["signatures/ranked.json"]
+    assert np.sign(signature.panel["coefficient"]).to_dict() == {"G0": 1, "G1": 1, "G2": -1}
+    assert signature.panel["coefficient"].abs().nunique() == 1
+    assert list(signature.for_cohort("c4").panel.index) == ["probe4_0", "probe4_2"]
+    fitted = results["predictions"].query("model == 'ranked' and estimate == 'in_sample'")
+    for cohort in cohorts[:5]:
+        expected = fitted.loc[fitted["cohort"] == cohort.name, "predicted"].to_numpy()
+        assert signature.predict(cohort.expression, cohort=cohort.name).to_numpy() == pytest.approx(
+            expected, abs=1e-5
+        )
+    assert "c4" not in set(results["gene_effects"].query("feature == 'G1'")["cohort"])
+    with pytest.raises(InputError, match=r"--cohort.*adapt"):
+        signature.predict(cohorts[0].expression)
+
+
+def test_another_cohort_is_adapted_and_the_file_that_scored_it_is_kept(study):
+    cohorts, results = study
+    used = results["transfer"].query("model == 'ranked'").iloc[0]
+    expected = results["predictions"].query("model == 'ranked' and estimate == 'external'")["predicted"]
+    assert used["way"] == "adapted"
+    assert results.signatures[used["signature"]].predict(cohorts[5].expression).tolist() == pytest.approx(
+        expected.tolist()
+    )
+    against = results["comparisons"].query("baseline == 'theirs'").set_index("cohort")
+    assert list(against.index) == [*(cohort.name for cohort in cohorts), "pooled"]
+    assert against["low"]["pooled"] > 0
+
+
+def test_a_cohorts_level_teaches_the_model_nothing():
+    cohorts = [site(number) for number in range(3)]
+    moved = [
+        replace(c, expression=c.expression + np.float32(4 * c.design["outcome"].mean())) for c in cohorts
+    ]
+    before, after = (discover(*own, **QUICK)["predictions"] for own in (cohorts, moved))
+    assert {"nested", "left_out_cohort"} <= set(before["estimate"])
+    assert after["predicted"].to_numpy() == pytest.approx(before["predicted"].to_numpy(), abs=1e-4)
+
+
+def test_outcomes_are_permuted_within_cohorts():
+    problem = plan_of(*map(site, range(3))).problem
+    assert (problem.permutation(1) // 50 == np.arange(150) // 50).all()
+
+
+@pytest.mark.parametrize(
+    ("kind", "metric"), [("continuous", "pearson"), ("ordered", "concordance"), ("survival", "concordance")]
+)
+def test_every_kind_of_outcome_is_found_validated_and_compared(kind, metric):
+    def covariates(number):
+        return {"samples": {"age": np.random.default_rng(number + 9).normal(size=50)}, "covariates": ["age"]}
+
+    cohorts = [site(n, kind, role="validation" if n == 3 else "discovery", **covariates(n)) for n in range(4)]
+    results = discover(*cohorts, compare=[{"name": "theirs", "down": "G2"}], **QUICK | {"adjust_for": "age"})
+    assert set(lead_of(results).panel.index) == {"G0", "G1", "G2"}
+    assert set(results["pooled_performance"]["metric"]) == {metric}
+    assert results["external_verdict"]["beats_chance"].item()
+    assert results["replication"]["replicated"].iloc[0]
+    assert (
+        results["performance"].query(f"model == 'theirs' and metric == '{metric}'")["value"]
+        > 0.5 * (kind != "continuous")
+    ).all()
+
+
+def test_a_person_in_two_cohorts_is_used_once():
+    first, second = site(0), site(1)
+    second.design.loc[second.design.index[:5], "subject"] = first.design["subject"].to_numpy()[:5]
+    plan = plan_of(first, second)
+    assert plan.problem.sample_names["cohort"].value_counts().to_dict() == {"c0": 50, "c1": 45}
+    assert "5 samples of 'c1' are from people in an earlier" in plan.warnings[0]
+
+
+def test_a_gene_needs_four_fifths_of_the_training_cohorts_and_check_says_who_lacks_most():
+    plan = plan_of(site(0, lacks=[0]), site(1, lacks=[0, 1]), *map(site, (2, 3, 4)))
+    genes, varies = plan.problem.cohort.features.index, np.ptp(plan.problem.all_rows().train.x, axis=0) > 0
+    assert set(genes[varies]) == {f"G{j}" for j in range(1, 30)}
+    assert dict(plan.describe())["genes"].startswith(
+        "29 genes are in four fifths of the cohorts, and 28 in all. c1 lacks"
+    )
+
+
+@pytest.mark.parametrize(
+    ("cohorts", "message"),
+    [
+        ([site(0, lacks=range(15)), site(1, lacks=range(15, 30))], "'c0' shares 0 genes with 'c1'"),
+        (
+            [site(n, samples={"sex": list(s) * 25}, covariates=["sex"]) for n, s in enumerate(("MF", "12"))],
+            "Spell its categories alike",
+        ),
+    ],
+)
+def test_cohorts_that_cannot_be_joined_are_named(cohorts, message):
+    with pytest.raises(InputError, match=message):
+        plan_of(*cohorts)
+
+
+def test_ranked_orders_genes_by_statsmodels_random_effects_g():
+    cohorts = [site(number) for number in range(4)]
+    x, y = np.vstack([c.expression for c in cohorts]), np.concatenate([c.design["outcome"] for c in cohorts])
+    sides = [
+        [c.expression.to_numpy(float)[c.design["outcome"] == label] for label in (1, 0)] for c in cohorts
+    ]
+    g, variance = np.transpose(
+        [effectsize_smd(*(f for s in own for f in (s.mean(0), s.std(0, ddof=1), len(s)))) for own in sides],
+        (1, 2, 0),
+    )
+    with np.errstate(invalid="ignore"):
+        found = [combine_effects(*gene, method_re="dl") for gene in zip(g, variance, strict=True)]
+    pooled = np.array([each.mean_effect_re if each.tau2 > 0 else each.mean_effect_fe for each in found])
+    selector = RankedSelector(8).fit(x, y, cohorts=np.arange(200) // 50)
+    assert np.array_equal(selector.signs_, np.sign(pooled) * (stats.rankdata(-np.abs(pooled)) <= 8))
+
+
+def test_the_pooled_interval_is_hartung_and_knapps_and_the_next_cohorts_is_higgins():
+    values, variances = np.array([0.4, 2.2, 1.1, 1.6]), np.array([0.1, 0.2, 0.1, 0.3])
+    ours, theirs = (
+        pool(list(map(Effect, values, variances))),
+        combine_effects(values, variances, method_re="dl"),
+    )
+    error = max(theirs.sd_eff_w_re, theirs.sd_eff_w_re_hksj)
+    assert (ours.low, ours.high) == pytest.approx(stats.t.interval(0.95, 3, theirs.mean_effect_re, error))
+    reach = np.sqrt(theirs.tau2 + error**2)
+    assert (ours.next_low, ours.next_high) == pytest.approx(
+        stats.t.interval(0.95, 2, theirs.mean_effect_re, reach)
+    )
+    assert np.isnan(pool(list(map(Effect, values[:2], variances))).next_low)
