@@ -11,16 +11,16 @@ __version__ = "0.2.0"
 
 # Loaded on first use, so that `bloodsig --help` imports none of the scientific stack.
 _PUBLIC = {
-    "ConsensusSelector": "bloodsig.models.selectors.estimators",
-    "ForwardSelector": "bloodsig.models.selectors.estimators",
+    "ConsensusSelector": "bloodsig.models.estimators",
+    "ForwardSelector": "bloodsig.models.estimators",
     "FrozenComBat": "bloodsig.models.combat",
-    "MarkovBlanketSelector": "bloodsig.models.selectors.estimators",
-    "RankedSelector": "bloodsig.models.selectors.estimators",
+    "MarkovBlanketSelector": "bloodsig.models.estimators",
+    "RankedSelector": "bloodsig.models.estimators",
     "Results": "bloodsig.pipeline.results",
     "Signature": "bloodsig.models.signature",
-    "StabilitySelector": "bloodsig.models.selectors.estimators",
+    "StabilitySelector": "bloodsig.models.estimators",
     "discover": "bloodsig.api",
-    "read_geo": "bloodsig.ingest.geo.series",
+    "read_geo": "bloodsig.ingest.geo_series",
     "run": "bloodsig.api",
 }
 __all__ = [*_PUBLIC]

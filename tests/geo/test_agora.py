@@ -7,7 +7,7 @@ from geo_files import WEB_PAGE, agora_page, agora_path, answer
 
 from bloodsig.errors import InputError
 from bloodsig.ingest.agora import read_gene_list
-from bloodsig.ingest.downloads.cache import fetch
+from bloodsig.ingest.download_cache import fetch
 from bloodsig.study.sources import Source
 
 AGORA = Source("agora", "agora")

@@ -5,10 +5,10 @@ import pytest
 from geo_files import HANG_UP, HGNC, LFS_POINTER, WEB_PAGE, answer, platform_file, series_matrix, zipped
 
 from bloodsig.errors import InputError
+from bloodsig.ingest import http
 from bloodsig.ingest.annotation import read_annotation, read_hgnc
-from bloodsig.ingest.downloads import http
-from bloodsig.ingest.downloads.cache import fetch
-from bloodsig.ingest.geo.series import read_geo, read_series
+from bloodsig.ingest.download_cache import fetch
+from bloodsig.ingest.geo_series import read_geo, read_series
 from bloodsig.study.sources import Source
 
 SERIES = Source("series", "GSE12345")

@@ -5,8 +5,8 @@ from geo_files import WEB_PAGE, platform_file, series_matrix, zipped
 
 import bloodsig
 from bloodsig.errors import InputError
-from bloodsig.ingest.geo.series import read_geo
 from bloodsig.ingest.geo.series_matrix import SIMULATED_SUMMARY
+from bloodsig.ingest.geo_series import read_geo
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def test_hidden_files_and_results_are_no_part_of_an_input_folder(tmp_path):
 
 
 def test_a_missing_file_is_named_before_anything_is_downloaded(tmp_path, monkeypatch):
-    monkeypatch.setattr("bloodsig.ingest.downloads.cache.fetch", lambda source: pytest.fail("downloaded"))
+    monkeypatch.setattr("bloodsig.ingest.download_cache.fetch", lambda source: pytest.fail("downloaded"))
     (tmp_path / "london.tsv").touch()
     with pytest.raises(InputError, match=r"'londn\.tsv'.*Did you mean 'london\.tsv'"):
         locate([Source("series", "GSE1"), Source("file", "londn.tsv")], tmp_path)

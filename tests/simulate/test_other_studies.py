@@ -11,7 +11,7 @@ from statsmodels.duration.hazard_regression import PHReg
 from bloodsig.cohorts.scale import to_log2
 from bloodsig.ingest.adni import read_adni
 from bloodsig.ingest.annotation import read_annotation
-from bloodsig.ingest.geo.series import read_geo
+from bloodsig.ingest.geo_series import read_geo
 from bloodsig.ingest.scales import detect_scale
 from bloodsig.ingest.tables.matrix import read_expression
 from bloodsig.ingest.tables.text import read_table

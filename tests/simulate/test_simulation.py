@@ -6,7 +6,7 @@ from scipy import stats
 from bloodsig.errors import InputError
 from bloodsig.ingest.adni import read_adni
 from bloodsig.ingest.annotation import read_annotation
-from bloodsig.ingest.geo.series import read_geo
+from bloodsig.ingest.geo_series import read_geo
 from bloodsig.simulate import write_simulation
 from bloodsig.study import load_study
 

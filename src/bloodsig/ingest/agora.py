@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 
 from bloodsig.cohorts.genes.names import is_date, split_genes
 from bloodsig.errors import InputError, examples
-from bloodsig.ingest.downloads.http import DownloadError, address, download
 from bloodsig.ingest.geo.text import first_line
+from bloodsig.ingest.http import DownloadError, address, download
 from bloodsig.ingest.tables.files import DamagedFile, format_of, open_table, read_whole
 from bloodsig.ingest.tables.lines import read_lines
 from bloodsig.ingest.tables.summaries import SUMS

@@ -10,11 +10,11 @@ from bloodsig.cohorts.quality.notes import Notes
 from bloodsig.cohorts.scale import to_log2
 from bloodsig.errors import InputError
 from bloodsig.ingest.matrix_codes import blank_listed_codes, listed_matrix_codes, refuse_matrix_codes
+from bloodsig.ingest.missing_codes import refuse_missing_codes
 from bloodsig.ingest.reference_genes import reference_ids
 from bloodsig.ingest.samples.columns import check_named_columns, recorded_sex, starting_score, study_columns
 from bloodsig.ingest.samples.enough import check_enough, with_horizon
 from bloodsig.ingest.samples.leaks import refuse_outcome_by_name, refuse_outcome_by_value
-from bloodsig.ingest.samples.missing_codes import refuse_missing_codes
 from bloodsig.ingest.samples.outcome_columns import read_outcome
 from bloodsig.ingest.samples.people import assign_people, differ, identifies_people, samples_in
 from bloodsig.ingest.samples.sample_filter import NO_VALUES, SampleFilter

@@ -6,7 +6,7 @@ import pandas as pd
 from bloodsig.cohorts.quality.notes import Notes
 from bloodsig.cohorts.scale import MAX_LOG2
 from bloodsig.errors import examples
-from bloodsig.ingest.samples.missing_codes import (
+from bloodsig.ingest.missing_codes import (
     MATRIX,
     Missing,
     code_value,

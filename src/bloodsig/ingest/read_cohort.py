@@ -15,7 +15,7 @@ from bloodsig.ingest.expression_file import (
     read_expression_file,
     read_sample_table,
 )
-from bloodsig.ingest.geo.series import matrix_in, read_series
+from bloodsig.ingest.geo_series import matrix_in, read_series
 from bloodsig.ingest.tables.files import files_in_zip, is_workbook, open_bytes
 from bloodsig.ingest.tables.matrix_columns import possible_ids
 from bloodsig.study import CohortSpec

@@ -9,7 +9,7 @@ from bloodsig.cohorts.quality.notes import Notes
 from bloodsig.cohorts.scale import MAX_LOG2
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.matrix_codes import blank_listed_codes, listed_matrix_codes, refuse_matrix_codes
-from bloodsig.ingest.samples.missing_codes import Missing
+from bloodsig.ingest.missing_codes import Missing
 from bloodsig.study import Scale
 
 _USUAL_LOG2_MAX = 30  # a billion reads of one gene

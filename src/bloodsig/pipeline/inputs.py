@@ -20,7 +20,7 @@ def locate(sources: Sequence["Source"], folder: Path) -> dict[str, Path]:
     located = {name: _existing(folder, name) for kind, name in sources if kind == "file"}
     for source in sources:
         if source.kind != "file":
-            from bloodsig.ingest.downloads.cache import fetch
+            from bloodsig.ingest.download_cache import fetch
 
             located[source.name] = fetch(source)
     return {source.name: located[source.name] for source in sources}

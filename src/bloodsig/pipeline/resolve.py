@@ -22,7 +22,7 @@ def write_sources(study_file: Path, out: Path) -> None:
 
 def fetch_source(resolved: Path, number: int, cache: Path) -> Path:
     """Download one of the study's sources. Returns its place within the cache."""
-    from bloodsig.ingest.downloads.cache import fetch
+    from bloodsig.ingest.download_cache import fetch
 
     return fetch(_study(resolved).sources()[number], cache).resolve().relative_to(cache.resolve())
 

@@ -7,7 +7,7 @@ import pandas as pd
 from bloodsig.cohorts.labels import label_key
 from bloodsig.errors import InputError
 from bloodsig.ingest.labels import one_spelling
-from bloodsig.ingest.samples.missing_codes import MATRIX
+from bloodsig.ingest.missing_codes import MATRIX
 from bloodsig.ingest.samples.table import SampleTable, numeric_share
 from bloodsig.ingest.tables.numbers import is_missing
 from bloodsig.ingest.tables.text import find_column, plain_name

@@ -7,7 +7,7 @@ import pandas as pd
 from bloodsig.cohorts.labels import label_key
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.labels import one_spelling
-from bloodsig.ingest.samples.missing_codes import Missing, is_code, listed_codes, refuse_missing_codes
+from bloodsig.ingest.missing_codes import Missing, is_code, listed_codes, refuse_missing_codes
 from bloodsig.ingest.tables.numbers import is_missing, looks_numeric
 from bloodsig.ingest.tables.text import find_column, to_censored, to_numbers
 

@@ -13,9 +13,9 @@ from platformdirs import user_cache_path
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.agora import download_targets
 from bloodsig.ingest.annotation import read_hgnc, read_platform
-from bloodsig.ingest.downloads.http import Absent, DownloadError, address, download, scratch
 from bloodsig.ingest.geo.series_matrix import NoTable, platform_to_annotate, read_series_matrix
 from bloodsig.ingest.geo.text import open_lines
+from bloodsig.ingest.http import Absent, DownloadError, address, download, scratch
 from bloodsig.ingest.tables.files import DamagedFile
 from bloodsig.study.sources import Source, sources
 

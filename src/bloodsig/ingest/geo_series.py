@@ -8,7 +8,7 @@ from bloodsig.cohorts.cohort import RawCohort
 from bloodsig.cohorts.genes.names import without_number
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.annotation import read_annotation
-from bloodsig.ingest.downloads.cache import annotation_in, fetch, missing_annotation_advice, was_refused
+from bloodsig.ingest.download_cache import annotation_in, fetch, missing_annotation_advice, was_refused
 from bloodsig.ingest.geo.series_matrix import read_series_matrix
 from bloodsig.ingest.tables.matrix_columns import Known
 from bloodsig.ingest.tables.matrix_labels import Options

@@ -1,1 +1,0 @@
-"""Downloads, and the cache that keeps them."""
