@@ -5,7 +5,7 @@ import os
 import sys
 from importlib import import_module
 
-BENCHMARKS = ("startup", "blanket", "studies", "cluster", "adni_load", "cross_cohort")
+BENCHMARKS = ("startup", "blanket", "studies", "cluster", "adni_load", "cross_cohort", "survival")
 
 
 def main(names: list[str]) -> int:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from bloodsig.analyses.statistics import Z
+from bloodsig.outcomes.metrics import Z
 from bloodsig.evaluation.model_list import GIVEN, LEFT_OUT, NESTED
 from bloodsig.evaluation.pooling import hanley_mcneil
 from bloodsig.models.signature import Signature

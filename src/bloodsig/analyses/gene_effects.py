@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bloodsig.analyses.statistics import Z
+from bloodsig.outcomes.metrics import Z
 from bloodsig.evaluation.evidence import Evidence
 from bloodsig.evaluation.pooling import Effect, pool
 from bloodsig.models.panels import Panel

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from bloodsig.analyses.statistics import Z, adjust, fisher_z
+from bloodsig.analyses.statistics import adjust, fisher_z
+from bloodsig.outcomes.metrics import Z
 from bloodsig.analyses.terms import NAMES
 from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.evaluation.pooling import Effect, pool

@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from bloodsig.outcomes.metrics import ALPHA
-
-Z = float(stats.norm.isf(ALPHA / 2))
+from bloodsig.outcomes.metrics import ALPHA, Z
 MIN_PEOPLE = 5
 SPEARMAN_VARIANCE = 1.06  # of Fisher's z, relative to Pearson's (Fieller, Hartley and Pearson 1957)
 

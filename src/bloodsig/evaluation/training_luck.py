@@ -6,8 +6,8 @@ Each function gives a variance to add to the bootstrap's. docs/calibration.md ha
 import numpy as np
 
 from bloodsig.evaluation.pooling import hanley_mcneil
+from bloodsig.outcomes.metrics import Z
 
-Z = 1.959963984540054
 MOST = 6  # times the bootstrap's variance, since a few repeats can differ by chance
 
 

@@ -31,7 +31,7 @@ def copied_columns(table: pd.DataFrame, expression: pd.DataFrame) -> list[str]:
         # A gene may share only its name with a blood test.
         for at in np.flatnonzero(names == plain_name(name)):
             if _equals_or_codes(values[labels.index, at], labels, numbers):
-                copies.add(at)
+                copies.add(int(at))
         if 2 * labels.nunique() <= len(labels):
             copies.update(_codes_of(labels, values, varied))
         if len(np.unique(numbers[np.isfinite(numbers)])) >= _FEWEST_VALUES:

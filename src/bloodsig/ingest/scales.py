@@ -69,7 +69,7 @@ def _may_be_estimated_counts(expression: pd.DataFrame, nonzero: np.ndarray) -> b
     if _whole_share(nonzero) >= 0.25:
         return True
     totals = np.nansum(expression.to_numpy(), axis=1, dtype=np.float64)
-    if np.median(nonzero) < 2 or (len(totals) > 1 and totals.max() < 1.01 * totals.min()):
+    if np.median(nonzero) < 2 or (totals.size > 1 and totals.max() < 1.01 * totals.min()):
         return False  # too small to be reads; or already scaled to one total, as TPM is
     if _whole_share(nonzero) > 0.02 + 2 * np.mean(nonzero % 1 == 0.5):
         return True  # more whole numbers than rounding gives: genes whose reads all map uniquely
@@ -123,7 +123,7 @@ def refuse_mixed_scales(expression: pd.DataFrame) -> None:
         return
     levels = np.array([np.quantile(row, [0.5, 0.99], method="lower") for row in rows.values()], float)
     ids = expression.index[list(rows)]
-    for lower, kinds in _two_kinds(*levels.T, many=expression.shape[1] >= _MANY_FEATURES):
+    for lower, kinds in _two_kinds(levels[:, 0], levels[:, 1], expression.shape[1] >= _MANY_FEATURES):
         raise InputError(
             f"The samples are not all on one scale: {examples(ids[lower], 3)} look {kinds[0]}, while "
             f"{examples(ids[~lower], 3)} look {kinds[1]}. Put every sample on the same scale."

@@ -6,11 +6,13 @@ A score that a weighting leaves undefined, such as the AUROC of one class, is Na
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
 
 ALPHA = 0.05  # the level of every test
+Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ def assay_cohort(
     check_size(len(samples), len(features), name)
     with np.errstate(over="ignore"):
         values = values.astype(options.dtype, copy=False)
-    dense = values.toarray() if sparse.issparse(values) else values
+    dense = values if isinstance(values, np.ndarray) else values.toarray()
     rows, columns = ([as_typed(label).strip() for label in table.index] for table in (samples, features))
     if np.isinf(dense).any():
         row, column = np.argwhere(np.isinf(dense))[0]

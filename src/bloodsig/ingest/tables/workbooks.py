@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from itertools import groupby, islice
+from typing import cast
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
@@ -36,7 +37,8 @@ def sheet_lines(data: io.BytesIO, name: str, sheet: str | None, max_bytes: int) 
         return
     line = io.StringIO()
     writer = csv.writer(line, delimiter="\t", lineterminator="\n")
-    for empty, rows in groupby(chosen.iter_rows(preserve_errors=True), lambda row: row.count("") == len(row)):
+    cells = cast(Iterator[list[object]], chosen.iter_rows(preserve_errors=True))
+    for empty, rows in groupby(cells, lambda row: row.count("") == len(row)):
         for row in islice(rows, 1 if empty else None):
             writer.writerow(cell.value if isinstance(cell, CellError) else as_typed(cell) for cell in row)
             yield line.getvalue()
