@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import BrokenExecutor
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 from typer import Argument, Option
@@ -15,6 +15,9 @@ from typer import Argument, Option
 from bloodsig import __version__
 from bloodsig.errors import InputError
 from bloodsig.pipeline import step_commands
+
+if TYPE_CHECKING:
+    from bloodsig.study import Scale
 
 # A threaded sum depends on the thread count. Parallel work is `--jobs`, which changes no number.
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -47,6 +50,10 @@ MissingOption = Annotated[
 ]
 AssayOption = Annotated[str | None, Option(metavar="NAME", help="In an R or AnnData file with several.")]
 SheetOption = Annotated[str | None, Option(metavar="NAME", help="In a workbook, the sheet with the values.")]
+
+
+def _scale(choice: ScaleChoice | None) -> "Scale | None":
+    return choice.value if choice else None
 
 
 def _listed(text: str | None) -> list[str] | None:
@@ -143,7 +150,7 @@ def predict(
     """Score new samples with a signature."""
     from bloodsig.pipeline.scoring import predict_file
 
-    given = (samples, scale.value if scale else None, cohort, at)
+    given = (samples, _scale(scale), cohort, at)
     predict_file(signature, expression, out, *given, missing=_listed(missing), assay=assay, sheet=sheet)
     print(f"Wrote {out}.")
 
@@ -175,7 +182,7 @@ def adapt(
     """Make a signature for another platform or lab, from a reference set measured there."""
     from bloodsig.pipeline.scoring import adapt_file
 
-    given = (samples, case_share, scale.value if scale else None, annotation, _listed(reference_genes))
+    given = (samples, case_share, _scale(scale), annotation, _listed(reference_genes))
     codes = _listed(missing)
     adapt_file(
         signature, reference, out, *given, hgnc=hgnc, max_ct=max_ct, missing=codes, assay=assay, sheet=sheet

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from discovery import discover, lead_of
 from measurements import GENES, HOUSEKEEPING, PANEL, cohort_in, on_scale, people, predicted, write
+from signatures import make_signature
 from typer.testing import CliRunner
 
 from bloodsig.cli import app
@@ -83,6 +84,15 @@ def test_the_reference_sets_mix_does_not_pass_for_a_shift(signature, adapt, rows
     assert site.adapted.case_mix == ("labels" if "labels" in given else "stated")
     with pytest.raises(InputError, match="adapt"):
         site.predict(NEW)
+
+
+def test_a_continuous_outcomes_mix_is_allowed_for_and_an_empty_panel_adapts_too():
+    gene = make_signature({"G0": 1.0}).features[0].model_copy(update={"shift": 0.5})
+    labels = LABELS[["score"]].set_axis(["MMSE_change"], axis=1)
+    site = make_signature({}, features=[gene]).adapt(REFERENCE, labels)
+    level = REFERENCE["G0"].mean() - 0.5 * (labels["MMSE_change"].mean() - site.outcome_mean)
+    assert site.features[0].mean == pytest.approx(level)
+    assert set(make_signature({}).adapt(REFERENCE).predict(NEW)) == {-0.5}
 
 
 def test_a_wrong_share_would_move_the_calls(signature, adapt):

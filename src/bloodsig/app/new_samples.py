@@ -59,7 +59,12 @@ def assess_file(
 
 def prediction_table(signature: Signature, cohort: str | None, assessment: Assessment) -> pd.DataFrame:
     """The layout of `bloodsig predict`. Each row says what was predicted, and by which signature."""
-    parts = [signature.study, signature.model, cohort and f"cohort {cohort}", signature.adapted and "adapted"]
+    parts = [
+        signature.study,
+        signature.model,
+        cohort and f"cohort {cohort}",
+        "adapted" * bool(signature.adapted),
+    ]
     name = f"{', '.join(filter(None, parts))} ({signature.checksum})"
     return assessment.table().assign(outcome=assessment.meaning, signature=name, verdict=signature.verdict)
 
