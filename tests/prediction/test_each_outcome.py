@@ -21,7 +21,9 @@ def test_the_call_and_the_risk_at_the_prevalence(tmp_path):
     found = predicted(tmp_path, signature, VALUES)
     assert list(found["call"]) == ["negative", "positive", "positive"]
     assert found["risk"]["y"] == pytest.approx(0.02 / 0.4 / (0.02 / 0.4 + 0.98 / 0.6))
-    assert set(found["outcome"]) == {"probability that status is PTB, not LTBI"}
+    assert set(found["outcome"]) == {
+        "probability that status is PTB, not LTBI; risk is that at a prevalence of 0.02"
+    }
     assert set(found["signature"]) == {f"study, stability ({signature.checksum})"}
     assert set(found["verdict"]) == {signature.verdict}
 

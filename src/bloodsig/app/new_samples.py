@@ -66,7 +66,12 @@ def prediction_table(signature: Signature, cohort: str | None, assessment: Asses
         "adapted" * bool(signature.adapted),
     ]
     name = f"{', '.join(filter(None, parts))} ({signature.checksum})"
-    return assessment.table().assign(outcome=assessment.meaning, signature=name, verdict=signature.verdict)
+    risk = (
+        f"; risk is that at a prevalence of {signature.prevalence:g}" if "risk" in assessment.results else ""
+    )
+    return assessment.table().assign(
+        outcome=assessment.meaning + risk, signature=name, verdict=signature.verdict
+    )
 
 
 def with_options(error: InputError, command: str) -> str:
