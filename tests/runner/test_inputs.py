@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bloodsig.errors import InputError
 from bloodsig.pipeline.inputs import checksum, checksums, locate, unchanged
-from bloodsig.pipeline.step_table import cohort_id
+from bloodsig.safe_names import safe_name
 from bloodsig.study import Source
 
 
@@ -73,5 +73,5 @@ def test_an_input_that_differs_from_its_checksum_at_any_time_of_reading_stops_th
 
 @given(st.text(min_size=1), st.text(min_size=1))
 def test_cohort_ids_are_shell_safe_and_distinct(one, other):
-    assert re.fullmatch(r"[A-Za-z0-9]\w*", cohort_id(one), re.ASCII)
-    assert cohort_id(one) != cohort_id(one + other)
+    assert re.fullmatch(r"[A-Za-z0-9]\w*", safe_name(one), re.ASCII)
+    assert safe_name(one) != safe_name(one + other)

@@ -1,5 +1,6 @@
 """Carrying a signature into another cohort, locked or adapted, without reading that cohort's outcome."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,13 +10,15 @@ import pandas as pd
 from bloodsig.analyses.people import everyone
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.cohort_set import CohortSet, same_source
+from bloodsig.cohorts.genes.names import in_versions_of
 from bloodsig.errors import InputError
-from bloodsig.evaluation.result_tables import ResultTables, safe_name
+from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.models import formula
 from bloodsig.models.adaptation import MIN_REFERENCE, adapt, match, measured_as, without
 from bloodsig.models.background import learn_background, unlike_training
 from bloodsig.models.panel_match import PanelMatch
 from bloodsig.models.signature import Signature
+from bloodsig.safe_names import safe_name
 
 MAX_SHIFT = 0.5  # the median feature's difference in mean, in SDs
 MAX_SPREAD = 1.5  # the median feature's ratio of SDs, either way
@@ -39,8 +42,9 @@ class Transfer:
     def contributions(self) -> pd.DataFrame:
         """The genes', with a blank at its median."""
         assert self.used
-        values = self.values.set_axis(self.matched.found, axis=1)
-        values = values.loc[:, ~values.columns.duplicated()]
+        values = self.values
+        if self.way == "adapted":  # its panel has the cohort's ids
+            values = values.set_axis(self.matched.found, axis=1).loc[:, lambda v: ~v.columns.duplicated()]
         return formula.gene_contributions(self.used, values.fillna(self.used.panel["median"]))
 
     @property
@@ -119,18 +123,24 @@ def locked(signature: Signature, cohort: Cohort, training: Cohort, reason: str) 
 
 def compare_levels(cohort: Cohort, discovery: Cohort) -> tuple[float, float]:
     """The median shared feature's absolute difference in mean (in pooled SDs), and its ratio of SDs."""
-    shared = discovery.expression.columns.intersection(cohort.expression.columns)
+    expression = _in_ids_of(cohort, discovery.expression.columns)
+    shared = discovery.expression.columns.intersection(expression.columns)
     shared = shared[:: max(1, len(shared) // _COMPARED)]
-    new, old = (c.expression[shared].astype(float) for c in (cohort, discovery))
+    new, old = (table[shared].astype(float) for table in (expression, discovery.expression))
     new_sd, old_sd = new.std(), old.std()
     varies = (new_sd > 0) & (old_sd > 0)
     shift = (new.mean() - old.mean()).abs()[varies] / np.sqrt((new_sd**2 + old_sd**2)[varies] / 2)
     return float(shift.median()), float((new_sd[varies] / old_sd[varies]).median())
 
 
+def _in_ids_of(cohort: Cohort, features: Collection[str]) -> pd.DataFrame:
+    """Another version of an Ensembl id is the same feature."""
+    return cohort.expression.set_axis(in_versions_of(cohort.expression.columns.tolist(), features), axis=1)
+
+
 def _looks_foreign(signature: Signature, cohort: Cohort) -> bool:
     try:
-        return bool(unlike_training(signature.background, cohort.expression).any())
+        return bool(unlike_training(signature.background, _in_ids_of(cohort, signature.needed)).any())
     except InputError:
         return True
 

@@ -1,7 +1,5 @@
 """What an analysis gives: tables, notes and signatures."""
 
-import hashlib
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal, Self
@@ -13,12 +11,6 @@ from bloodsig.models.signature import Signature
 Level = Literal["info", "warning", "not_run"]
 LEAD = "signature.json"
 _FIRST = ["cohort", "model", "estimate"]
-
-
-def safe_name(name: str) -> str:
-    """A cohort's name as a folder's. It is safe in a path or a shell, and no two names share one."""
-    readable = "_".join(re.findall("[A-Za-z0-9]+", name))[:24] or "cohort"
-    return f"{readable}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
 
 
 class ResultTables:

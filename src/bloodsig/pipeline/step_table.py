@@ -1,10 +1,10 @@
 """The steps of a study, in order. `bloodsig run`, `bloodsig step`, Nextflow and `discover` all follow it."""
 
-import hashlib
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+
+from bloodsig.safe_names import safe_name
 
 if TYPE_CHECKING:
     from bloodsig.study import CohortSpec, Source, Study
@@ -36,13 +36,7 @@ class Step:
 
 
 def task_id(step: str, cohort: "CohortSpec | None" = None) -> str:
-    return f"{step}.{cohort_id(cohort.name)}" if cohort else step
-
-
-def cohort_id(name: str) -> str:
-    """A name that is safe in a path or a shell, and stays the same when other cohorts come and go."""
-    readable = "_".join(re.findall("[A-Za-z0-9]+", name))[:24] or "cohort"
-    return f"{readable}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    return f"{step}.{safe_name(cohort.name)}" if cohort else step
 
 
 def _prepared(cohorts: Iterable["CohortSpec"]) -> list[str]:
