@@ -75,6 +75,13 @@ class OutcomeSpec(Section):
         return "binary" if self.case else "ordered" if self.order else "continuous"
 
     @property
+    def classes(self) -> list[str]:
+        """Its classes' names, from the lowest. A number or a time has none."""
+        if self.time or not self.case:
+            return self.order
+        return [" / ".join(self.control), " / ".join(self.case)]
+
+    @property
     def direction(self) -> Direction | None:
         """What a higher prediction means for the person; None where the study does not say."""
         if self.kind != "continuous":

@@ -15,10 +15,8 @@ _COLUMNS = ["group", "samples", "people", "variable", "level", "n", "missing", *
 
 def outcome_labels(cohort: Cohort) -> pd.Series | None:
     """Each sample's class as the study spells it; None for a number or a time."""
-    outcome = cohort.info.outcome
-    if outcome.kind in ("continuous", "survival"):
+    if not (names := cohort.info.outcome.classes):
         return None
-    names = outcome.order or [" / ".join(outcome.control), " / ".join(outcome.case)]
     return pd.Series(
         pd.Categorical.from_codes(cohort.design["outcome"].astype(int), names), cohort.design.index
     )

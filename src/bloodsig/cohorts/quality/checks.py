@@ -63,7 +63,7 @@ def _far_above(values: np.ndarray) -> np.ndarray:
 def overview(cohort: Cohort, samples_read: int, quality: pd.DataFrame) -> pd.DataFrame:
     """The cohort's row of the `cohorts` table."""
     info, design = cohort.info, cohort.design
-    binary = info.outcome.kind == "binary"
+    has_cases = info.outcome.case and info.outcome.classes
     row = {
         "role": info.spec.role,
         "samples": len(design),
@@ -73,8 +73,8 @@ def overview(cohort: Cohort, samples_read: int, quality: pd.DataFrame) -> pd.Dat
         "features_with_symbol": (cohort.features["symbol"] != "").sum(),
         "outcome": info.outcome.column,
         "kind": info.outcome.kind,
-        "cases": design["outcome"].sum() if binary else np.nan,
-        "controls": (1 - design["outcome"]).sum() if binary else np.nan,
+        "cases": design["outcome"].sum() if has_cases else np.nan,
+        "controls": (1 - design["outcome"]).sum() if has_cases else np.nan,
         "scale": info.scale,
         "platform": info.platform,
         "missing": quality["missing"].mean(),
