@@ -51,7 +51,7 @@ def compared(name: str) -> list[dict]:
     ours, start = time.process_time() - start, time.process_time()
     theirs = coxnet_concordance(expression, samples, results.tables["folds"])
     seconds = time.process_time() - start
-    nested = results.tables["performance"].query("model == 'lead_corrected' and metric == 'c_index'")
+    nested = results.tables["performance"].query("model == 'lead_corrected' and metric == 'concordance'")
     c, genes = nested["value"].iloc[0], len(results.signature.features)
     return [
         row(f"{name}: nested C over Coxnet's", theirs, c, at_least=round(1 - 0.03 / theirs, 3)),

@@ -1,7 +1,6 @@
-"""GSE94438 and SDY420, through `bloodsig run`."""
+"""Public blood cohorts, through `bloodsig run`."""
 
 import pandas as pd
-import pytest
 import yaml
 from pipeline import succeed
 
@@ -14,27 +13,37 @@ def run(shared, folder, name, outcome, **spec):
         "name": name,
         "outcome": outcome,
         "cohorts": [{"name": name, **cohort, **spec}],
-        "discovery": {"selectors": "stability", "repeats": 2, "permutations": 0, "learning_curve": False},
+        "discovery": {
+            "selectors": "stability",
+            "folds": 5,
+            "repeats": 1,
+            "permutations": 0,
+            "learning_curve": False,
+        },
     }
     (folder / "study.yaml").write_text(yaml.safe_dump(study))
     succeed("bloodsig", "run", folder / "study.yaml", "--outdir", folder, "--jobs", 1)
     return lambda table: pd.read_csv(folder / "tables" / f"{table}.tsv", sep="\t")
 
 
-@pytest.mark.parametrize(
-    ("outcome", "metric", "at_least"),
-    [
-        ({"column": "Age"}, "r2", 0.55),
-        ({"column": "TBStatus", "case": "PTB", "control": "Control"}, "auroc", 0.55),
-    ],
-)
-def test_a_small_panel_predicts(shared, tmp_path, outcome, metric, at_least):
-    table = run(shared, tmp_path, "GSE94438", outcome, subject="PatientID")
-
-    nested = table("performance").query(
+def nested_score(table, metric):
+    return table("performance").query(
         f"model == 'stability' and estimate == 'nested' and metric == '{metric}'"
     )
-    assert nested["value"].item() >= at_least
+
+
+def test_a_small_panel_tells_active_from_latent_tuberculosis(shared, tmp_path):
+    table = run(shared, tmp_path, "GSE107992", {"column": "TBStatus", "case": "PTB", "control": "LTBI"})
+    nested = nested_score(table, "auroc")
+    assert nested["value"].item() >= 0.88
+    assert nested["low"].item() >= 0.7
+
+
+def test_a_small_panel_predicts_age(shared, tmp_path):
+    table = run(shared, tmp_path, "GSE94438", {"column": "Age"}, subject="PatientID")
+
+    nested = nested_score(table, "r2")
+    assert nested["value"].item() >= 0.55
     assert nested["n"].item() == 412
     assert (~table("sample_account")["kept"]).sum() == 6
     assert table("selectors")[["panel_size", "largest_fold_size"]].max(axis=None) <= 30
@@ -46,6 +55,6 @@ def test_a_small_panel_predicts(shared, tmp_path, outcome, metric, at_least):
 def test_a_measured_cell_fraction_is_not_called_independent_of_cell_mix(shared, tmp_path):
     table = run(shared, tmp_path, "SDY420", {"column": "Monocytes"}, scale="log2")
 
-    cell_mix = table("verdict").iloc[-1]
+    cell_mix = table("verdict").set_index("question").loc["Independent of cell mix?"]
     assert cell_mix["answer"] == "unclear"
     assert "Cell mix carries most of the signal" in cell_mix["detail"]
