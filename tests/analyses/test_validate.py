@@ -239,3 +239,16 @@ def test_a_gene_filled_with_zeros_counts_as_missing(run):
     gene = SIGNATURE.panel["coefficient"].abs().idxmin()
     cohort.expression[gene] = np.float32(0)
     assert run(cohort)["mapping"].set_index("feature")["reason"][gene] == "constant in this cohort"
+
+
+@pytest.mark.parametrize(("shift", "way"), [(0, "locked"), (-1.3, "adapted")])
+def test_another_version_of_the_ensembl_ids_changes_nothing(run, shift, way):
+    def in_version(name, version, shift=0):
+        cohort = planted(name, features=[f"ENSG{j:011}.{version}" for j in range(40)])
+        return replace(cohort, expression=cohort.expression + shift)
+
+    train = in_version("train", 1)
+    signature = signature_of(train, dict(zip(train.features.index, EFFECTS.values(), strict=False)))
+    same, other = (run(in_version("new", version, shift), signature, train=train) for version in (1, 2))
+    assert other["transfer"]["way"].item() == way
+    np.testing.assert_allclose(other["predictions"]["predicted"], same["predictions"]["predicted"])

@@ -63,7 +63,9 @@ def test_the_series_carry_the_planted_genes_on_another_platform(folder, adni, na
         assert series.expression[probe].corr(stage) * (1 if effect == "harmful" else -1) > 0.15
 
 
-@pytest.mark.parametrize("name", ["study.yaml", "given-panel.yaml"])
+@pytest.mark.parametrize(
+    "name", ["study.yaml", "given-panel.yaml", "conversion.yaml", "stages.yaml", "several-cohorts.yaml"]
+)
 def test_the_studies_are_valid_and_download_nothing(folder, name):
     study = load_study(folder / name)
     assert study.simulated
