@@ -146,3 +146,16 @@ def test_a_mistake_is_named(load, text, message):
 def test_the_published_schema_is_current():
     published = json.loads((Path(__file__).parents[2] / "assets" / "study.schema.json").read_text("utf-8"))
     assert published == Study.model_json_schema()
+
+
+@pytest.mark.parametrize(
+    ("outcome", "cohorts", "selectors"),
+    [
+        ("{column: y}", "a", ["markov_blanket", "stability"]),
+        ("{column: y}", "ab", ["ranked", "stability"]),
+        ("{time: t, event: e}", "a", ["ranked", "stability"]),
+    ],
+)
+def test_the_default_selectors_suit_the_study(load, outcome, cohorts, selectors):
+    listed = ", ".join(f"{{name: {name}, expression: x.tsv, samples: s.tsv}}" for name in cohorts)
+    assert load(f"name: s\noutcome: {outcome}\ncohorts: [{listed}]").discovery.selectors == selectors

@@ -11,7 +11,8 @@ from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeRegressor
 
 from bloodsig.models.selectors import kernel
-from bloodsig.models.selectors.blanket import Splits, blankets, draw_splits
+from bloodsig.models.selectors.blanket import blankets
+from bloodsig.models.selectors.splits import Splits, draw_splits
 from bloodsig.outcomes.binary import TWO_CLASSES
 from bloodsig.outcomes.continuous import NUMBER
 from bloodsig.outcomes.labels import Labels

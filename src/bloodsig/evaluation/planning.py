@@ -23,7 +23,8 @@ def make_plan(
     discovery: CohortSet, settings: Discovery, seed: int, candidates: list[str] | None = None
 ) -> Plan:
     """Raises InputError for a design that cannot run."""
-    choices = Choices(settings=settings.with_default_selectors(len(discovery)), seed=seed)
+    settings = settings.with_default_selectors(len(discovery), next(iter(discovery)).info.outcome)
+    choices = Choices(settings=settings, seed=seed)
     cohort = _one_cohort(discovery, choices)
     _match_panel(choices, cohort)
     if candidates is not None:

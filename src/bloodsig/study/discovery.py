@@ -4,6 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
+from bloodsig.study.outcome import OutcomeSpec
 from bloodsig.study.section import Names, Section, WithProtocol, one_or_many
 from bloodsig.study.sources import Source, sources
 
@@ -25,7 +26,7 @@ RESERVED_NAMES = {
 }
 # The default selectors. docs/calibration.md has the evidence.
 ONE_COHORT = ["markov_blanket", "stability"]
-SEVERAL_COHORTS = ["ranked", "stability"]
+SEVERAL_COHORTS_OR_EVENTS = ["ranked", "stability"]
 
 
 class Penalty(Section):
@@ -82,10 +83,11 @@ class Discovery(WithProtocol):
             return cls.PAPER | ({"selectors": []} if data.get("panel") else {}) | data
         return data
 
-    def with_default_selectors(self, cohorts: int) -> Self:
+    def with_default_selectors(self, cohorts: int, outcome: OutcomeSpec) -> Self:
         if self.selectors or self.panel:
             return self
-        return self.model_copy(update={"selectors": SEVERAL_COHORTS if cohorts > 1 else ONE_COHORT})
+        selectors = SEVERAL_COHORTS_OR_EVENTS if cohorts > 1 or outcome.event else ONE_COHORT
+        return self.model_copy(update={"selectors": selectors})
 
     def sources(self) -> list[Source]:
         return sources((self.candidates, "agora")) if isinstance(self.candidates, str) else []

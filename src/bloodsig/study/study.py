@@ -108,8 +108,10 @@ class Study(Section):
     def _selectors_suit_the_cohorts(
         cls, settings: Discovery | bool, info: ValidationInfo
     ) -> Discovery | bool:
-        count = sum(cohort.role == "discovery" for cohort in info.data.get("cohorts", ()))
-        return settings.with_default_selectors(count) if isinstance(settings, Discovery) else settings
+        cohorts = [cohort for cohort in info.data.get("cohorts", ()) if cohort.role == "discovery"]
+        if not (isinstance(settings, Discovery) and cohorts and "outcome" in info.data):
+            return settings
+        return settings.with_default_selectors(len(cohorts), cohorts[0].outcome or info.data["outcome"])
 
     @model_validator(mode="after")
     def _cohorts_have_roles(self) -> Self:
