@@ -1,12 +1,11 @@
 """Time to death in two tumour cohorts, against scikit-survival's tuned Coxnet on the same folds."""
 
 import time
-import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import KFold
 from sklearn.preprocessing import StandardScaler
 from sksurv.linear_model import CoxnetSurvivalAnalysis
 from sksurv.metrics import concordance_index_censored
@@ -19,16 +18,18 @@ DATA = Path(__file__).parents[2] / "shared" / "data" / "survival"
 OUTCOME = {"time": "years", "event": "event"}
 
 
-def tuned_coxnet(x: np.ndarray, y: np.ndarray) -> CoxnetSurvivalAnalysis:
-    """As scikit-survival's guide tunes it, but over 20 penalties in place of 100."""
-    path = CoxnetSurvivalAnalysis(l1_ratio=0.9, alpha_min_ratio=0.1, n_alphas=20).fit(x, y).alphas_
-    search = GridSearchCV(
-        CoxnetSurvivalAnalysis(l1_ratio=0.9),
-        {"alphas": [[alpha] for alpha in path]},
-        cv=KFold(5, shuffle=True, random_state=0),
-        error_score=0.5,
-    )
-    return search.fit(x, y).best_estimator_
+def concordance(y: np.ndarray, risk: np.ndarray) -> float:
+    return concordance_index_censored(y["event"], y["time"], risk)[0]
+
+
+def tuned_coxnet(x: np.ndarray, y: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """The risk of `new`, at the best of 30 penalties in five inner folds. Each fold fits one whole path."""
+    whole = CoxnetSurvivalAnalysis(l1_ratio=0.9, alpha_min_ratio=0.1, n_alphas=30).fit(x, y)
+    scores = np.zeros(len(whole.alphas_))
+    for train, test in KFold(5, shuffle=True, random_state=0).split(x):
+        path = CoxnetSurvivalAnalysis(l1_ratio=0.9, alphas=whole.alphas_).fit(x[train], y[train])
+        scores += [concordance(y[test], path.predict(x[test], alpha)) for alpha in whole.alphas_]
+    return whole.predict(new, whole.alphas_[scores.argmax()])
 
 
 def coxnet_concordance(expression: pd.DataFrame, samples: pd.DataFrame, folds: pd.DataFrame) -> float:
@@ -37,9 +38,8 @@ def coxnet_concordance(expression: pd.DataFrame, samples: pd.DataFrame, folds: p
     for _, fold in folds.groupby(["repeat", "fold"]):
         test = samples.index.isin(fold["sample"])
         scaler = StandardScaler().fit(x[~test])
-        with warnings.catch_warnings(action="ignore"):  # the largest penalties keep no gene
-            risk = tuned_coxnet(scaler.transform(x[~test]), y[~test]).predict(scaler.transform(x[test]))
-        scores.append(concordance_index_censored(y[test]["event"], y[test]["time"], risk)[0])
+        risk = tuned_coxnet(scaler.transform(x[~test]), y[~test], scaler.transform(x[test]))
+        scores.append(concordance(y[test], risk))
     return float(np.mean(scores))
 
 
@@ -51,7 +51,7 @@ def compared(name: str) -> list[dict]:
     ours, start = time.process_time() - start, time.process_time()
     theirs = coxnet_concordance(expression, samples, results.tables["folds"])
     seconds = time.process_time() - start
-    nested = results.tables["performance"].query("model == 'lead_corrected' and metric == 'concordance'")
+    nested = results.tables["performance"].query("estimate == 'lead_corrected' and metric == 'concordance'")
     c, genes = nested["value"].iloc[0], len(results.signature.features)
     return [
         row(f"{name}: nested C over Coxnet's", theirs, c, at_least=round(1 - 0.03 / theirs, 3)),
