@@ -31,7 +31,7 @@ def _troubled(results, out):
         study,
         verdict=tables["verdict"].assign(answer="no"),
         mapping=mapping.assign(matched_feature=mapping["matched_feature"].replace(FORMULA, "")),
-        transfer=tables["transfer"].assign(way="standardised"),
+        transfer=tables["transfer"].assign(way="adapted"),
         external_features=tables["external_features"].assign(cohens_d=18, d_low=17, d_high=19, shifted=True),
         shared_people=tables["shared_people"].assign(people_dropped=3, samples_dropped=4),
         sample_account=pd.concat([tables["sample_account"], pd.DataFrame([account])]),

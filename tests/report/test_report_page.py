@@ -138,7 +138,7 @@ def test_nothing_about_a_given_panel_is_called_nested(ran, opened):
     page = opened("given_hundred")
     assert "nested" not in page.content().lower()
     assert "If these people had any part in choosing it" in page.inner_text("#summary")
-    assert "own coefficients" in page.inner_text("#validation")
+    assert "own coefficients" in page.inner_text("#published")
     assert "permutations is 0" in page.inner_text("#chance")
 
 
@@ -188,6 +188,10 @@ def test_a_binary_outcome_gets_roc_and_calibration(ran):
         ("paper_null", ["PyImpetus", "at most 10 features", "alpha 0.01", "29 permutations"], ["tuned"]),
         ("troubled", ["mean Ct of B2M and GUSB"], []),
         ("given_hundred", ["given, not selected", "alpha 0.1 "], ["screen", "Forward"]),
+        ("several", ["3 cohorts was left out", "equal weights", "own formula", "of 90%"], ["3-fold", "Cox"]),
+        ("survival", ["nested 10-fold", "set of 5 folds", "Cox", "months = 18", "gain in"], ["repeated"]),
+        ("levels", ["proportional-odds", "Another panel of 2", "folds within"], ["prediction interval"]),
+        ("noise", ["1 or 6 random genes"], ["elastic-net"]),
     ],
 )
 def test_the_methods_follow_the_settings(name, said, unsaid, opened):

@@ -16,8 +16,10 @@ from bloodsig.report.figures.drawing import describe, fit, house_style, sheet
 from bloodsig.report.figures.fonts import text_width
 from bloodsig.report.figures.prediction_plots import roc_points
 from bloodsig.report.figures.svg import to_svg
+from bloodsig.report.outcome_kinds import wording_of
 from bloodsig.report.score_table import by_metric
 from bloodsig.report.wording import labels, numbers
+from bloodsig.study import OutcomeSpec
 
 
 def test_roc_curves_equal_scikit_learns_with_ties():
@@ -67,10 +69,12 @@ def test_a_bound_near_zero_shows_which_side_it_is_on():
 
 
 def test_scores_are_laid_out_by_name_not_by_position():
-    rows = pd.DataFrame({"model": list("abb"), "metric": ["r2", "r2", "auroc"], "value": [0.1, 0.2, 0.3]})
-    first, cells = by_metric(rows.assign(low=np.nan, high=np.nan), ["model"])
+    rows = pd.DataFrame({"model": list("abb"), "metric": ["r2", "r2", "pearson"], "value": [0.1, 0.2, 0.3]})
+    first, cells = by_metric(
+        wording_of(OutcomeSpec(column="y")), rows.assign(low=np.nan, high=np.nan), ["model"]
+    )
     assert list(first["model"]) == ["a", "b"]
-    assert cells == {"R²": ["0.10", "0.20"], "AUROC": [numbers.BLANK, "0.30"]}
+    assert cells == {"R²": ["0.10", "0.20"], "Pearson r": [numbers.BLANK, "0.30"]}
 
 
 def test_probes_of_one_gene_and_of_none_can_be_told_apart():

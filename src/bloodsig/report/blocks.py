@@ -87,10 +87,10 @@ class Verdict:
 
 
 class Score(NamedTuple):
-    cohort: str
+    name: str  # of the cohort, or of the signature
     design: str  # how it was tested there
     remarks: list[str]  # on whom, and with which genes
-    answer: str  # to "better than chance?"
+    answer: str
     anchor: str  # of the section that has more
     value: float = math.nan
     low: float = math.nan
@@ -104,6 +104,8 @@ class Scores:
     metric: str
     chance: float
     rows: list[Score]
+    question: str  # which each row answers
+    subject: str = "Cohort"  # what a row is
 
     def position(self, value: float) -> str:
         """How far along the scale, which reaches at most 1 below chance."""

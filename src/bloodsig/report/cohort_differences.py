@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.report.blocks import Block, Chart, Details, Table, Text
-from bloodsig.report.data import Lead
 from bloodsig.report.figures import plots
 from bloodsig.report.figures.drawing import SECONDARY, SERIES, describe
+from bloodsig.report.lead import Lead
 from bloodsig.report.wording import labels, numbers
 
 _CHECKS = {
@@ -58,21 +58,23 @@ def differences(lead: Lead, cohort: str) -> Iterator[Block]:
     blocks: list[Block] = [Table("Why a signature can do worse elsewhere.", columns, ["external_diagnosis"])]
     for row in lead.data.table("external_outcome", **own).itertuples():
         d = numbers.estimate(row.cohens_d, row.d_low, row.d_high, signed=True)
-        blocks.append(Text(f"The outcome differs from the discovery cohort's by {d} SD."))
+        blocks.append(Text(f"The outcome differs from discovery's by {d} SD."))
     if len(features):
         blocks.append(_features(lead, cohort, features))
-    yield Details("How this cohort differs from the discovery cohort", blocks)
+    yield Details(f"How this cohort differs from {lead.data.discovery}", blocks)
 
 
 def _gene_shift(lead: Lead, cohort: str, features: pd.DataFrame) -> tuple[bool, str]:
-    """From the very numbers that the figure draws, which are those before any standardising."""
+    """From the very numbers that the figure draws, which are those before any adapting."""
     shifted = features["shifted"].sum()
     evidence = (
         f"{shifted} of {numbers.counted(len(features), 'gene')} clearly shifted. The largest shift is "
         f"{numbers.number(features['cohens_d'].abs().max(), 1)} SD."
     )
-    if shifted and len(lead.data.table("transfer", cohort=cohort, model=lead.model, way="standardised")):
-        evidence += " Each gene was standardised within this cohort, so the shift did not reach the scores."
+    if shifted and len(lead.data.table("transfer", cohort=cohort, model=lead.model, way="adapted")):
+        evidence += (
+            " The signature was adapted to this cohort's level, so the shift did not reach the scores."
+        )
     return bool(shifted), evidence
 
 
@@ -91,13 +93,16 @@ def _features(lead: Lead, cohort: str, rows: pd.DataFrame) -> Chart:
     return Chart(name, figure, f"Each gene in discovery and in {cohort}", caption, ["external_features"])
 
 
-def calibration(rows: pd.DataFrame) -> Table:
+def calibration(rows: pd.DataFrame, source: str) -> Table:
     columns = {
+        **({"Cohort": rows["cohort"]} if rows["cohort"].nunique() > 1 else {}),
         "Calibration": [_MEASURES.get(measure, measure) for measure in rows["measure"]],
         "Value": numbers.estimates(rows),
         "Ideal": numbers.numbers(rows["ideal"], 2),
     }
-    return Table("With 95% intervals.", columns, ["external_calibration_measures"])
+    return Table(
+        "With 95% intervals. A slope below 1 means that the predictions are too extreme.", columns, [source]
+    )
 
 
 def linearity(rows: pd.DataFrame) -> Table:

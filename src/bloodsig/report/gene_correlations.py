@@ -6,9 +6,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bloodsig.outcomes.metrics import ALPHA
-from bloodsig.report.data import Lead, where
+from bloodsig.report.data import where
 from bloodsig.report.figures import plots
 from bloodsig.report.figures.drawing import BLUE, GREY, VERMILION, Mark, describe
+from bloodsig.report.lead import Lead
 from bloodsig.report.wording import labels
 
 TERM = ["kind", "feature"]

@@ -15,6 +15,7 @@ from bloodsig.report.figures.drawing import WIDTH
 from bloodsig.report.figures.fonts import font_faces
 from bloodsig.report.figures.svg import as_file, themed, to_svg
 from bloodsig.report.wording import numbers
+from bloodsig.study.study import POOLED
 
 
 def write_page(data: ReportData, sections: list[Section], out: Path) -> None:
@@ -54,7 +55,7 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     environment.filters |= {"prose": _prose, "kind": lambda block: type(block).__name__}
-    environment.globals |= {"numbers": numbers, "version": __version__}
+    environment.globals |= {"numbers": numbers, "version": __version__, "pooled": POOLED}
     return environment.get_template("report.html")
 
 

@@ -9,8 +9,8 @@ from bloodsig.study import CohortSpec
 
 PARTICIPANT_TABLES = (
     *("benchmark_predictions", "biomarker_values", "cell_scores", "duplicates", "flagged_samples", "folds"),
-    *("predictions", "principal_components", "published_scores", "replication_values", "sample_account"),
-    *("sample_quality", "sex_check", "shap"),
+    *("kaplan_meier", "predictions", "principal_components", "published_scores", "replication_values"),
+    *("sample_account", "sample_quality", "sex_check", "shap"),
 )
 HIDDEN = "[id]"
 

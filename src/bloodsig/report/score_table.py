@@ -4,11 +4,16 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from bloodsig.report.wording import labels, numbers
+from bloodsig.report.outcome_kinds import OutcomeWording
+from bloodsig.report.wording import numbers
 
 
 def by_metric(
-    rows: pd.DataFrame, keys: Sequence[str], value: str = "value", signed: bool = False
+    outcome: OutcomeWording,
+    rows: pd.DataFrame,
+    keys: Sequence[str],
+    value: str = "value",
+    signed: bool = False,
 ) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     """The first row for each value of `keys`, and each metric's cells in that order."""
     first = rows.drop_duplicates(list(keys))
@@ -16,5 +21,5 @@ def by_metric(
     for metric, own in rows.groupby("metric", sort=False):
         aligned = first[list(keys)].merge(own, how="left")
         decimals = numbers.metric_decimals(metric, own[value])
-        columns[labels.metric(metric)] = numbers.estimates(aligned, value, decimals, signed)
+        columns[outcome.label(metric)] = numbers.estimates(aligned, value, decimals, signed)
     return first, columns

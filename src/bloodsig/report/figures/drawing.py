@@ -60,6 +60,8 @@ class Mark(NamedTuple):
 
 SERIES = [*map(Mark, (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, INK), "os^Dv<>")]
 SECONDARY = Mark(GREY, hollow=True)
+POOLED_MARK = Mark(INK, "D")
+DASHED: dict[str, Any] = {"color": GREY, "lw": 0.7, "ls": (0, (3, 2)), "zorder": 1}  # a line of reference
 Key = Sequence[tuple[str, Mark]]
 
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from bloodsig.report.figures.drawing import (
     BLUE,
+    DASHED,
     DIVERGING,
     GREY,
     PALE,
@@ -112,7 +113,7 @@ def row_sheet(
         ax.set(ylim=(len(names) - 0.4, -0.6), yticks=[])
         ax.spines["left"].set_visible(False)
         if reference is not None:
-            ax.axvline(reference, color=GREY, lw=0.7, ls=(0, (3, 2)), zorder=1)
+            ax.axvline(reference, **DASHED)
         if at % columns == 0:
             _beside(ax, names, -0.12)
     return figure, axes
@@ -201,17 +202,17 @@ def _colour_key(figure: Figure, x: float, height: float, scale: str) -> None:
     ax.text(4.6, 0, scale, ha="center", va="center", rotation=90, rotation_mode="anchor", size=8)
 
 
-def boxes(ax: Axes, groups: Sequence[tuple[str, pd.Series]]) -> None:
+def boxes(ax: Axes, groups: Sequence[tuple[str, pd.Series]], colour: str = BLUE) -> None:
     """Medians and quartiles, with whiskers to the 5th and 95th percentiles."""
     room = ax.bbox.width / ax.figure.dpi / len(groups)
     for x, (_, values) in enumerate(groups):
         low, q1, median, q3, high = values.quantile([0.05, 0.25, 0.5, 0.75, 0.95])
         left, right = x - 0.25, x + 0.25
-        ax.fill([left, right, right, left], [q1, q1, q3, q3], color=BLUE, alpha=0.25, lw=0)
+        ax.fill([left, right, right, left], [q1, q1, q3, q3], color=colour, alpha=0.25, lw=0)
         ax.plot(
             [x, x, np.nan, x, x, np.nan, left, right],
             [low, q1, np.nan, q3, high, np.nan, median, median],
-            color=BLUE,
+            color=colour,
             solid_capstyle="butt",
         )
     ax.set_xticks(range(len(groups)), ["\n".join(two_lines(name, room)) for name, _ in groups])

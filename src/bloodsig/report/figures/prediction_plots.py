@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from bloodsig.report.figures.drawing import BLUE, SERIES, Mark, describe
-from bloodsig.report.figures.plots import diagonal, points
-from bloodsig.report.wording import labels, numbers
+from bloodsig.report.figures.drawing import BLUE, DASHED, SERIES, Mark, describe
+from bloodsig.report.figures.plots import boxes, diagonal, points
+from bloodsig.report.wording import numbers
+from bloodsig.study import OutcomeSpec
 
 
 def observed_against_predicted(
@@ -34,22 +35,40 @@ def roc(ax: Axes, rows: pd.DataFrame, title: str, colour: str = BLUE) -> None:
     describe(ax, title, "1 \N{MINUS SIGN} specificity", "Sensitivity")
 
 
-def calibration(ax: Axes, bins: pd.DataFrame, x: str, y: str, shares: bool = False) -> None:
-    ax.vlines(bins["predicted"], bins["low"], bins["high"], color=BLUE, lw=0.8)
-    ax.plot(bins["predicted"], bins["observed"], **SERIES[0].style(4))
+def by_level(ax: Axes, rows: pd.DataFrame, title: str, outcome: OutcomeSpec, colour: str) -> None:
+    at = enumerate(outcome.order)
+    boxes(ax, [(level, rows.loc[rows["observed"] == rank, "predicted"]) for rank, level in at], colour)
+    top = len(outcome.order) - 1
+    ax.set_ylim(-0.25 * top, 1.03 * top)  # with room for the score
+    ax.set_yticks(range(0, top + 1, 1 + top // 6))
+    describe(ax, title, f"Observed {outcome.column}", "Predicted level")
+
+
+def time_against_risk(ax: Axes, rows: pd.DataFrame, title: str, outcome: OutcomeSpec, mark: Mark) -> None:
+    for event, own in rows.groupby("event"):
+        points(ax, own["predicted"], own["observed"], mark._replace(hollow=not event))
+    ax.axhline(outcome.horizon or np.nan, **DASHED)
+    ax.set(xlim=(-0.03, 1.03), ylim=(0, 1.3 * rows["observed"].max()))  # with room for the score
+    describe(ax, title, "Predicted risk", outcome.column)
+
+
+def calibration(ax: Axes, bins: pd.DataFrame, title: str, x: str, y: str, shares: bool = False) -> None:
+    if len(bins):
+        ax.vlines(bins["predicted"], bins["low"], bins["high"], color=BLUE, lw=0.8)
+        ax.plot(bins["predicted"], bins["observed"], **SERIES[0].style(4))
     (_unit_square if shares else diagonal)(ax)
-    describe(ax, "Calibration", x, y)
+    describe(ax, title if len(bins) else f"{title}: not scored", x, y)
 
 
-def write_score(ax: Axes, scores: pd.DataFrame) -> None:
+def write_score(ax: Axes, metric: str, scores: pd.DataFrame, on_top: bool = False) -> None:
     """A row of the `performance` table, in the corner that a good model leaves empty."""
+    high = ax.bbox.height / ax.figure.dpi
     for row in scores.itertuples():
-        text = f"{labels.metric(row.metric)} {numbers.number(row.value)}"
-        bounds = numbers.span(row.low, row.high)
+        text, bounds = f"{metric} {numbers.number(row.value)}", numbers.span(row.low, row.high)
         lines = [text] if bounds == numbers.BLANK else [text, f"({bounds})"]
         for up, line in enumerate(reversed(lines)):
-            y = (0.07 + 0.14 * up) * ax.figure.dpi / ax.bbox.height
-            ax.text(0.99, y, line, ha="right", size=8, transform=ax.transAxes)
+            y = (high - 0.14 * len(lines) + 0.03 if on_top else 0.07) + 0.14 * up
+            ax.text(0.99, y / high, line, ha="right", size=8, transform=ax.transAxes)
 
 
 def _unit_square(ax: Axes) -> None:

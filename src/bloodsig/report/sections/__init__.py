@@ -2,24 +2,33 @@
 
 from importlib import import_module
 
+from bloodsig.evaluation.verdict import BEATS_CHANCE
 from bloodsig.report.blocks import Answers, Section, Text
-from bloodsig.report.data import Lead, ReportData
+from bloodsig.report.data import ReportData
+from bloodsig.report.lead import Lead
 from bloodsig.report.sections.summary import verdict_answers
 
-_PREDICTS, _SIGNAL = "Does it predict?", "What is the signal?"
+_PREDICTS, _USEFUL, _SIGNAL = "Does it predict?", "Is it useful?", "What is the signal?"
 _ELSEWHERE, _DATA = "Does it hold elsewhere?", "Data and methods"
 
 # The module, its heading in the contents, and what its `section` takes. Without a signature there is no Lead.
+# A `section` returns None where it does not apply, as to another kind of outcome.
 _SECTIONS = (
     ("summary", "", ReportData),
     ("performance", _PREDICTS, Lead),
+    ("survival", _PREDICTS, Lead),
+    ("levels", _PREDICTS, Lead),
     ("chance", _PREDICTS, Lead),
+    ("power", _PREDICTS, Lead),
     ("comparators", _PREDICTS, Lead),
     ("validation", _ELSEWHERE, Lead),
     ("replication", _ELSEWHERE, Lead),
     ("benchmark", _ELSEWHERE, ReportData),
+    ("published", _USEFUL, ReportData),
+    ("decisions", _USEFUL, Lead),
     ("genes", _SIGNAL, Lead),
     ("stability", _SIGNAL, Lead),
+    ("technical", _SIGNAL, Lead),
     ("cells", _SIGNAL, Lead),
     ("biomarkers", _SIGNAL, Lead),
     ("samples", _DATA, ReportData),
@@ -27,31 +36,26 @@ _SECTIONS = (
     ("sharing", _DATA, ReportData),
     ("provenance", _DATA, ReportData),
 )
-_MAY_BE_LUCK = (
-    "This panel did not beat chance in the discovery cohort, so a result here that looks good may be luck."
-)
+_WITHOUT_CAUTION = ("summary", "power", "benchmark", "samples", "methods", "sharing", "provenance")
 
 
 def build_sections(data: ReportData) -> list[Section]:
-    sections = []
+    sections, lead = [], Lead.of(data)
     for name, part, takes in _SECTIONS:
-        build = import_module(f"{__name__}.{name}").section
-        if takes is ReportData:
-            section = build(data)
-        elif data.lead:
-            section = _with_opening(build(data.lead), data.lead)
-        else:
-            continue
-        section.part = part
-        sections.append(section)
+        subject = data if takes is ReportData else lead
+        if subject and (section := import_module(f"{__name__}.{name}").section(subject)):
+            section.part = part
+            sections.append(_with_opening(section, lead) if lead else section)
     return sections
 
 
 def _with_opening(section: Section, lead: Lead) -> Section:
-    """A section opens with the verdict's answers that rest on it, and says if the panel failed."""
+    """A section opens with the summary's answers that rest on it, and says if the panel failed."""
     if section.ran:
         if answers := [answer for answer in verdict_answers(lead) if answer[-1] == section.anchor]:
             section.blocks.insert(0, Answers(answers))
-        if lead.failed and section.anchor != "chance":
-            section.blocks.insert(0, Text(_MAY_BE_LUCK, "caution"))
+        says_so = section.anchor == "chance" and lead.answer(BEATS_CHANCE) != "yes"
+        if lead.failed and not says_so and section.anchor not in _WITHOUT_CAUTION:
+            caution = f"This panel {lead.failure}, so a result here that looks good may mean nothing."
+            section.blocks.insert(0, Text(caution, "caution"))
     return section

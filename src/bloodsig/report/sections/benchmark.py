@@ -38,11 +38,11 @@ def _blocks(data: ReportData) -> Iterator[Block]:
         "This is separate from the signature. Does a classifier for one cohort (the target) gain from "
         "training on another cohort (the source)? Each choice of training samples is called an arm."
     )
-    if data.lead:  # otherwise the page opens with these
+    if data.signature:  # otherwise the page opens with these
         yield Text(verdict(data).text, "finding")
         yield from overview(data)
     yield data.notes("benchmark")
-    caption = "With 95% intervals from a bootstrap of the target's people. The dashed line is chance."
+    caption = "With 95% intervals, which allow for who was tested and trained on. The dashed line is chance."
     if len(short := scores[scores["features"] < scores["top_n"]]):
         caption += (
             " Some settings had fewer features to rank than they ask for, as few as "

@@ -7,10 +7,11 @@ import pandas as pd
 
 from bloodsig.analyses.terms import COMPOSITE, GENE
 from bloodsig.report.blocks import Block, Chart, Details, Heading, NotRun, Section, Table
-from bloodsig.report.data import Lead, where
+from bloodsig.report.data import where
 from bloodsig.report.figures import plots
-from bloodsig.report.figures.drawing import GREY, SECONDARY, describe, sheet
+from bloodsig.report.figures.drawing import DASHED, SECONDARY, describe, sheet
 from bloodsig.report.gene_correlations import EXPECTED, ranked, signed_intervals, signs
+from bloodsig.report.lead import Lead
 from bloodsig.report.wording import labels, numbers
 
 _POWER = (
@@ -75,7 +76,7 @@ def _scatter(lead: Lead, cohort: str, rows: pd.DataFrame) -> Chart:
         plots.points(ax, measured["value"], measured["marker_value"])
         plots.points(ax, censored["value"], censored["marker_value"], SECONDARY)
         for cutoff in np.unique(where(status, name=name).get("cutoff", [])):
-            ax.axhline(cutoff, color=GREY, lw=0.7, ls=(0, (3, 2)))
+            ax.axhline(cutoff, **DASHED)
         describe(ax, name, "Composite score", own["marker"].iloc[0])
     caption = "Each point is a sample." + " A dashed line is the marker's cut-off." * bool(len(status))
     caption += " Open points are beyond the assay's limit." * bool(rows["censored"].any())

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from bloodsig.report.blocks import Block, Chart, Details, Section, Table, Text
-from bloodsig.report.data import Lead, where
+from bloodsig.report.data import where
 from bloodsig.report.figures import plots
-from bloodsig.report.sections.comparators import difference_table, model_chart, model_table
+from bloodsig.report.lead import Lead
+from bloodsig.report.model_scores import difference_table, model_chart, model_table
 from bloodsig.report.wording import labels, numbers
 
 
@@ -17,15 +18,16 @@ def section(lead: Lead) -> Section:
 
 def _blocks(lead: Lead) -> Iterator[Block]:
     data, both = lead.data, f"{lead.model}+cells"
-    if lead.table("performance", model="cells").empty:
+    if lead.scores(model="cells").empty:
         yield data.notes("cells")
         return
     yield Text(
         "Blood expression follows the mix of cell types. A panel carries more than that only if adding it "
         "to the cell mix improves on the cell mix alone. Marker scores, and even measured counts, capture "
-        "only part of that mix, so the panel can also gain by measuring it better."
+        "only part of that mix, so the panel can also gain by measuring it better. The two together "
+        "are a weighted sum of the panel's score and the cell mix's."
     )
-    yield data.notes("cells", cohort=lead.cohort.name)
+    yield data.notes("cells", cohort=lead.cohort)
     models = [lead.model, "cells", both]
     yield model_chart(lead, models, "cell_models", "The panel, the cell mix, and both")
     yield difference_table(lead, lead.table("comparisons", model=both))
@@ -35,7 +37,7 @@ def _blocks(lead: Lead) -> Iterator[Block]:
     yield Details("Every score of the three models", [model_table(lead, models), *_optimistic(lead, both)])
     if len(retention := lead.own("cell_retention")):
         yield Details("Coefficients with and without the cell mix", [_retention(retention)])
-    others = [spec.name for spec in data.study.cohorts if spec.name != lead.cohort.name]
+    others = [spec.name for spec in data.study.cohorts if spec.name != lead.cohort]
     detail: list[Block] = [
         *_populations(lead, where(correlations, model="")),
         data.notes("cells", cohort=others),
@@ -44,12 +46,10 @@ def _blocks(lead: Lead) -> Iterator[Block]:
 
 
 def _optimistic(lead: Lead, model: str) -> Iterator[Text]:
-    for row in lead.table(
-        "performance", model=model, estimate=labels.SELECTED_ON_ALL, metric=lead.metric
-    ).itertuples():
+    for row in lead.scores(model=model, estimate=labels.SELECTED_ON_ALL).itertuples():
         yield Text(
             "With genes chosen on all samples, which is optimistic, panel and cell mix together reach "
-            f"{labels.metric(lead.metric)} {numbers.estimate(row.value, row.low, row.high)}."
+            f"{lead.metric_name} {numbers.estimate(row.value, row.low, row.high)}."
         )
 
 
@@ -57,7 +57,7 @@ def _correlations(lead: Lead, rows: pd.DataFrame) -> Chart:
     top = lead.panel.head(plots.MAX_GENES)
     table = rows.pivot(index=["model", "variable"], columns="population", values="spearman")
     table = table.reindex([("", "outcome"), *((lead.model, feature) for feature in top.index)])
-    table.index = [f"Outcome: {lead.outcome.column}", *top["gene"]]
+    table.index = [f"Outcome: {lead.outcome.higher}", *top["gene"]]
     figure = plots.correlation_map(table[rows["population"].unique()], "Spearman r")
     caption = f"The top row is the outcome, and the rest are the panel's genes.{plots.shown(len(lead.panel))}"
     return Chart(
@@ -88,10 +88,11 @@ def _populations(lead: Lead, with_outcome: pd.DataFrame) -> Iterator[Table]:
             "Each population against the outcome. The p-values are unadjusted and count samples, not people."
         )
         yield Table(caption, columns, ["cell_correlations", "cell_scores"])
-    if len(markers := lead.table("cell_markers")):
+    if len(markers := lead.each("cell_markers")):
         columns = {
+            **({"Cohort": markers["cohort"]} if lead.several else {}),
             "Population": markers["population"],
             "Markers found": [f"{row.found} of {row.markers}" for row in markers.itertuples()],
             "Scored": numbers.yes_no(markers["scored"]),
         }
-        yield Table("MCP-counter's markers in the discovery cohort.", columns, ["cell_markers"])
+        yield Table(f"MCP-counter's markers in {lead.data.discovery}.", columns, ["cell_markers"])

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from bloodsig.report.blocks import Block, Chart, Details, Section, Table, Text
-from bloodsig.report.data import Lead, where
+from bloodsig.report.data import where
 from bloodsig.report.figures.drawing import SECONDARY, SERIES, describe, sheet
 from bloodsig.report.figures.plots import NULL_KEY, forest, null_histogram
+from bloodsig.report.lead import Lead
 from bloodsig.report.wording import labels, numbers
 
 
@@ -16,11 +17,13 @@ def section(lead: Lead) -> Section:
 
 
 def _blocks(lead: Lead) -> Iterator[Block]:
-    yield lead.data.notes("permutation", cohort=lead.cohort.name)
+    yield lead.data.notes("permutation", cohort=lead.cohort)
     if len(tests := lead.table("permutation")):
         yield Text(
             "Outcomes were shuffled between people and the whole analysis was run again, many times. A real "
             "signal scores higher than nearly all of these permutations."
+            + f" What counts is the genes' gain over {lead.adjusted_for} alone."
+            * bool(lead.adjusted_for)
         )
         yield _null(lead)
         yield _tests(lead, tests, "permutation")
@@ -30,8 +33,12 @@ def _blocks(lead: Lead) -> Iterator[Block]:
         yield Details("How much selection outside the folds would inflate the score", list(_optimism(lead)))
 
 
+def _measure(lead: Lead) -> str:
+    return f"Gain in {lead.metric_name}" if lead.adjusted_for else lead.metric_name
+
+
 def _statistic(lead: Lead, code: str) -> str:
-    return "Jaccard index" if code == "jaccard" else f"{labels.metric(lead.metric)}: {labels.estimate(code)}"
+    return "Jaccard index" if code == "jaccard" else f"{_measure(lead)}: {labels.estimate(code)}"
 
 
 def _tests(lead: Lead, rows: pd.DataFrame, source: str) -> Table:
@@ -44,10 +51,10 @@ def _tests(lead: Lead, rows: pd.DataFrame, source: str) -> Table:
         "p": numbers.p_values(rows["p_value"]),
     }
     caption = (
-        "The real outcome is scored as the permuted ones are, on one repeat of the folds, so it "
-        "can differ from the headline score."
+        "The real outcome is scored as the permuted ones are, on one set of folds and with no bootstrap, so "
+        "it can differ from the headline score."
     )
-    if rows["model"].nunique() > 1:
+    if rows["statistic"].duplicated().any():
         columns["Adjusted p"] = numbers.p_values(rows["p_adjusted"])
         caption += " The adjustment is for trying several selectors."
     return Table(caption, columns, [source])
@@ -62,7 +69,7 @@ def _null(lead: Lead) -> Chart:
     for ax, test in zip(axes, tests.itertuples(), strict=True):
         own = where(null, statistic=test.statistic)["value"]
         null_histogram(ax, own, test.observed, [*null["value"], *tests["observed"]])
-        describe(ax, labels.estimate(test.statistic), labels.metric(lead.metric), "Permutations")
+        describe(ax, labels.estimate(test.statistic), _measure(lead), "Permutations")
 
     caption = f"{labels.model(lead.model)}."
     sources = ["permutation_null", "permutation"]
@@ -70,7 +77,8 @@ def _null(lead: Lead) -> Chart:
         caption += (
             f" Right: with genes chosen on all samples, which is optimistic, "
             f"even shuffled outcomes reach "
-            f"{labels.metric(lead.metric)} {numbers.number(test.null_mean)} on average."
+            f"{'a gain of' if lead.adjusted_for else lead.metric_name} {numbers.number(test.null_mean)} on "
+            "average."
         )
         sources.append("permutation_other")
     return Chart("permutation_null", figure, "The real score against permuted outcomes", caption, sources)
@@ -78,22 +86,24 @@ def _null(lead: Lead) -> Chart:
 
 def _optimism(lead: Lead) -> Iterator[Block]:
     estimates = [lead.estimate, labels.SELECTED_ON_ALL]
-    rows = lead.table("performance", model=lead.settings.models, estimate=estimates, metric=lead.metric)
+    rows = lead.scores(model=lead.settings.selectors, estimate=estimates)
     rows = rows.sort_values(["model", "estimate"])
     nested, inflated = (where(rows, model=lead.model, estimate=e)["value"].iloc[0] for e in estimates)
     yield Text(
         "Choosing the panel on all samples and cross-validating only its coefficients lets the held-out "
-        f"outcomes leak in. Here it gives an optimistic {labels.metric(lead.metric)} of "
-        f"{numbers.number(inflated)} against the nested {numbers.number(nested)}, a gap of "
+        f"outcomes leak in. Here it gives an optimistic {lead.metric_name} of "
+        f"{numbers.number(inflated)} against {numbers.number(nested)}, a gap of "
         f"{numbers.number(inflated - nested, signed=True)}."
     )
     names = [
-        labels.model(row.model) + ", nested"
+        f"{labels.model(row.model)}, {labels.estimate(lead.estimate).lower()}"
         if row.estimate == lead.estimate
         else labels.estimate(row.estimate)
         for row in rows.itertuples()
     ]
     marks = [SERIES[0] if estimate == lead.estimate else SECONDARY for estimate in rows["estimate"]]
-    figure = forest(names, rows, labels.metric(lead.metric), reference=lead.chance, marks=marks)
+    figure = forest(names, rows, lead.metric_name, reference=lead.chance, marks=marks)
     caption = "Both are on the same folds, with 95% intervals. The dashed line is chance."
-    yield Chart("optimism", figure, "Gene selection inside and outside the folds", caption, ["performance"])
+    yield Chart(
+        "optimism", figure, "Gene selection inside and outside the folds", caption, [lead.score_table]
+    )

@@ -7,10 +7,12 @@ import pandas as pd
 
 from bloodsig.evaluation.explanation import MODULE_CORRELATION
 from bloodsig.ingest.string_links import LINKED, NOT_LINKED
+from bloodsig.report import gene_effects
 from bloodsig.report.blocks import Block, Chart, Details, NotRun, Section, Table, Text
-from bloodsig.report.data import Lead, where
+from bloodsig.report.data import where
 from bloodsig.report.figures import plots
 from bloodsig.report.figures.drawing import BLUE, GREY, PALE, Mark, describe, sheet
+from bloodsig.report.lead import Lead
 from bloodsig.report.wording import labels, numbers
 from bloodsig.study.discovery import GIVEN_PANEL
 
@@ -21,7 +23,7 @@ _LISTED_PAIRS = 15  # with more pairs than this, only the linked ones are listed
 def section(lead: Lead) -> Section:
     others: list[Block] = [
         Details(
-            f"The other panel: {labels.model(model)}",
+            f"Another panel: {labels.model(model)}",
             [Text(lead.chance_warning(model), "caution"), _panel_table(lead, model)],
         )
         for model in lead.settings.models
@@ -63,14 +65,17 @@ def _blocks(lead: Lead) -> Iterator[Block]:
     yield Text(
         "This section describes the final model, fitted on all samples. It is no evidence that the model "
         "predicts."
+        + f" It also uses {lead.adjusted_for}, and asks for those wherever it predicts."
+        * bool(lead.adjusted_for)
     )
     table = _panel_table(lead, lead.model)
     yield (
         table if len(lead.panel) <= plots.MAX_GENES else Details(f"All {len(lead.panel):,} features", [table])
     )
-    shap = lead.own("shap")
+    yield from gene_effects.forests(lead)
+    shap = lead.each("shap", model=lead.model)
     expression, values = (
-        shap.pivot(index="sample", columns="feature", values=v) for v in ("expression", "shap")
+        shap.pivot(index=["cohort", "sample"], columns="feature", values=v) for v in ("expression", "shap")
     )
     correlations = _correlations(lead)
     yield _summary(lead, expression, values)
@@ -143,7 +148,9 @@ def _dependence(
             floor + 0.28 * reach * heights / heights.max(), edges, baseline=floor, fill=True, color=PALE
         )
         ax.set_ylim(floor, high + 0.06 * reach)
-        describe(ax, title, "Expression (log2)", "SHAP value")
+        describe(
+            ax, title, "Expression (log2, centred)" if lead.several else "Expression (log2)", "SHAP value"
+        )
     marked = " Points are coloured by the expression of the most correlated other gene." * paired
     caption = (
         "The model is linear, so each plot is a straight line and holds no threshold or interaction. Gaps "

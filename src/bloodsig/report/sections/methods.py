@@ -2,15 +2,30 @@
 
 from collections.abc import Iterator
 
+from bloodsig.analyses.published import PUBLISHED
 from bloodsig.evaluation.bootstrap import DRAWS
-from bloodsig.report.blocks import Block, Chart, Heading, References, Section, Text
-from bloodsig.report.data import Lead, ReportData
-from bloodsig.report.figures.drawing import GREY, PALE, WIDTH, fit, sheet
-from bloodsig.report.wording import cohorts, labels, methods_discovery, numbers
+from bloodsig.evaluation.model_list import EXTERNAL
+from bloodsig.ingest.adni.conversion import CENSORING_NOTE
+from bloodsig.models.panel_match import MIN_COVERAGE
+from bloodsig.report import published_scores
+from bloodsig.report.blocks import Block, Heading, References, Section, Text
+from bloodsig.report.data import ReportData
+from bloodsig.report.design_figure import design_figure
+from bloodsig.report.lead import Lead
+from bloodsig.report.sentences import cohorts, methods_evaluation, methods_model
+from bloodsig.report.wording import labels, numbers
 from bloodsig.report.wording.citations import Citations
 from bloodsig.report.wording.labels import FAMILIES
 from bloodsig.study import Benchmark
+from bloodsig.study.study import POOLED
 
+_OF_A_SIGNATURE = (
+    methods_model.model,
+    methods_evaluation.estimate,
+    methods_evaluation.checks,
+    methods_model.explanation,
+)
+_NAMED_SIGNATURES = 12
 _SCALES = {
     "counts": "Counts were transformed to log2(CPM + 1)",
     "linear": "Linear values were transformed to log2(max(x, 0) + 1)",
@@ -29,13 +44,15 @@ _RANKINGS = {
 
 
 def section(data: ReportData) -> Section:
-    cite, lead = Citations(), data.lead
+    cite, lead = Citations(), Lead.of(data)
     paragraphs = [_data(data)]
     if lead:
-        paragraphs += [*methods_discovery.paragraphs(lead, cite), _other_cohorts(lead, cite)]
+        paragraphs += [part(lead, cite) for part in _OF_A_SIGNATURE]
+        paragraphs.append(_other_cohorts(lead, cite))
+    paragraphs.append(_published(data, cite))
     if data.study.benchmark and len(data.table("benchmark")):
         paragraphs.append(_benchmark(data, data.study.benchmark, cite))
-    blocks: list[Block] = [_flow(lead)] if lead else []
+    blocks: list[Block] = [design_figure(lead)] if lead else []
     blocks += [Text(" ".join(sentences), "paper") for sentences in paragraphs]
     if any(spec.adni for spec in data.study.cohorts):
         blocks += [Heading("Acknowledging ADNI"), Text(_ADNI, "caution")]
@@ -50,11 +67,14 @@ def _data(data: ReportData) -> Iterator[str]:
     )
     for row in data.table("cohorts").itertuples():
         platform = f" on {row.platform}" * bool(row.platform)
+        role = f"{row.role} " * bool(data.study.discovery_cohorts)
         yield (
-            f"The {row.role} cohort {row.cohort} had {cohorts.cohort_size(data, row.cohort)}, with "
+            f"The {role}cohort {row.cohort} had {cohorts.cohort_size(data, row.cohort)}, with "
             f"{numbers.counted(row.features, 'feature')}{platform}."
         )
         yield from cohorts.left_out(data, row.cohort)
+    if len(data.table("notes", message=CENSORING_NOTE)):
+        yield CENSORING_NOTE
     for spec in data.study.cohorts:
         if spec.scale == "ct":
             reference = labels.listed(spec.reference_genes or ["its measured genes"])
@@ -78,31 +98,60 @@ def _other_cohorts(lead: Lead, cite: Citations) -> Iterator[str]:
             yield f"Replication in {spec.name} used {cohorts.genes_used(lead, spec.name, name_missing=True)}."
     if len(data.table("mapping", model=lead.model, matched_feature="")):
         yield "A gene that a cohort lacked was left out of the score, and the other coefficients were kept."
-    if len(standardised := data.table("transfer", model=lead.model, way="standardised", scored=True)):
-        names = labels.listed(standardised["cohort"].unique())
-        yield f"In {names}, each gene was standardised within the cohort, without its labels."
-    if len(published := data.table("performance", model="published")):
+    if len(adapted := data.table("transfer", model=lead.model, way="adapted", scored=True)):
         yield (
-            "The panel's given coefficients were scored without refitting on standardised expression in "
-            f"{labels.listed(published['cohort'].unique())}."
+            f"In {labels.listed(adapted['cohort'].unique())}, the signature was adapted without the cohort's "
+            "labels: each gene was centred on the cohort's mean, and kept its weight per log2 unit. "
+            "Calibration and threshold figures there assume the training mix of outcomes."
         )
+    if len(data.table("pooled_performance", model=lead.model, estimate=EXTERNAL)):
+        yield f"The validation cohorts' scores were pooled by random effects {cite('dersimonian')}."
     if len(replicated := data.table("replication")):
         yield (
             f"In {labels.listed(replicated['cohort'].unique())}, each gene and the composite score (the sum "
-            "of coefficient times standardised expression) were tested against the cohort's outcome by "
-            f"Spearman correlation, with Benjamini-Hochberg adjustment across genes {cite('benjamini')}."
+            "of the genes' weighted values) were tested against the cohort's outcome by Spearman "
+            "correlation, with a person's samples averaged, or clustered where the outcome changed within "
+            f"people, and with Benjamini-Hochberg adjustment across genes {cite('benjamini')}."
         )
     if len(validated) or len(replicated):
-        yield "Anyone found to be in the discovery cohort as well was first removed."
+        yield f"Anyone found to be in {data.discovery} as well was first removed."
     if len(data.table("meta")):
-        yield f"Correlations were pooled by random effects on Fisher's z {cite('dersimonian')}."
+        yield (
+            f"Correlations were pooled by random effects on Fisher's z {cite('dersimonian')}, with Hartung "
+            f"and Knapp's intervals and p-values {cite('hartung')}."
+        )
     if len(markers := data.table("biomarkers")):
         yield (
             f"Associations with {labels.listed(markers['marker'].unique())} were tested by Spearman "
             f"correlation, with Benjamini-Hochberg adjustment {cite('benjamini')} and power from Fisher's z."
         )
-    if len(lead.table("biomarkers")):
-        yield "In the discovery cohort, the composite score for these tests was the out-of-fold prediction."
+    if len(lead.each("biomarkers")):
+        yield f"In {data.discovery}, the composite score for these tests was the out-of-fold prediction."
+
+
+def _published(data: ReportData, cite: Citations) -> Iterator[str]:
+    if (scores := published_scores.scores(data)).empty:
+        return
+    names = list(scores["model"].unique())
+    if PUBLISHED in names:
+        names.remove(PUBLISHED)
+        yield "The given panel's own coefficients were also applied to log2 values, with no refitting."
+    if names:
+        listed = f" ({', '.join(names)})" * (len(names) <= _NAMED_SIGNATURES)
+        yield (
+            f"Each published signature{listed} was scored by its own formula on log2 values: the mean of its "
+            "up genes minus that of its down genes, or its weighted sum."
+        )
+    yield (
+        "Such a score was left out of a cohort that measured genes with under "
+        f"{MIN_COVERAGE:.0%} of its weight. Its 95% intervals came from {DRAWS:,} bootstrap samples of "
+        f"people {cite('efron')}{', paired with the panel for differences' * bool(data.signature)}."
+    )
+    if POOLED in set(scores["cohort"]):
+        yield (
+            f"These were pooled over cohorts by random effects {cite('dersimonian')}, with Hartung and "
+            f"Knapp's intervals {cite('hartung')}."
+        )
 
 
 def _benchmark(data: ReportData, settings: Benchmark, cite: Citations) -> Iterator[str]:
@@ -133,7 +182,8 @@ def _benchmark(data: ReportData, settings: Benchmark, cite: Citations) -> Iterat
         yield "Each cohort was also predicted from all the others."
     yield (
         f"Intervals and paired differences came from {DRAWS:,} bootstrap samples of the target's people "
-        f"{cite('efron')}, with Benjamini-Hochberg adjustment {cite('benjamini')}."
+        f"{cite('efron')}, lengthened to allow for the luck of training, with Benjamini-Hochberg adjustment "
+        f"{cite('benjamini')}."
     )
     if settings.permutations:
         yield (
@@ -142,54 +192,3 @@ def _benchmark(data: ReportData, settings: Benchmark, cite: Citations) -> Iterat
         )
     if settings.families:
         yield f"Model families compared: {labels.listed(FAMILIES[family] for family in settings.families)}."
-
-
-def _flow(lead: Lead) -> Chart:
-    settings, signature = lead.settings, lead.signature
-    score = lead.own("performance", estimate=lead.estimate, metric=lead.metric).iloc[0]
-    folds = (
-        "Leave-one-out"
-        if settings.folds == "loo"
-        else f"{lead.folds} folds \N{MULTIPLICATION SIGN} {settings.rounds}"
-    )
-    others = lead.data.cohorts("validation", "replication")
-    steps = [
-        (
-            "Cohort",
-            numbers.counted(score["n"], "sample"),
-            numbers.counted(signature.measured_features, "feature"),
-        ),
-        ("In each fold", *labels.models(settings.models), "Elastic net"),
-        (
-            "Held-out score",
-            folds,
-            numbers.counted(settings.permutations, "permutation"),
-            f"{labels.metric(lead.metric)} {numbers.number(score['value'])}",
-        ),
-        ("Final signature", labels.model(lead.model), numbers.counted(len(lead.panel), "feature")),
-        (
-            "Other cohorts",
-            *([cohort.name for cohort in others] if 0 < len(others) <= 4 else [str(len(others) or "None")]),
-        ),
-    ]
-    lines = max(map(len, steps))
-    figure, (ax,) = sheet(columns=1, height=0.19 * lines + 0.2, margins=(0, 0, 0, 0.02))
-    ax.set(xlim=(-0.02, len(steps) - 0.12), ylim=(lines, -1))
-    ax.set_axis_off()
-    for x, texts in enumerate(steps):
-        ax.fill(
-            [x, x + 0.85, x + 0.85, x], [-0.9, -0.9, lines - 0.1, lines - 0.1], color=PALE, alpha=0.3, lw=0
-        )
-        for y, text in enumerate(texts):
-            room = 0.78 * WIDTH / len(steps)
-            ax.text(
-                x + 0.425,
-                y,
-                fit(text, room, bold=not y),
-                ha="center",
-                va="center",
-                weight="normal" if y else "bold",
-            )
-    ax.plot([x - 0.075 for x in range(1, len(steps))], [(lines - 1) / 2] * (len(steps) - 1), ">", color=GREY)
-    caption = "The final signature is chosen and fitted on all samples, so its score comes from the folds."
-    return Chart("study_design", figure, "The design of this study", caption, ["performance", "selectors"])

@@ -2,106 +2,154 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
-from bloodsig.analyses.calibration import calibration_bins
+from bloodsig.evaluation.model_list import NESTED
 from bloodsig.evaluation.scoring import CORRECTED
+from bloodsig.evaluation.splits import FEW_COHORTS
+from bloodsig.report import cohort_differences, curves, pooled_scores
 from bloodsig.report.blocks import Block, Chart, Details, Section, Table, Text
-from bloodsig.report.data import Lead
-from bloodsig.report.figures.drawing import GREY, SERIES, Mark, describe, sheet
+from bloodsig.report.data import in_order
+from bloodsig.report.figures.drawing import GREY, SERIES, Mark, sheet
 from bloodsig.report.figures.prediction_plots import write_score
+from bloodsig.report.lead import Lead
 from bloodsig.report.score_table import by_metric
 from bloodsig.report.wording import labels, numbers
 
-_NO_CURVE = (
-    "No learning curve is drawn. The panel did not beat chance, so there is no sign that more people would "
-    "help, and the curve of pure noise often rises too."
-)
+_BINS = "bins of about equal size, with 95% intervals; well-calibrated bins lie on the diagonal"
 
 
 def section(lead: Lead) -> Section:
-    return Section("performance", "Cross-validated performance", list(_blocks(lead)))
+    title = "Performance in left-out cohorts" if lead.several else "Cross-validated performance"
+    return Section("performance", title, list(_blocks(lead)))
 
 
 def _blocks(lead: Lead) -> Iterator[Block]:
-    redone = "The coefficients were" if lead.given else "Gene selection and every other step were"
-    yield Text(
-        f"{redone} redone in each training fold, and then tested on the people left out of it. A fold trains "
-        "on fewer people than the final model does, so the estimate tends to be low. Its interval allows for "
-        "who was tested, but not for who was trained on, so it holds the final model's true score less often "
-        "than 95% of the time."
-    )
-    yield lead.data.notes("performance", cohort=lead.cohort.name)
-    yield _predictions(lead)
-    yield _scores(lead, lead.model)
+    yield from _several_cohorts(lead) if lead.several else _one_cohort(lead)
     if bounds := lead.signature.residual_quantiles:
         reach = numbers.span(*bounds, numbers.decimals_for(bounds), signed=True)
         yield Text(
             f"For one new person, the 90% prediction interval runs from {reach} around the prediction."
         )
+    if len(measures := lead.each("calibration_measures", model=lead.model)):
+        table = cohort_differences.calibration(measures, "calibration_measures")
+        yield Details("Calibration", [*([_each_calibration(lead)] if lead.several else []), table])
     for model in lead.settings.models:
         if model != lead.model:
-            yield Details(f"Scores of the other panel: {labels.model(model)}", [_scores(lead, model)])
+            yield Details(f"Scores of another panel: {labels.model(model)}", [_scores(lead, model)])
     if len(paper := lead.table("paper_protocol")):
-        yield Details("The six-probe paper's protocol", [_paper(paper)])
-    yield lead.data.notes("learning_curve", cohort=lead.cohort.name)
-    if len(curve := lead.table("learning_curve")):
-        yield Text(_NO_CURVE) if lead.failed else Details("Would more people help?", [_learning(lead, curve)])
+        yield Details("The six-probe paper's protocol", [_paper(lead, paper)])
+    yield from curves.size_curve(lead)
+    yield from curves.learning_curve(lead)
+
+
+def _redone(lead: Lead) -> str:
+    return "The coefficients were" if lead.given else "Gene selection and every other step were"
+
+
+def _one_cohort(lead: Lead) -> Iterator[Block]:
+    yield Text(
+        f"{_redone(lead)} redone in each training fold, and then tested on the people left out of it. A fold "
+        "trains on fewer people than the final model does, so the estimate tends to be low. Its interval "
+        "allows both for who was tested and for who was trained on."
+    )
+    yield lead.data.notes("performance", cohort=lead.cohort)
+    yield _predictions(lead)
+    yield _scores(lead, lead.model)
+
+
+def _several_cohorts(lead: Lead) -> Iterator[Block]:
+    yield Text(
+        f"Each cohort was left out in turn. {_redone(lead)} redone in the others, and then tested on it. The "
+        "pooled score says how well that works on average."
+        + " So few cohorts say little about how cohorts differ, which makes its interval wide."
+        * (len(lead.cohorts) < FEW_COHORTS)
+    )
+    yield lead.data.notes("performance", cohort=lead.cohort)
+    rows = lead.each("performance", model=lead.model, estimate=lead.estimate)
+    yield pooled_scores.forest(lead, rows, lead.headline, "left_out_cohorts", "Each left-out cohort")
+    yield _scores(lead, lead.model)
+    first, cells = by_metric(lead.outcome, rows, ["cohort"])
+    table = Table(
+        "Scores in each left-out cohort, with 95% intervals.",
+        {"Cohort": first["cohort"], "Samples": numbers.counts(first["n"]), **cells},
+        ["performance"],
+    )
+    yield Details("Predictions and every score in each cohort", [_each_cohort(lead), table])
 
 
 def _scores(lead: Lead, model: str) -> Table:
-    order = [labels.held_out_estimate(model), CORRECTED, *labels.OPTIMISTIC]
-    rows = lead.table("performance", model=model, estimate=order)
-    first, cells = by_metric(
-        rows.iloc[np.argsort(rows["estimate"].map(order.index), kind="stable")], ["estimate"]
-    )
-    caption = f"{labels.model(model)}: scores with 95% intervals."
+    order = [lead.estimate_of(model), *lead.corrected["estimate"], NESTED, *labels.OPTIMISTIC]
+    rows = in_order(lead.table(lead.score_table, model=model, estimate=order), "estimate", order)
+    first, cells = by_metric(lead.outcome, rows, ["estimate"])
+    names = first["estimate"].map(labels.estimate)
+    caption = f"{labels.model(model)}: {'pooled ' * lead.several}scores with 95% intervals."
+    if lead.several:
+        cells["In a next cohort"] = [numbers.span(row.next_low, row.next_high) for row in first.itertuples()]
+        names = names.mask(first["estimate"] == NESTED, "Folds within cohorts")
+        if NESTED in set(first["estimate"]):
+            caption += " Folds within cohorts test new people from the same cohorts, which is easier."
     if CORRECTED in set(first["estimate"]):
         caption += " The corrected row allows for this being the best of the selectors tried."
     if "nrmse" in set(rows["metric"]):
         caption += " nRMSE is RMSE divided by the outcome's range."
-    columns = {"Estimate": map(labels.estimate, first["estimate"]), **cells}
-    return Table(caption, columns, ["performance"], first["estimate"].isin(labels.OPTIMISTIC))
+    muted = first["estimate"].isin(labels.OPTIMISTIC)
+    return Table(caption, {"Estimate": names, **cells}, [lead.score_table], muted)
 
 
 def _predictions(lead: Lead) -> Chart:
     outcome = lead.outcome
-    figure, (left, middle, right) = sheet(3, columns=3, height=1.7, margins=(0.6, 0.1, 0.28, 0.48))
+    figure, (left, middle, right) = sheet(3, columns=3, height=1.7, margins=(0.6, 0.1, 0.28, 0.58))
     for ax, estimate, mark in ((left, lead.estimate, SERIES[0]), (right, labels.IN_SAMPLE, Mark(GREY))):
         title = "Held-out people" if ax is left else labels.estimate(estimate)
         outcome.draw_predictions(ax, lead.own("predictions", estimate=estimate), title, mark)
-        write_score(ax, lead.own("performance", estimate=estimate, metric=lead.metric))
-    first = lead.own("predictions", estimate=lead.estimate, repeat=1)
-    bins = calibration_bins(
-        first["observed"], first["predicted"], first["sample"], outcome.predicts_probability
-    )
-    # The table names no people, and an interval that took each sample for one would be too narrow.
-    repeated = any(row.people < row.samples for row in lead.table("cohorts").itertuples())
-    outcome.draw_calibration(middle, bins.assign(low=np.nan) if repeated else bins)
+        write_score(
+            ax, lead.metric_name, lead.scores(model=lead.model, estimate=estimate), outcome.score_on_top
+        )
+    outcome.draw_calibration(middle, lead.own("calibration"))
     caption = (
         f"Left: held-out predictions of {outcome.name}, with the score and its 95% interval. "
-        f"{outcome.plot_caption} Middle: those predictions in bins of about equal size"
-        f"{'' if repeated else ', with 95% intervals'}; well-calibrated bins lie on the diagonal. Right: the "
-        "final model, on the samples that it was fitted to."
+        f"{outcome.plot_caption} Middle: those predictions in {_BINS}. Right: the final model, on the "
+        "samples that it was fitted to."
     )
-    if lead.settings.rounds > 1:
+    if lead.repeats > 1:
         caption += " Points are from the first repeat of the folds, and the score is the mean over repeats."
-    title = f"{outcome.figure_title} in {lead.cohort.name}"
-    return Chart(outcome.figure_name, figure, title, caption, ["predictions", "performance"])
+    sources = ["predictions", "performance", *lead.data.written("calibration")]
+    return Chart(outcome.figure_name, figure, f"{outcome.figure_title} in {lead.cohort}", caption, sources)
 
 
-def _paper(rows: pd.DataFrame) -> Table:
+def _each_cohort(lead: Lead) -> Chart:
+    figure, axes = sheet(len(lead.cohorts), columns=3, height=1.6, margins=(0.6, 0.1, 0.32, 0.58))
+    for ax, cohort in zip(axes, lead.cohort_names, strict=True):
+        own = {"cohort": cohort, "model": lead.model, "estimate": lead.estimate}
+        lead.outcome.draw_predictions(ax, lead.data.table("predictions", **own), cohort, SERIES[0])
+        scores = lead.data.table("performance", metric=lead.metric, **own)
+        write_score(ax, lead.metric_name, scores, lead.outcome.score_on_top)
+    caption = f"Each by the model of the other cohorts, with 95% intervals. {lead.outcome.plot_caption}"
+    title = f"Predictions of {lead.outcome.name} in each left-out cohort"
+    return Chart("left_out_predictions", figure, title, caption, ["predictions", "performance"])
+
+
+def _each_calibration(lead: Lead) -> Chart:
+    cohorts = lead.each("calibration", model=lead.model).groupby("cohort", sort=False)
+    figure, axes = sheet(len(cohorts), columns=3, height=1.6, margins=(0.6, 0.1, 0.32, 0.48))
+    for ax, (cohort, bins) in zip(axes, cohorts, strict=True):
+        lead.outcome.draw_calibration(ax, bins, cohort)
+    caption = (
+        f"Predictions in {_BINS}. A left-out cohort is adapted without its labels, so one whose mix of "
+        "outcomes differs from the others' lies off the diagonal, however well its people are ranked."
+    )
+    return Chart("left_out_calibration", figure, "Calibration in each cohort", caption, ["calibration"])
+
+
+def _paper(lead: Lead, rows: pd.DataFrame) -> Table:
     keys = ["model", "estimate", "design"]
-    first, cells = by_metric(rows, keys)
+    first, cells = by_metric(lead.outcome, rows, keys)
     for metric, own in rows.groupby("metric", sort=False):
-        decimals, spread = (
-            numbers.metric_decimals(metric, own["value"]),
-            first[keys].merge(own, how="left")["sd"],
-        )
-        cells[labels.metric(metric)] = [
+        decimals, name = numbers.metric_decimals(metric, own["value"]), lead.outcome.label(metric)
+        cells[name] = [
             cell if pd.isna(sd) else f"{cell} (± {numbers.number(sd, decimals)})"
-            for cell, sd in zip(cells[labels.metric(metric)], spread, strict=True)
+            for cell, sd in zip(cells[name], first[keys].merge(own, how="left")["sd"], strict=True)
         ]
     columns = {
         "Model": labels.models(first["model"]),
@@ -113,23 +161,3 @@ def _paper(rows: pd.DataFrame) -> Table:
         "intervals; 5-fold scores are the mean ± SD over folds."
     )
     return Table(caption, columns, ["paper_protocol"], first["estimate"].isin(labels.OPTIMISTIC))
-
-
-def _learning(lead: Lead, rows: pd.DataFrame) -> Chart:
-    marks = dict(zip(lead.settings.models, SERIES, strict=False))
-    key = [(labels.model(model), mark) for model, mark in marks.items()]
-    figure, (ax,) = sheet(columns=1, height=1.9, key=key, width=4.8, margins=(0.65, 0.15, 0.08, 0.48))
-    for model, own in rows.groupby("model", sort=False):
-        mark = marks[model]
-        ax.fill_between(own["training_people"], own["low"], own["high"], color=mark.colour, alpha=0.13, lw=0)
-        ax.plot(own["training_people"], own["value"], color=mark.colour, marker=mark.shape, ms=5)
-    ax.axhline(lead.chance, color=GREY, lw=0.7, ls=(0, (3, 2)))
-    describe(ax, x="People in a training fold", y=lead.score_name)
-    caption = (
-        "The whole procedure on part of each training fold, with 95% intervals. A curve that is still rising "
-        "above the dashed line of chance suggests that a larger cohort would do better. A rise below the "
-        "line does not, because noise also overfits less with more people."
-    )
-    if (rows.groupby("model")["value"].last() <= lead.chance).all():
-        caption += " No curve ends above chance here, so there is no sign that more people would help."
-    return Chart("learning_curve", figure, "Learning curve", caption, ["learning_curve"])

@@ -7,15 +7,14 @@ import pandas as pd
 from bloodsig.analyses.terms import COMPOSITE, GENE
 from bloodsig.report import cohort_differences
 from bloodsig.report.blocks import Block, Chart, Details, Heading, NotRun, Section, Table, Text
-from bloodsig.report.data import Lead, where
+from bloodsig.report.data import where
 from bloodsig.report.figures import plots
-from bloodsig.report.figures.drawing import INK, SERIES, Mark, describe, sheet
+from bloodsig.report.figures.drawing import POOLED_MARK, SERIES, describe, sheet
 from bloodsig.report.gene_correlations import EXPECTED, TERM, ranked, signed_intervals, signs
-from bloodsig.report.outcome_kinds import wording_of
+from bloodsig.report.lead import Lead
 from bloodsig.report.wording import labels, numbers
 
 _MAX_BOXES = 9
-_POOLED = Mark(INK, "D")
 
 
 def section(lead: Lead) -> Section:
@@ -36,7 +35,7 @@ def _blocks(lead: Lead) -> Iterator[Block]:
     )
     yield _overview(lead, tested)
     for cohort in cohorts:
-        yield Heading(f"{cohort.name}: {wording_of(data.study.outcome_of(cohort)).name}")
+        yield Heading(f"{cohort.name}: {data.outcome(cohort.name).name}")
         yield from _cohort(lead, cohort.name, with_mapping=cohort.role == "replication")
     yield Heading("All cohorts together")
     yield data.notes("meta")
@@ -124,7 +123,7 @@ def _meta_chart(lead: Lead, meta: pd.DataFrame) -> Chart:
         *(f"Composite in {name}" for name in cohorts["cohort"]),
         *(f"{name}, pooled" for name in labels.terms(top)),
     ]
-    marks = [SERIES[0]] * len(cohorts) + [_POOLED] * len(top)
+    marks = [SERIES[0]] * len(cohorts) + [POOLED_MARK] * len(top)
     axis = "Spearman r (positive agrees with the signature)"
     figure = plots.forest(names, rows, axis, reference=0, marks=marks)
     caption = f"Random-effects summaries, with 95% intervals.{plots.shown(len(where(pooled, kind=GENE)))}"
@@ -137,10 +136,12 @@ def _meta_table(rows: pd.DataFrame) -> Table:
         "Cohorts": numbers.counts(rows["cohorts"]),
         "People": numbers.counts(rows["people"]),
         "Pooled r": numbers.estimates(rows, "rho"),
-        "Hartung-Knapp interval": [numbers.span(row.hk_low, row.hk_high) for row in rows.itertuples()],
         "Adjusted p": numbers.p_values(rows["p_adjusted"]),
         "I²": numbers.percents(rows["i2"]),
     }
     return Table(
-        "Positive agrees with the signature. I² is the share of variation between cohorts.", columns, ["meta"]
+        "With Hartung and Knapp's 95% intervals and p-values. Positive agrees with the signature. I² is the "
+        "share of variation between cohorts.",
+        columns,
+        ["meta"],
     )

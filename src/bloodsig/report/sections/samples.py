@@ -10,8 +10,9 @@ from bloodsig.report.blocks import Block, Chart, Details, Heading, NotRun, Secti
 from bloodsig.report.data import ReportData
 from bloodsig.report.figures.drawing import GREY, SERIES, VERMILION, Key, Mark, describe, sheet
 from bloodsig.report.figures.plots import points
+from bloodsig.report.sentences.cohorts import outcome_counts, reasons_left_out
 from bloodsig.report.wording import numbers
-from bloodsig.report.wording.cohorts import outcome_counts, reasons_left_out
+from bloodsig.study.study import POOLED
 
 _FLAGGED = Mark(VERMILION, "o", hollow=True)
 _UNFLAGGED = Mark(GREY)
@@ -33,7 +34,9 @@ def _blocks(data: ReportData, cohorts: pd.DataFrame) -> Iterator[Block]:
     columns["Input"] = (cohorts["scale"] + " " + cohorts["platform"]).str.strip()
     yield Table("The cohorts as analysed.", columns, ["cohorts"])
     yield data.notes("overlap")
-    main = data.lead.cohort.name if data.lead else None
+    yield data.notes("plan", cohort=POOLED)
+    discovery = data.study.discovery_cohorts
+    main = discovery[0].name if len(discovery) == 1 else None
     if main:
         yield Heading(f"Discovery cohort: {main}")
         yield from _cohort(data, main, drawn=True)

@@ -7,9 +7,9 @@ import pandas as pd
 from bloodsig.evaluation.explanation import STAND_IN_CORRELATION
 from bloodsig.evaluation.verdict import STABLE
 from bloodsig.report.blocks import Block, Chart, Details, NotRun, Section, Table, Text
-from bloodsig.report.data import Lead
 from bloodsig.report.figures.drawing import BLUE, PALE, Mark, describe
 from bloodsig.report.figures.plots import MAX_GENES, row_sheet
+from bloodsig.report.lead import Lead
 from bloodsig.report.wording import labels, numbers
 
 
@@ -20,10 +20,11 @@ def section(lead: Lead) -> Section:
 
 def _blocks(lead: Lead) -> Iterator[Block]:
     yield Text(
-        "Each training fold chose its own panel. The estimate describes that procedure, so a good score does "
-        "not mean that these very genes would be chosen again."
+        f"Each training fold{', which leaves out one cohort,' * lead.several} chose its own panel. The "
+        "estimate describes that procedure, so a good score does not mean that these very genes would be "
+        "chosen again."
     )
-    yield _selectors(lead.table("selectors"))
+    yield _selectors(lead.table("selectors", model=lead.settings.selectors))
     if len(frequencies := lead.own("selection_frequency")):
         yield _frequencies(lead, frequencies)
     if len(stand_ins := lead.own("stand_ins")):
@@ -52,8 +53,8 @@ def _selectors(rows: pd.DataFrame) -> Table:
         "false_discovery": (
             "False discoveries",
             "False discoveries are the estimated share of the panel that has nothing to do with the "
-            "outcome. This omits a true gene's correlated neighbours, and is too low for a panel "
-            "that does not beat chance.",
+            "outcome. This omits a true gene's correlated neighbours, and is given only for a panel "
+            "that beats chance.",
         ),
     }
     for column, (name, meaning) in extras.items():

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
-from bloodsig.evaluation.scoring import CORRECTED
-from bloodsig.report import benchmark_summary
+import pandas as pd
+
+from bloodsig.evaluation.verdict import BEATS_CHANCE
+from bloodsig.report import benchmark_summary, published_scores
 from bloodsig.report.blocks import (
     Answers,
     Block,
+    Details,
     Genes,
     Heading,
     NotRun,
@@ -16,42 +19,66 @@ from bloodsig.report.blocks import (
     Text,
     Verdict,
 )
-from bloodsig.report.data import BEATS_CHANCE, Lead, ReportData, where
+from bloodsig.report.data import ReportData
 from bloodsig.report.figures.plots import shown
-from bloodsig.report.wording import cohorts, labels, numbers
-from bloodsig.report.wording.results_text import panel_sentence, results_paragraphs
+from bloodsig.report.lead import NOT_TECHNICAL, Lead
+from bloodsig.report.sentences import cohorts
+from bloodsig.report.sentences.power import ruled_out
+from bloodsig.report.sentences.results import panel_sentence, results_paragraphs
+from bloodsig.report.wording import numbers
 
 _TOP_GENES = 20
 _EVIDENCE = {  # the section behind each of the verdict's questions
     BEATS_CHANCE: "chance",
     "Better than the covariates?": "comparators",
     "Stable?": "stability",
+    NOT_TECHNICAL: "technical",
     "Independent of cell mix?": "cells",
 }
+_BEYOND_THE_CHECK = " A batch that moves single genes is beyond this check."
 
 Answer = tuple[str, str, str, str]
 
 
 def section(data: ReportData) -> Section:
-    blocks = _signature(data.lead) if data.lead else _benchmark_alone(data)
-    return Section("summary", "Summary", list(blocks))
+    lead = Lead.of(data)
+    return Section("summary", "Summary", list(_signature(lead) if lead else _no_signature(data)))
 
 
 def verdict_answers(lead: Lead) -> list[Answer]:
+    """The verdict's own questions, and the comparison with published signatures."""
     _, *questions = lead.own("verdict").itertuples()
-    return [(q.question, q.answer, q.detail, _EVIDENCE.get(q.question, "performance")) for q in questions]
+    answers = [
+        (
+            row.question,
+            row.answer,
+            row.detail + _BEYOND_THE_CHECK * (row.question == NOT_TECHNICAL and row.answer == "yes"),
+            _EVIDENCE.get(row.question, "performance"),
+        )
+        for row in questions
+    ]
+    if lead.data.study.compare:
+        answers.append(
+            ("Better than published signatures?", *published_scores.against_lead(lead), "published")
+        )
+    return answers
 
 
 def _signature(lead: Lead) -> Iterator[Block]:
     overall = lead.own("verdict").iloc[0]
     yield Verdict(overall["answer"], overall["detail"])
-    yield Scores(labels.metric(lead.metric), lead.chance, [*_external_scores(lead), _discovery_score(lead)])
-    yield Text(lead.outcome.metric_meaning, "caption")
+    yield Text(ruled_out(lead), "finding")
+    question = "Do the genes add anything?" if lead.adjusted_for else BEATS_CHANCE
+    yield Scores(lead.metric_name, lead.chance, [*_external_scores(lead), _discovery_score(lead)], question)
+    yield Text(lead.outcome.metric_meaning(lead.metric), "caption")
     yield Heading("The panel")
     yield from _panel(lead)
     yield Heading("The evidence")
     yield Answers([*verdict_answers(lead), *_replications(lead)])
-    yield lead.data.notes("prepare", "plan", "performance", cohort=lead.cohort.name, level="warning")
+    yield lead.data.notes("prepare", "plan", "performance", cohort=lead.cohort, level="warning")
+    if lead.several:
+        warnings = lead.data.notes("prepare", cohort=lead.cohort_names, level="warning")
+        yield Details(f"Warnings about single cohorts ({len(warnings.rows)})", [warnings])
     yield Heading("The results, written for a paper")
     yield from (Text(text, "paper") for text in results_paragraphs(lead))
 
@@ -65,28 +92,32 @@ def _external_scores(lead: Lead) -> Iterator[Score]:
             yield score._replace(remarks=[why])
             continue
         for _, row in verdicts.iterrows():
-            genes = cohorts.genes_used(lead, spec.name)
-            genes += ", standardised within the cohort" * (row["way"] == "standardised")
+            genes = cohorts.genes_used(lead, spec.name) + cohorts.ADAPTED * (row["way"] == "adapted")
             yield score._replace(
-                remarks=[cohorts.scored_size(lead, row), genes],
+                remarks=[cohorts.scored_size(lead, row), genes, cohorts.gain(lead, spec.name)],
                 answer=cohorts.validation_answer(lead, row),
-                **row[["value", "low", "high"]],
+                **cohorts.external_score(lead, spec.name)[["value", "low", "high"]],
             )
 
 
 def _discovery_score(lead: Lead) -> Score:
-    scores = lead.own("performance", metric=lead.metric)
-    row = where(scores, estimate=lead.estimate).iloc[0]
-    design = "Discovery, cross-validation" if lead.given else "Discovery, nested cross-validation"
-    size = cohorts.cohort_size(lead.data, lead.cohort.name)
-    score = Score(lead.cohort.name, design, [size], lead.answer(BEATS_CHANCE), "performance", row["value"])
+    row, size = lead.headline, cohorts.discovery_size(lead)
+    name = f"{len(lead.cohorts)} cohorts" if lead.several else lead.cohort
+    design = "Discovery, each left out in turn" if lead.several else f"Discovery, {lead.design}"
+    score = Score(name, design, [size], lead.answer(BEATS_CHANCE), "performance", row["value"])
     if not lead.own("selectors")["mean_fold_size"].any():
         return score._replace(remarks=[size, "every fold's panel was empty"])
-    corrected = [
-        f"{text} corrected for choosing the best selector"
-        for text in numbers.estimates(where(scores, estimate=CORRECTED))
-    ]
-    return score._replace(remarks=[size, *corrected], low=row["low"], high=row["high"])
+    corrected = numbers.estimates(lead.corrected)
+    remarks = [size, cohorts.gain(lead, lead.cohort)]
+    remarks += [f"{text} corrected for choosing the best selector" for text in corrected]
+    if lead.several:
+        each = lead.each("performance", model=lead.model, estimate=lead.estimate, metric=lead.metric)["value"]
+        remarks.append(f"from {numbers.span(each.min(), each.max())} in single cohorts")
+    if lead.several and pd.notna(row["next_low"]):
+        remarks.append(f"expect {numbers.span(row['next_low'], row['next_high'])} in a next cohort")
+    if lead.failed and score.answer == "yes":
+        score = score._replace(answer="unclear")
+    return score._replace(remarks=remarks, low=row["low"], high=row["high"])
 
 
 def _panel(lead: Lead) -> Iterator[Block]:
@@ -112,13 +143,17 @@ def _panel(lead: Lead) -> Iterator[Block]:
 
 
 def _replications(lead: Lead) -> Iterator[Answer]:
-    if not lead.data.cohorts("validation", "replication"):
+    if not (lead.several or lead.data.cohorts("validation", "replication")):
         yield "Holds in another cohort?", "not tested", "The study has no other cohort.", "validation"
     for spec in lead.data.cohorts("replication"):
         yield f"Replicates in {spec.name}?", *cohorts.replication(lead, spec.name), "replication"
 
 
-def _benchmark_alone(data: ReportData) -> Iterator[Block]:
-    yield benchmark_summary.verdict(data)
-    yield from benchmark_summary.overview(data)
-    yield NotRun("No signature was sought or validated, because the study asks for the benchmark alone.")
+def _no_signature(data: ReportData) -> Iterator[Block]:
+    if data.study.compare:
+        yield from published_scores.ranking(data)
+    if data.study.benchmark:
+        verdict = benchmark_summary.verdict(data)
+        yield Text(verdict.text, "finding") if data.study.compare else verdict
+        yield from benchmark_summary.overview(data)
+    yield NotRun("No signature was sought, because the study asks for no discovery.")

@@ -1,4 +1,4 @@
-"""The finished signature in each validation cohort, and a given panel's own coefficients."""
+"""The finished signature in each validation cohort."""
 
 from collections.abc import Iterator
 
@@ -6,16 +6,20 @@ import pandas as pd
 
 from bloodsig.analyses.validation_cohort import SIX_MONTH
 from bloodsig.evaluation.model_list import EXTERNAL
-from bloodsig.report import cohort_differences
+from bloodsig.models.fold import ADJUST_FOR, COVARIATES
+from bloodsig.report import cohort_differences, pooled_scores
 from bloodsig.report.blocks import Block, Chart, Details, Heading, NotRun, Section, Table, Text
-from bloodsig.report.data import Lead, where
+from bloodsig.report.data import in_order, where
 from bloodsig.report.figures.drawing import SECONDARY, SERIES, sheet
 from bloodsig.report.figures.plots import forest
 from bloodsig.report.figures.prediction_plots import write_score
+from bloodsig.report.lead import Lead
+from bloodsig.report.model_scores import difference_table
 from bloodsig.report.score_table import by_metric
-from bloodsig.report.wording import cohorts, labels, numbers
+from bloodsig.report.sentences import cohorts
+from bloodsig.report.wording import labels, numbers
 
-_CONSTANTS = ("mean", "zero")
+_WITHOUT_GENES = (ADJUST_FOR, COVARIATES, "mean", "zero")
 _MAX_STRATA = 7  # in the scatter figure
 
 
@@ -23,7 +27,14 @@ def section(lead: Lead) -> Section:
     blocks = [block for spec in lead.data.cohorts("validation") for block in _cohort(lead, spec.name)]
     if not blocks:
         blocks.append(NotRun("The study has no cohort with `role: validation`."))
-    return Section("validation", "External validation", [*blocks, *_published(lead)])
+    return Section("validation", "External validation", [*_pooled(lead), *blocks])
+
+
+def _pooled(lead: Lead) -> Iterator[Block]:
+    own = {"model": lead.model, "estimate": EXTERNAL, "metric": lead.metric}
+    for _, pooled in lead.data.table("pooled_performance", **own).iterrows():
+        rows = lead.data.table("performance", **own)
+        yield pooled_scores.forest(lead, rows, pooled, "external_cohorts", "Each validation cohort")
 
 
 def _cohort(lead: Lead, cohort: str) -> Iterator[Block]:
@@ -33,16 +44,19 @@ def _cohort(lead: Lead, cohort: str) -> Iterator[Block]:
     for _, row in verdict.iterrows():
         yield Text(cohorts.validation_finding(lead, row), "finding")
         used = cohorts.genes_used(lead, cohort, name_missing=True) or "no genes"
+        used += cohorts.ADAPTED * (row["way"] == "adapted")
         yield Text(f"Scored without refitting on {cohorts.scored_size(lead, row)}, using {used}.")
     yield data.notes("validate", cohort=cohort)
-    scores = data.table("performance", cohort=cohort, model=[*lead.settings.models, *_CONSTANTS])
+    scores = data.table("performance", cohort=cohort, model=[*lead.settings.models, *_WITHOUT_GENES])
     if len(verdict):
         yield _predictions(lead, cohort)
     for estimate, rows in scores.groupby("estimate") if len(scores) else ():
         table = _scores(lead, rows)
         yield table if estimate == EXTERNAL else Details(labels.estimate(estimate), [table])
+    if len(gains := data.table("comparisons", cohort=cohort, model=lead.model, baseline=_WITHOUT_GENES)):
+        yield difference_table(lead, gains)
     if len(verdict):
-        yield Details("Compared with the scores in the discovery cohort", [_profile(lead, cohort)])
+        yield Details("Compared with the scores in discovery", [_profile(lead, cohort)])
         yield Details("Strata, calibration, and comparison with a constant", list(_detail(lead, cohort)))
         yield from cohort_differences.differences(lead, cohort)
     yield from cohort_differences.mapping(lead, cohort)
@@ -61,28 +75,37 @@ def _predictions(lead: Lead, cohort: str) -> Chart:
             for name in strata[:_MAX_STRATA]
         ]
     count = len(parts) + 1
-    figure, axes = sheet(count, columns=2 if count in (2, 4) else 3, height=2.2 if count in (2, 4) else 1.65)
+    figure, axes = sheet(
+        count,
+        columns=2 if count in (2, 4) else 3,
+        height=2.2 if count in (2, 4) else 1.65,
+        margins=(0.65, 0.15, 0.28, 0.58),
+    )
     for ax, (name, part, score) in zip([axes[0], *axes[2:]], parts, strict=True):
         lead.outcome.draw_predictions(ax, part, f"{name} (n = {len(part)})", SERIES[0])
-        write_score(ax, score)
+        write_score(ax, lead.metric_name, score, lead.outcome.score_on_top)
     lead.outcome.draw_calibration(axes[1], data.table("external_calibration", **own))
     caption = (
         f"The signature was not refitted. {lead.outcome.plot_caption} Calibration is in bins of about equal "
         "size. Scores and bins have 95% intervals."
     )
+    if len(data.table("transfer", way="adapted", **own)):
+        caption += (
+            " The cohort was adapted without its labels, so calibration assumes the training mix of outcomes."
+        )
     if len(parts) > 1:
         caption += " The other panels are strata."
         caption += f" The first {_MAX_STRATA} of {len(strata)} are shown." * (len(strata) > _MAX_STRATA)
     name, title = (
         data.file_name("external", cohort),
-        f"Predictions of {lead.outcome.column} in {cohort}",
+        f"Predictions of {lead.outcome.name} in {cohort}",
     )
-    return Chart(name, figure, title, caption, ["predictions", "external_calibration"])
+    return Chart(name, figure, title, caption, ["predictions", *data.written("external_calibration")])
 
 
 def _profile(lead: Lead, cohort: str) -> Chart:
     own = {"model": lead.model, "metric": lead.metric}
-    inside = [lead.table("performance", estimate=e, **own) for e in (*labels.OPTIMISTIC[::-1], lead.estimate)]
+    inside = [lead.scores(model=lead.model, estimate=e) for e in (*labels.OPTIMISTIC[::-1], lead.estimate)]
     whole, scaled = (
         lead.data.table("performance", cohort=cohort, estimate=e, **own) for e in (EXTERNAL, SIX_MONTH)
     )
@@ -92,13 +115,13 @@ def _profile(lead: Lead, cohort: str) -> Chart:
     for part in parts:
         for row in part.itertuples():
             name = f"External: {row.stratum}" if part is strata else labels.estimate(row.estimate)
-            names.append(name if part is scaled else f"{name}, n = {row.n}")
+            names.append(name if part is scaled or "n" not in part else f"{name}, n = {row.n}")
             secondary = part is scaled or (part is not strata and row.estimate in labels.OPTIMISTIC)
             marks.append(SECONDARY if secondary else SERIES[1] if row.cohort == cohort else SERIES[0])
     rows = pd.concat(part[["value", "low", "high"]] for part in parts)
-    figure = forest(names, rows, labels.metric(lead.metric), reference=lead.chance, marks=marks)
+    figure = forest(names, rows, lead.metric_name, reference=lead.chance, marks=marks)
     caption = (
-        "Circles are the discovery cohort and squares this one, with 95% intervals. Open marks are "
+        "Circles are discovery and squares this cohort, with 95% intervals. Open marks are "
         "optimistic, or sensitivity checks. The dashed line is chance."
     )
     sources = ["performance", *["external_strata"] * bool(len(strata))]
@@ -107,10 +130,8 @@ def _profile(lead: Lead, cohort: str) -> Chart:
 
 
 def _scores(lead: Lead, rows: pd.DataFrame) -> Table:
-    order = [lead.model, *lead.settings.models, *_CONSTANTS]
-    first, cells = by_metric(
-        rows.sort_values("model", key=lambda names: names.map(order.index), kind="stable"), ["model"]
-    )
+    order = [lead.model, *lead.settings.models, *_WITHOUT_GENES]
+    first, cells = by_metric(lead.outcome, in_order(rows, "model", order), ["model"])
     caption = f"Scores of {numbers.counted(first['n'].iloc[0], 'sample')}, with 95% intervals."
     return Table(caption, {"Model": labels.models(first["model"]), **cells}, ["performance"])
 
@@ -118,32 +139,19 @@ def _scores(lead: Lead, rows: pd.DataFrame) -> Table:
 def _detail(lead: Lead, cohort: str) -> Iterator[Block]:
     own = {"cohort": cohort, "model": lead.model}
     if len(strata := lead.data.table("external_strata", **own)):
-        first, cells = by_metric(strata, ["stratum"])
+        first, cells = by_metric(lead.outcome, strata, ["stratum"])
         columns = {"Stratum": first["stratum"], "n": first["n"], **cells}
         yield Table("Scores by stratum, with 95% intervals.", columns, ["external_strata"])
-    first, cells = by_metric(lead.data.table("external_nulls", **own), ["null_model"], signed=True)
+    first, cells = by_metric(
+        lead.outcome, lead.data.table("external_nulls", **own), ["null_model"], signed=True
+    )
     columns = {"Against": labels.models(first["null_model"])} | {
         f"Difference in {k}": v for k, v in cells.items()
     }
     yield Table(
         "Paired differences in error. Below zero, the signature is better.", columns, ["external_nulls"]
     )
-    yield cohort_differences.calibration(lead.data.table("external_calibration_measures", **own))
+    if len(measures := lead.data.table("external_calibration_measures", **own)):
+        yield cohort_differences.calibration(measures, "external_calibration_measures")
     if len(checks := lead.data.table("external_linearity", cohort=cohort)):
         yield cohort_differences.linearity(checks)
-
-
-def _published(lead: Lead) -> Iterator[Block]:
-    if not isinstance(lead.settings.panel, dict):
-        return
-    data = lead.data
-    yield Heading("The panel's own coefficients, without refitting")
-    if len(rows := data.table("performance", model="published")):
-        first, cells = by_metric(rows, ["cohort"])
-        caption = "The coefficients that the study gives, on standardised expression, with 95% intervals."
-        yield Table(
-            caption,
-            {"Cohort": first["cohort"], "n": first["n"], **cells},
-            ["performance", "published_scores"],
-        )
-    yield data.notes("published")

@@ -7,17 +7,27 @@ _WORKS = {
     "cell populations using gene expression. Genome Biol 2016;17:218. doi:10.1186/s13059-016-1070-5",
     "chen": "Chen J, Chen Z. Extended Bayesian information criteria for model selection with large model "
     "spaces. Biometrika 2008;95:759-771. doi:10.1093/biomet/asn034",
+    "cox": "Cox DR. Regression models and life-tables. J R Stat Soc B 1972;34:187-220. "
+    "doi:10.1111/j.2517-6161.1972.tb00899.x",
     "dersimonian": "DerSimonian R, Laird N. Meta-analysis in clinical trials. Control Clin Trials "
     "1986;7:177-188. doi:10.1016/0197-2456(86)90046-2",
     "efron": "Efron B, Tibshirani RJ. An Introduction to the Bootstrap. Chapman & Hall/CRC; 1993.",
+    "grambsch": "Grambsch PM, Therneau TM. Proportional hazards tests and diagnostics based on weighted "
+    "residuals. Biometrika 1994;81:515-526. doi:10.1093/biomet/81.3.515",
+    "hartung": "Hartung J, Knapp G. A refined method for the meta-analysis of controlled clinical trials "
+    "with binary outcome. Stat Med 2001;20:3875-3889. doi:10.1002/sim.1009",
     "hassan": "Hassan A, Paik JH, Khare S, Hassan SA. PPFS: Predictive Permutation Feature Selection. 2021. "
     "arXiv:2110.10713",
     "hedou": "Hédou J, et al. Discovery of sparse, reliable omic biomarkers with Stabl. Nat Biotechnol "
     "2024;42:1581-1593. doi:10.1038/s41587-023-02033-x",
+    "higgins": "Higgins JPT, Thompson SG, Spiegelhalter DJ. A re-evaluation of random-effects meta-analysis. "
+    "J R Stat Soc A 2009;172:137-159. doi:10.1111/j.1467-985X.2008.00552.x",
     "johnson": "Johnson WE, Li C, Rabinovic A. Adjusting batch effects in microarray expression data using "
     "empirical Bayes methods. Biostatistics 2007;8:118-127. doi:10.1093/biostatistics/kxj037",
     "lundberg": "Lundberg SM, Lee SI. A unified approach to interpreting model predictions. Adv Neural Inf "
     "Process Syst 2017;30. arXiv:1705.07874",
+    "mccullagh": "McCullagh P. Regression models for ordinal data. J R Stat Soc B 1980;42:109-142. "
+    "doi:10.1111/j.2517-6161.1980.tb01109.x",
     "meinshausen": "Meinshausen N, Bühlmann P. Stability selection. J R Stat Soc B 2010;72:417-473. "
     "doi:10.1111/j.1467-9868.2010.00740.x",
     "nogueira": "Nogueira S, Sechidis K, Brown G. On the stability of feature selection algorithms. J Mach "
@@ -45,6 +55,8 @@ _WORKS = {
     ),
     "varma": "Varma S, Simon R. Bias in error estimation when using cross-validation for model selection. "
     "BMC Bioinformatics 2006;7:91. doi:10.1186/1471-2105-7-91",
+    "vickers": "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating prediction "
+    "models. Med Decis Making 2006;26:565-574. doi:10.1177/0272989X06295361",
     "zou": "Zou H, Hastie T. Regularization and variable selection via the elastic net. J R Stat Soc B "
     "2005;67:301-320. doi:10.1111/j.1467-9868.2005.00503.x",
 }

@@ -7,9 +7,8 @@ import pandas as pd
 from bloodsig.analyses.terms import COMPOSITE
 from bloodsig.analyses.validation import UNADJUSTED
 from bloodsig.analyses.validation_cohort import SIX_MONTH
-from bloodsig.evaluation.model_list import EXTERNAL
+from bloodsig.evaluation.model_list import EXTERNAL, GIVEN, LEFT_OUT, NESTED, on_ranks
 from bloodsig.evaluation.scoring import CORRECTED
-from bloodsig.outcomes.metrics import NAMES
 from bloodsig.study.discovery import GIVEN_PANEL
 
 SELECTED_ON_ALL, IN_SAMPLE = OPTIMISTIC = ("selected_on_all", "in_sample")
@@ -18,23 +17,29 @@ MODELS = {
     "markov_blanket": "Markov blanket",
     "stability": "Stability selection",
     "forward": "Forward selection",
+    "ranked": "Ranked selection",
     GIVEN_PANEL: "Given panel",
-    "published": "Published coefficients",
+    "published": "Given coefficients",
     "mean": "Training mean",
     "zero": "Always zero",
     "all_features": "All features",
     "covariates": "Covariates",
+    "adjust_for": "Adjustment alone",
     "cells": "Cell mix",
+    "technical": "Sample summaries",
+    "treat_all": "Treat all",
+    "treat_none": "Treat none",
 }
 _ESTIMATES = {
-    "nested": "Nested",
-    "given_panel": "Cross-validated",
-    CORRECTED: "Nested, corrected for selector choice",
+    NESTED: "Nested",
+    LEFT_OUT: "Left-out cohorts",
+    GIVEN: "Cross-validated",
+    CORRECTED: "Corrected for selector choice",
     SELECTED_ON_ALL: "Genes chosen on all samples (optimistic)",
     IN_SAMPLE: "In-sample (optimistic)",
     EXTERNAL: "External",
     SIX_MONTH: "6-month pairs, scaled (sensitivity only)",
-    UNADJUSTED: "External, not standardised",
+    UNADJUSTED: "External, not adapted",
 }
 SENSITIVITY_ONLY = " (sensitivity only)"
 ARMS = {
@@ -55,6 +60,8 @@ FAMILIES = {"logistic": "Logistic regression", "linear_svm": "Linear SVM", "rand
 
 
 def model(code: str) -> str:
+    if (plain := code.removesuffix(on_ranks(""))) != code:
+        return f"{model(plain)}, on gene ranks"
     first, *added = (MODELS.get(part, part) for part in code.split("+"))
     return " + ".join([first, *map(str.lower, added)])
 
@@ -67,13 +74,9 @@ def estimate(code: str) -> str:
     return _ESTIMATES.get(code, code)
 
 
-def held_out_estimate(model: str) -> str:
-    """A given panel's estimate is not nested, because its selection was not repeated in the folds."""
-    return "given_panel" if model == GIVEN_PANEL else "nested"
-
-
-def metric(code: str) -> str:
-    return NAMES.get(code, code)
+def signature(name: str) -> str:
+    """A published signature's name is the user's, and stays as written."""
+    return MODELS.get(name, name)
 
 
 def genes(rows: pd.DataFrame) -> list[str]:
@@ -91,6 +94,6 @@ def terms(rows: pd.DataFrame) -> list[str]:
     return ["Composite score" if kind == COMPOSITE else gene for kind, gene in named]
 
 
-def listed(names: Iterable[object]) -> str:
+def listed(names: Iterable[object], word: str = "and") -> str:
     *first, last = map(str, names)
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {word} {last}" if first else last

@@ -7,10 +7,14 @@ from bloodsig.report.wording import labels
 _ABOUT_MODEL = re.compile(r"^(?:The )?(\w+)( composite)?(?=: | selected )")
 _CODE = re.compile(r"`[^`]*`|'[^'\s]*'|\b[a-z]+(?:_[a-z]+)+\b")  # keys and users' own names stay as written
 _COLUMN_OR_KEY = re.compile(r" \(hk_low, hk_high\)|\bwhere(?:_not)?: ")
-_NAMES = labels.MODELS | {
-    code: f"“{name.removesuffix(labels.SENSITIVITY_ONLY)}”"
-    for code, name in (labels.ARMS | labels.RANKINGS).items()
-}
+_NAMES = (
+    labels.MODELS
+    | {"adjust_for": "`adjust_for`"}
+    | {
+        code: f"“{name.removesuffix(labels.SENSITIVITY_ONLY)}”"
+        for code, name in (labels.ARMS | labels.RANKINGS).items()
+    }
+)
 
 
 def about_model(message: str) -> str:

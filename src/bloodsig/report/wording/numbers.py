@@ -41,6 +41,11 @@ def percents(shares: Iterable[float]) -> list[str]:
     return [BLANK if pd.isna(share) else f"{share:.0%}" for share in shares]
 
 
+def share(value: float) -> str:
+    """One that the study states, with all of its digits."""
+    return f"{100 * value:g}%"
+
+
 def p_value(p: float) -> str:
     return f"< {_SMALL_P}" if p < _SMALL_P else number(p, 3 if p < 0.1 else 2)
 
@@ -64,6 +69,11 @@ def _bound(value: float, decimals: int, signed: bool) -> str:
 def estimate(value: float, low: float, high: float, decimals: int = 2, signed: bool = False) -> str:
     bounds = span(low, high, decimals, signed)
     return number(value, decimals, signed) + ("" if bounds == BLANK else f" ({bounds})")
+
+
+def with_interval(value: float, low: float, high: float, signed: bool = False) -> str:
+    """For a sentence."""
+    return f"{number(value, signed=signed)} (95% interval {span(low, high, signed=signed)})"
 
 
 def estimates(

@@ -2,9 +2,15 @@
 
 from collections.abc import Iterator
 
-from bloodsig.evaluation.scoring import CORRECTED
-from bloodsig.report.data import BEATS_CHANCE, Lead
-from bloodsig.report.wording import cohorts, labels, numbers
+import pandas as pd
+
+from bloodsig.evaluation.verdict import BEATS_CHANCE
+from bloodsig.report.lead import NOT_TECHNICAL, Lead
+from bloodsig.report.published_scores import against_lead
+from bloodsig.report.sentences import cohorts
+from bloodsig.report.sentences.decisions import calls
+from bloodsig.report.sentences.power import ruled_out
+from bloodsig.report.wording import labels, numbers
 
 _NAMED_GENES = 30
 _AGAINST_CHANCE = {"yes": "better than chance", "no": "no better than chance"}
@@ -18,6 +24,11 @@ _FINDINGS = {  # for yes, no and unclear
         "The choice of genes was stable across folds.",
         "The choice of genes was not stable across folds.",
         "The folds could not show whether the choice of genes was stable.",
+    ),
+    NOT_TECHNICAL: (
+        "Differences in the samples' overall level or spread did not explain the signal.",
+        "The panel followed a technical difference between the samples, and not particular genes.",
+        "A technical difference between the samples may explain part of the signal.",
     ),
     "Independent of cell mix?": (
         "The panel added to the mix of cell types.",
@@ -33,29 +44,48 @@ def results_paragraphs(lead: Lead) -> list[str]:
 
 
 def panel_sentence(lead: Lead, name_genes: bool = False) -> str:
-    cohort = f"{lead.cohort.name}, a cohort of {cohorts.cohort_size(lead.data, lead.cohort.name)}"
+    people = cohorts.discovery_size(lead)
+    cohort = (
+        f"{len(lead.cohorts)} cohorts with {people}"
+        if lead.several
+        else f"{lead.cohort}, a cohort of {people}"
+    )
+    cohort += f", adjusting for {lead.adjusted_for}" * bool(lead.adjusted_for)
     subject, size = f"to predict {lead.outcome.name} in {cohort}", len(lead.panel)
     if not size:
         return f"{labels.model(lead.model)} found no feature {subject}."
     genes = f" ({', '.join(lead.panel['gene'])})" if name_genes and size <= _NAMED_GENES else ""
     features = f"{size:,} of {numbers.counted(lead.signature.measured_features, 'feature')}{genes}"
+    if lead.several or lead.settings.candidates:
+        features = f"{numbers.counted(size, 'feature')}{genes}"
     if lead.given:
         return f"A given panel of {features} was fitted {subject}."
     return f"{labels.model(lead.model)} chose {features} {subject}."
 
 
-def _score(lead: Lead, value: float, low: float, high: float) -> str:
-    name = labels.metric(lead.metric)
-    return f"{name} was {numbers.number(value)} (95% interval {numbers.span(low, high)})"
+def _score(lead: Lead, row: pd.Series) -> str:
+    return f"{lead.metric_name} was {numbers.with_interval(row['value'], row['low'], row['high'])}"
 
 
 def _discovery(lead: Lead) -> Iterator[str]:
     yield panel_sentence(lead, name_genes=True)
-    yield from cohorts.left_out(lead.data, lead.cohort.name)
-    if not lead.own("selectors")["mean_fold_size"].any():
-        yield "No training fold selected any feature, so nothing predicted better than chance."
-        return
-    row = lead.own("performance", estimate=lead.estimate, metric=lead.metric).iloc[0]
+    for cohort in lead.cohort_names:
+        yield from cohorts.left_out(lead.data, cohort)
+    if lead.own("selectors")["mean_fold_size"].any():
+        yield from _estimate(lead)
+    else:
+        yield "No training fold selected any feature, so no gene predicted better than chance."
+    yield from filter(None, [ruled_out(lead)])
+    for row in lead.own("verdict", question=list(_FINDINGS)).itertuples():
+        if row.answer != "not tested" and (
+            not lead.failed or (row.question, row.answer) == (NOT_TECHNICAL, "no")
+        ):
+            yield _FINDINGS[row.question][["yes", "no", "unclear"].index(row.answer)]
+    yield from calls(lead, lead.cohort_names)
+
+
+def _estimate(lead: Lead) -> Iterator[str]:
+    row = lead.headline
     answer = lead.answer(BEATS_CHANCE)
     against = _AGAINST_CHANCE.get(answer, "not shown to be better than chance")
     if answer == "not tested":
@@ -66,15 +96,18 @@ def _discovery(lead: Lead) -> Iterator[str]:
         against += (
             f" (p {p if '<' in p else f'= {p}'}, {numbers.counted(test['permutations'], 'permutation')})"
         )
-    design = "cross-validation" if lead.given else "nested cross-validation"
-    yield f"In {design}, {_score(lead, row['value'], row['low'], row['high'])}, which was {against}."
-    for value in lead.own("performance", estimate=CORRECTED, metric=lead.metric)["value"]:
-        yield f"Corrected for choosing the best selector, it was {numbers.number(value)}."
+    score = f"In {lead.design}, {'pooled ' * lead.several}{_score(lead, row)}"
+    added = cohorts.gain(lead, lead.cohort)
+    yield f"{score}{f', and {added}' * bool(added)}, which was {against}."
+    for value in lead.corrected["value"]:
+        yield f"Corrected for choosing the best selector, {lead.metric_name} was {numbers.number(value)}."
+    if lead.several and pd.notna(row["next_low"]):
+        yield (
+            "The 95% prediction interval for a next cohort was "
+            f"{numbers.span(row['next_low'], row['next_high'])}."
+        )
     if lead.given:
         yield "This estimate is optimistic if these people had any part in choosing the panel."
-    for row in lead.own("verdict", question=list(_FINDINGS)).itertuples() if not lead.failed else ():
-        if row.answer != "not tested":
-            yield _FINDINGS[row.question][["yes", "no", "unclear"].index(row.answer)]
 
 
 def _other_cohorts(lead: Lead) -> Iterator[str]:
@@ -85,15 +118,19 @@ def _other_cohorts(lead: Lead) -> Iterator[str]:
             continue
         for _, row in verdicts.iterrows():
             used = cohorts.genes_used(lead, spec.name, name_missing=True)
-            used += ", standardised within the cohort" * (row["way"] == "standardised")
-            answer = cohorts.validation_answer(lead, row)
+            used += cohorts.ADAPTED * (row["way"] == "adapted")
+            answer, added = cohorts.validation_answer(lead, row), cohorts.gain(lead, spec.name)
             against = _AGAINST_CHANCE.get(answer, "not clearly better than chance")
+            ending = f", and {added}." if added else "." if lead.adjusted_for else f", {against}."
             yield (
                 f"The signature was tested without refitting on {cohorts.scored_size(lead, row)} in "
-                f"{spec.name}, using {used}: {_score(lead, row['value'], row['low'], row['high'])}"
-                + (f". {cohorts.MAY_BE_LUCK}" if answer == "unclear" else f", {against}.")
+                f"{spec.name}, using {used}: {_score(lead, cohorts.external_score(lead, spec.name))}"
+                + (f". {cohorts.may_be_luck(lead)}" if answer == "unclear" else ending)
             )
+        yield from calls(lead, [spec.name])
         yield from cohorts.left_out(lead.data, spec.name)
+    if lead.data.study.compare:
+        yield against_lead(lead)[1]
     for spec in lead.data.cohorts("replication"):
         answer, detail = cohorts.replication(lead, spec.name)
         yield f"Replication could not be tested in {spec.name}." if answer == "not tested" else detail

@@ -8,14 +8,15 @@ import pandas as pd
 from bloodsig.analyses.terms import COMPOSITE, GENE
 from bloodsig.analyses.validation_cohort import SIX_MONTH
 from bloodsig.evaluation.model_list import EXTERNAL
+from bloodsig.models.fold import ADJUST_FOR
 from bloodsig.outcomes.metrics import ALPHA
-from bloodsig.report.data import Lead, ReportData, where
-from bloodsig.report.outcome_kinds import wording_of
+from bloodsig.report.data import ReportData, where
+from bloodsig.report.lead import Lead
 from bloodsig.report.wording import labels, numbers
 from bloodsig.report.wording.notes import in_plain_words
 
 _NAMED_GENES = 10
-MAY_BE_LUCK = "The panel did not beat chance in the discovery cohort, so this may be luck."
+ADAPTED = ", adapted to the cohort's level"
 
 
 def size(people: int, samples: int, outcomes: str = "") -> str:
@@ -25,8 +26,7 @@ def size(people: int, samples: int, outcomes: str = "") -> str:
 
 
 def outcome_counts(data: ReportData, cohort: pd.Series) -> str:
-    spec = next(spec for spec in data.study.cohorts if spec.name == cohort["cohort"])
-    return wording_of(data.study.outcome_of(spec)).cohort_counts(cohort)
+    return data.outcome(cohort["cohort"]).cohort_counts(cohort)
 
 
 def cohort_size(data: ReportData, cohort: str) -> str:
@@ -34,10 +34,22 @@ def cohort_size(data: ReportData, cohort: str) -> str:
     return size(row["people"], row["samples"], outcome_counts(data, row))
 
 
+def discovery_size(lead: Lead) -> str:
+    """Anyone who is in two of the cohorts counts once, and only the samples can then be counted."""
+    scored, cohorts = (
+        lead.each("predictions", model=lead.model, estimate=lead.estimate, repeat=1),
+        lead.each("cohorts"),
+    )
+    outcomes = lead.outcome.counts(scored)
+    if len(scored) == cohorts["samples"].sum():
+        return size(cohorts["people"].sum(), len(scored), outcomes)
+    return numbers.counted(len(scored), "sample") + f" ({outcomes})" * bool(outcomes)
+
+
 def scored_size(lead: Lead, verdict: pd.Series) -> str:
     """Those whom a validation cohort's score rests on, who can be fewer than the cohort."""
     scored = lead.data.table("predictions", cohort=verdict["cohort"], model=lead.model, estimate=EXTERNAL)
-    return size(verdict["people"], verdict["n"], lead.outcome.counts(scored["observed"]))
+    return size(verdict["people"], verdict["n"], lead.outcome.counts(scored))
 
 
 def reasons_left_out(data: ReportData, cohort: str) -> pd.Series:
@@ -54,8 +66,8 @@ def left_out(data: ReportData, cohort: str) -> Iterator[str]:
     shared = data.table("shared_people", cohort=cohort)
     if len(shared) and (people := shared["people_dropped"].max()):
         yield (
-            f"From {cohort}, {size(people, shared['samples_dropped'].max())} who {_was(people)} also in the "
-            f"discovery cohort {_was(people)} removed before testing."
+            f"From {cohort}, {size(people, shared['samples_dropped'].max())} who {_was(people)} also in "
+            f"{data.discovery} {_was(people)} removed before testing."
         )
     for count in data.table("performance", cohort=cohort, estimate=SIX_MONTH).get("n", [])[:1]:
         yield f"In {cohort}, {count:,} samples with only 6 months of follow-up were scored separately."
@@ -88,23 +100,47 @@ def not_tested(lead: Lead, cohort: str) -> str:
     return " ".join(reasons.sort_values("minor", kind="stable")["message"][:1]) if len(reasons) else ""
 
 
+def may_be_luck(lead: Lead) -> str:
+    return f"The panel {lead.failure}, so this may mean nothing."
+
+
+def external_score(lead: Lead, cohort: str) -> pd.Series:
+    return where(lead.held_out("performance", metric=lead.metric), cohort=cohort).iloc[0]
+
+
+def gain(lead: Lead, cohort: str) -> str:
+    """What the genes add to the columns that the study adjusts for, where that is known."""
+    own = {"cohort": cohort, "model": lead.model, "baseline": ADJUST_FOR, "metric": lead.metric}
+    for row in lead.data.table("comparisons", **own).itertuples():
+        added = numbers.estimate(row.difference, row.low, row.high, signed=True)
+        return f"the genes added {added} to {lead.adjusted_for} alone"
+    return ""
+
+
 def validation_answer(lead: Lead, verdict: pd.Series) -> str:
+    """With `adjust_for`, a yes needs the genes to add to those columns, as it does in discovery."""
+    if verdict["beats_chance"] and lead.failed:
+        return "unclear"
     if verdict["beats_chance"]:
-        return "unclear" if lead.failed else "yes"
+        own = {"cohort": verdict["cohort"], "model": lead.model, "metric": lead.metric}
+        gains = lead.data.table("comparisons", baseline=ADJUST_FOR, **own)
+        return "yes" if not lead.adjusted_for or (len(gains) and gains["low"].iloc[0] > 0) else "not shown"
     return "no" if verdict["high"] <= lead.chance else "not shown"
 
 
 def validation_finding(lead: Lead, verdict: pd.Series) -> str:
     score = re.split(r"(?<=\.) ", verdict["message"])[0]
+    if added := gain(lead, verdict["cohort"]):
+        score += f" Here {added}."
     if lead.failed:
-        return score + f" {MAY_BE_LUCK}" * bool(verdict["beats_chance"])
+        return score + f" {may_be_luck(lead)}" * bool(verdict["beats_chance"])
     if not verdict["agreement"]:
         return score
     how = {"within": "does not differ clearly from", "above": "is above", "below": "is below"}
     difference = verdict["value"] - verdict["internal_value"]
     bounds = numbers.span(verdict["difference_low"], verdict["difference_high"], signed=True)
     return (
-        f"{score} That {how[verdict['agreement']]} the discovery cohort's "
+        f"{score} The score {how[verdict['agreement']]} discovery's "
         f"{numbers.number(verdict['internal_value'])} (difference {numbers.number(difference, signed=True)}, "
         f"95% interval {bounds})."
     )
@@ -126,7 +162,7 @@ def replication(lead: Lead, cohort: str) -> tuple[str, str]:
         else:
             answer = "yes" if row.replicated and not lead.failed else "not shown"
         if lead.failed:
-            return answer, detail + f" {MAY_BE_LUCK}" * bool(row.replicated)
+            return answer, detail + f" {may_be_luck(lead)}" * bool(row.replicated)
         genes = where(rows, kind=GENE)
         return answer, f"{detail} Single genes that replicated: {genes['replicated'].sum()} of {len(genes)}."
     return "not tested", not_tested(lead, cohort)

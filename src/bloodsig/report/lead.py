@@ -1,0 +1,201 @@
+"""The signature that the report is about: the best selector's, or the given panel's."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import pandas as pd
+
+from bloodsig.evaluation.model_list import EXTERNAL, GIVEN, LEFT_OUT, NESTED, on_ranks
+from bloodsig.evaluation.scoring import CORRECTED
+from bloodsig.evaluation.verdict import BEATS_CHANCE
+from bloodsig.models.signature import Signature
+from bloodsig.report.data import ReportData, in_order
+from bloodsig.report.outcome_kinds import OutcomeWording, wording_of
+from bloodsig.report.wording import labels
+from bloodsig.study import CohortSpec, Discovery
+from bloodsig.study.discovery import GIVEN_PANEL
+from bloodsig.study.study import POOLED
+
+NOT_TECHNICAL = "More than a technical difference?"  # a question of the verdict
+
+
+@dataclass(frozen=True)
+class Lead:
+    data: ReportData
+    signature: Signature
+    cohorts: list[CohortSpec]  # of discovery
+    settings: Discovery
+
+    @classmethod
+    def of(cls, data: ReportData) -> Self | None:
+        study = data.study
+        if data.signature and study.discovery:
+            return cls(data, data.signature, study.discovery_cohorts, study.discovery)
+        return None
+
+    # Its cohorts
+
+    @property
+    def several(self) -> bool:
+        return len(self.cohorts) > 1
+
+    @property
+    def cohort_names(self) -> list[str]:
+        return [cohort.name for cohort in self.cohorts]
+
+    @property
+    def cohort(self) -> str:
+        """What the tables call the discovery cohorts together."""
+        return POOLED if self.several else self.cohorts[0].name
+
+    @property
+    def scored_cohorts(self) -> list[str]:
+        """Those of discovery, and then those of validation."""
+        return [*self.cohort_names, *(cohort.name for cohort in self.data.cohorts("validation"))]
+
+    def cohort_label(self, cohort: str) -> str:
+        """With its role, in a study that has both."""
+        if not self.data.cohorts("validation"):
+            return cohort
+        return f"{cohort} ({'discovery' if cohort in self.cohort_names else 'validation'})"
+
+    def named_by_all(self, key: str) -> list[str]:
+        """The `covariates` or `cell_counts` that every discovery cohort has."""
+        first, *others = (getattr(cohort, key) for cohort in self.cohorts)
+        return [name for name in first if all(name.casefold() in map(str.casefold, own) for own in others)]
+
+    # Its model, and how that is scored
+
+    @property
+    def model(self) -> str:
+        return self.signature.model
+
+    @property
+    def given(self) -> bool:
+        """Whether the study named the panel, so that no selector chose it."""
+        return self.model == GIVEN_PANEL
+
+    @property
+    def adjusted_for(self) -> str:
+        """Such as "age and sex"; empty without `adjust_for`."""
+        return labels.listed(self.settings.adjust_for) if self.settings.adjust_for else ""
+
+    @cached_property
+    def outcome(self) -> OutcomeWording:
+        return wording_of(self.signature.outcome)
+
+    @property
+    def metric(self) -> str:
+        return self.outcome.pooled if self.several else self.outcome.primary
+
+    @property
+    def metric_name(self) -> str:
+        return self.outcome.label(self.metric)
+
+    @property
+    def chance(self) -> float:
+        return self.outcome.metric(self.metric).chance
+
+    @property
+    def estimate(self) -> str:
+        return GIVEN if self.given else LEFT_OUT if self.several else NESTED
+
+    def estimate_of(self, model: str) -> str:
+        """A given panel's estimate is not nested, because its selection was not repeated in the folds."""
+        return GIVEN if model.split("+")[0] in (GIVEN_PANEL, on_ranks(GIVEN_PANEL)) else self.estimate
+
+    @property
+    def design(self) -> str:
+        if self.several:
+            return "leave-one-cohort-out validation"
+        return "cross-validation" if self.given else "nested cross-validation"
+
+    @property
+    def score_name(self) -> str:
+        """Such as "Nested R²"."""
+        if self.several:
+            return f"Pooled {self.metric_name} in left-out cohorts"
+        return f"{labels.estimate(self.estimate)} {self.metric_name}"
+
+    @property
+    def folds(self) -> int:
+        """As they were run, which the settings need not say."""
+        return self.each("folds")["fold"].nunique()
+
+    @property
+    def repeats(self) -> int:
+        return self.each("folds")["repeat"].nunique()
+
+    # Its rows
+
+    def table(self, name: str, **values: object) -> pd.DataFrame:
+        """The rows about the discovery cohorts together."""
+        return self.data.table(name, cohort=self.cohort, **values)
+
+    def own(self, name: str, **values: object) -> pd.DataFrame:
+        """The lead model's rows among those."""
+        return self.table(name, model=self.model, **values)
+
+    def each(self, name: str, **values: object) -> pd.DataFrame:
+        """The rows about each discovery cohort."""
+        return self.data.table(name, cohort=self.cohort_names, **values)
+
+    def held_out(self, name: str, **values: object) -> pd.DataFrame:
+        """The lead model's rows about people it was not fitted to, in discovery and then in validation."""
+        rows = self.data.table(name, cohort=self.scored_cohorts, model=self.model, **values)
+        rows = rows[rows["estimate"].isin([self.estimate, EXTERNAL])] if "estimate" in rows else rows
+        return in_order(rows, "cohort", self.scored_cohorts)
+
+    @property
+    def score_table(self) -> str:
+        return "pooled_performance" if self.several else "performance"
+
+    def scores(self, **values: object) -> pd.DataFrame:
+        """The headline metric in the discovery cohorts together."""
+        return self.table(self.score_table, metric=self.metric, **values)
+
+    @cached_property
+    def headline(self) -> pd.Series:
+        return self.scores(model=self.model, estimate=self.estimate).iloc[0]
+
+    @property
+    def corrected(self) -> pd.DataFrame:
+        """The headline after allowing for the choice among selectors; empty where there was no choice."""
+        return self.scores(model=self.model, estimate=CORRECTED).head(int(len(self.settings.selectors) > 1))
+
+    @cached_property
+    def panel(self) -> pd.DataFrame:
+        """By feature, most important first, with the name to show in `gene`."""
+        panel = self.own("panel")
+        return panel.assign(gene=labels.genes(panel)).set_index("feature", drop=False).rename_axis(None)
+
+    # Its verdict
+
+    def answer(self, question: str, model: str = "") -> str:
+        return self.table("verdict", model=model or self.model, question=question)["answer"].iloc[0]
+
+    @property
+    def failed(self) -> bool:
+        """Not shown to beat chance when tested, or only by an artefact. Nothing may then speak well of it."""
+        return self.answer("Overall") == "no" or self.answer(BEATS_CHANCE) in ("no", "unclear")
+
+    @property
+    def failure(self) -> str:
+        """What follows "the panel", where it failed."""
+        if self.answer(NOT_TECHNICAL) == "no" and self.answer(BEATS_CHANCE) != "no":
+            return f"followed a technical difference in {self.data.discovery}"
+        beyond = f", once {self.adjusted_for} had been allowed for" * bool(self.adjusted_for)
+        return f"did not beat chance in {self.data.discovery}{beyond}"
+
+    def chance_warning(self, model: str) -> str:
+        """A warning for what describes a model's panel, unless its verdict is yes."""
+        answer = self.answer("Overall", model)
+        if self.answer(NOT_TECHNICAL, model) == "no" and self.answer(BEATS_CHANCE, model) != "no":
+            return "This panel follows a technical difference between samples, so read no biology into it."
+        if model == GIVEN_PANEL:
+            return "This panel did not beat chance here." if answer == "no" else ""
+        if answer == "yes":
+            return ""
+        state = "did not beat" if answer == "no" else "has not been shown to beat"
+        return f"This panel {state} chance. Pure noise also yields a panel, so read no biology into it."

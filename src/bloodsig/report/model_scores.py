@@ -1,0 +1,48 @@
+"""Models side by side on the same folds: their scores, and their paired differences."""
+
+import pandas as pd
+
+from bloodsig.report.blocks import Chart, Table
+from bloodsig.report.data import in_order, where
+from bloodsig.report.figures.drawing import GREY, SERIES, Mark
+from bloodsig.report.figures.plots import forest
+from bloodsig.report.lead import Lead
+from bloodsig.report.score_table import by_metric
+from bloodsig.report.wording import labels
+
+
+def _held_out(lead: Lead, rows: pd.DataFrame, models: list[str]) -> pd.DataFrame:
+    rows = where(rows, model=models)
+    return in_order(rows[rows["estimate"] == rows["model"].map(lead.estimate_of)], "model", models)
+
+
+def model_chart(lead: Lead, models: list[str], name: str, title: str) -> Chart:
+    rows = _held_out(lead, lead.scores(), models)
+    marks = [SERIES[0] if model == lead.model else Mark(GREY, "s") for model in rows["model"]]
+    figure = forest(labels.models(rows["model"]), rows, lead.score_name, reference=lead.chance, marks=marks)
+    caption = "All on the same folds, with 95% intervals. The dashed line is chance."
+    if (rows["estimate"] != lead.estimate).any():
+        caption += " The given panel's selection was not repeated, so its score may be optimistic."
+    return Chart(name, figure, title, caption, [lead.score_table])
+
+
+def model_table(lead: Lead, models: list[str]) -> Table:
+    rows = _held_out(lead, lead.each("performance"), models)
+    first, cells = by_metric(lead.outcome, rows, ["model", "cohort"])
+    columns = {"Model": labels.models(first["model"])} | ({"Cohort": first["cohort"]} if lead.several else {})
+    return Table("Scores of held-out people, with 95% intervals.", columns | cells, ["performance"])
+
+
+def difference_table(lead: Lead, rows: pd.DataFrame) -> Table:
+    first, cells = by_metric(lead.outcome, rows, ["model", "baseline"], "difference", signed=True)
+    columns = {"Model": labels.models(first["model"]), "Against": labels.models(first["baseline"])}
+    columns |= {f"Difference in {metric}": column for metric, column in cells.items()}
+    better = [
+        f"a {'lower' if metric.is_error else 'higher'} {metric.label}"
+        for metric in map(lead.outcome.metric, rows["metric"].unique())
+    ]
+    caption = (
+        "The model's score minus the other's, on the same people, with 95% intervals. Better means "
+        f"{labels.listed(better)}."
+    )
+    return Table(caption, columns, ["comparisons"])

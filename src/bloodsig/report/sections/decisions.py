@@ -1,0 +1,107 @@
+"""What would happen if someone acted on the prediction: calls at a threshold, and net benefit."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from bloodsig.models.fold import ADJUST_FOR, COVARIATES
+from bloodsig.report.blocks import Block, Chart, Heading, NotRun, Section, Table, Text
+from bloodsig.report.data import in_order, where
+from bloodsig.report.figures.drawing import BLUE, GREEN, GREY, INK, ORANGE, Mark, describe, sheet
+from bloodsig.report.lead import Lead
+from bloodsig.report.sentences.decisions import threshold_rule
+from bloodsig.report.wording import labels, numbers
+
+_MEASURES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
+_OTHER_CURVES = {
+    COVARIATES: Mark(ORANGE, "s"),
+    ADJUST_FOR: Mark(GREEN, "^"),
+    "treat_all": Mark(GREY, "D"),
+    "treat_none": Mark(INK, "x"),
+}
+
+
+def section(lead: Lead) -> Section | None:
+    if not lead.outcome.analysed.predicts_probability:
+        return None
+    return Section("decisions", "Acting on the prediction", list(_blocks(lead)))
+
+
+def _blocks(lead: Lead) -> Iterator[Block]:
+    data = lead.data
+    if len(calls := lead.held_out("thresholds")):
+        yield Text(threshold_rule(lead))
+        yield _calls(lead, calls)
+    yield data.notes("decision")
+    if len(curves := data.table("decision_curve", model=[lead.model, *_OTHER_CURVES])):
+        yield _decision_curves(lead, in_order(curves, "cohort", lead.scored_cohorts))
+    elif lead.outcome.analysed.makes_calls:
+        yield NotRun(
+            "Predictive values and decision curves need `decision`, with the `prevalence` of cases where the "
+            "test would be used."
+        )
+    if len(groups := lead.held_out("control_groups")):
+        yield Heading("Cases against each kind of control")
+        yield _control_groups(lead, groups)
+
+
+def _calls(lead: Lead, rows: pd.DataFrame) -> Table:
+    cohorts = rows[["cohort"]].drop_duplicates()
+    columns = {"Cohort": list(map(lead.cohort_label, cohorts["cohort"]))}
+    for measure, own in rows.groupby("measure", sort=False):
+        decimals = 3 if measure in ("ppv", "npv") else 2
+        columns[_MEASURES[measure]] = numbers.estimates(cohorts.merge(own, how="left"), decimals=decimals)
+    caption = "Calls of held-out people, with 95% intervals."
+    if prevalence := lead.signature.prevalence:
+        caption += (
+            " PPV is the share of positive calls that are right, and NPV that of negative calls, where "
+            f"{numbers.share(prevalence)} of people are cases."
+        )
+    return Table(caption + _assumed_mix(lead), columns, ["thresholds"])
+
+
+def _assumed_mix(lead: Lead) -> str:
+    if lead.several or len(lead.held_out("transfer", way="adapted", scored=True)):
+        return (
+            " A cohort that was adapted without its labels is taken to have the training mix of outcomes. "
+            "Where it has not, its figures here are shifted."
+        )
+    return ""
+
+
+def _decision_curves(lead: Lead, rows: pd.DataFrame) -> Chart:
+    marks = {lead.model: Mark(BLUE)} | _OTHER_CURVES
+    marks = {model: mark for model, mark in marks.items() if model in set(rows["model"])}
+    key = [(labels.model(model), mark) for model, mark in marks.items()]
+    cohorts = rows.groupby("cohort", sort=False)
+    figure, axes = sheet(len(cohorts), columns=2 if len(cohorts) < 3 else 3, height=1.6, key=key)
+    for ax, (cohort, own) in zip(axes, cohorts, strict=True):
+        most = max(own["net_benefit"].max(), 0.001)  # about the share of cases, which no model can exceed
+        reach = min(1.0, max(0.1, 6 * most))
+        for model, mark in reversed(marks.items()):
+            if len(curve := where(own[own["threshold"] <= reach], model=model)):
+                line = mark.style(4) | {"ls": "-", "markevery": (2, max(1, len(curve) // 5))}
+                ax.plot(100 * curve["threshold"], curve["net_benefit"], **line)
+        ax.set(xlim=(0, 100 * reach), ylim=(-0.25 * most, 1.1 * most))
+        describe(ax, lead.cohort_label(cohort), "Risk threshold (%)", "Net benefit")
+    caption = (
+        "Net benefit is the share of people who are rightly treated, minus those wrongly treated, weighted "
+        "by the odds of the risk threshold, at which one would act. A model helps only where its curve is "
+        "above all the others. The curves have no intervals, so small gaps mean little."
+    )
+    if prevalence := lead.signature.prevalence:
+        caption += f" They are for a prevalence of {numbers.share(prevalence)}."
+    return Chart(
+        "decision_curves", figure, "Decision curves", caption + _assumed_mix(lead), ["decision_curve"]
+    )
+
+
+def _control_groups(lead: Lead, rows: pd.DataFrame) -> Table:
+    columns = {
+        "Cohort": map(lead.cohort_label, rows["cohort"]),
+        "Controls": rows["control"],
+        "Samples, with the cases": numbers.counts(rows["n"]),
+        lead.metric_name: numbers.estimates(rows),
+    }
+    caption = "With 95% intervals. A score against all controls can hide a poor one against another disease."
+    return Table(caption, columns, ["control_groups"])

@@ -1,0 +1,1 @@
+"""Sentences about a study's cohorts, results and methods, fit for a paper."""

@@ -1,0 +1,41 @@
+"""The threshold, and what its calls got right."""
+
+from collections.abc import Iterator
+
+from bloodsig.evaluation.thresholds import has_target
+from bloodsig.report.data import where
+from bloodsig.report.lead import Lead
+from bloodsig.report.wording import numbers
+
+
+def threshold_rule(lead: Lead) -> str:
+    decision = lead.data.study.decision
+    called = (
+        f"A sample was called positive at a predicted probability of {lead.signature.threshold:.3g} or more"
+    )
+    if not (decision and has_target(decision)):
+        return f"{called}, which is the share of cases in training."
+    target = "sensitivity" if decision.sensitivity else "specificity"
+    part = "cohort" if lead.several else "fold"
+    outside = " Validation used it unchanged." * bool(lead.data.cohorts("validation"))
+    return (
+        f"{called}, a threshold set on held-out predictions for a {target} of "
+        f"{numbers.share(getattr(decision, target))}. In discovery, each {part} was called at the threshold "
+        f"of the other {part}s.{outside}"
+    )
+
+
+def calls(lead: Lead, cohorts: list[str]) -> Iterator[str]:
+    """For a study that asks for a decision. Several cohorts get the range of their figures."""
+    rows = where(lead.held_out("thresholds"), cohort=cohorts)
+    if rows.empty or lead.failed or not lead.data.study.decision:
+        return
+    found = []
+    for measure in ("sensitivity", "specificity"):
+        own = where(rows, measure=measure)
+        spread = numbers.span(own["value"].min(), own["value"].max())
+        found.append(
+            f"{measure} {f'ran from {spread}' if len(own) > 1 else 'was ' + numbers.estimates(own)[0]}"
+        )
+    place = "Over the left-out cohorts" if len(cohorts) > 1 else f"In {cohorts[0]}"
+    yield f"{place}, at the signature's threshold, {' and '.join(found)}."

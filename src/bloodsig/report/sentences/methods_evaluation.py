@@ -1,0 +1,165 @@
+"""The methods by which a signature was tested in discovery, sentence by sentence."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from bloodsig.analyses.power import RULES_OUT
+from bloodsig.evaluation.bootstrap import DRAWS
+from bloodsig.evaluation.model_list import NESTED, on_ranks
+from bloodsig.evaluation.splits import FOLDS
+from bloodsig.models.comparators import BLEND_FOLDS
+from bloodsig.models.fold import CELLS, COVARIATES, TECHNICAL
+from bloodsig.report.lead import Lead
+from bloodsig.report.sentences.decisions import threshold_rule
+from bloodsig.report.sentences.power import effect_name
+from bloodsig.report.wording import labels, numbers
+from bloodsig.report.wording.citations import Citations
+
+
+def estimate(lead: Lead, cite: Citations) -> Iterator[str]:
+    yield from _several_cohorts(lead, cite) if lead.several else _one_cohort(lead, cite)
+    if len(lead.settings.selectors) > 1:
+        how = (
+            "scoring each cohort with the selector that did best in the others"
+            if lead.several
+            else f"bootstrapping the out-of-fold predictions {cite('tsamardinos')}"
+        )
+        yield (
+            f"The reported signature came from the selector with the top held-out {lead.metric_name} "
+            f"({labels.model(lead.model)}), and its estimate was also corrected for that choice by {how}."
+        )
+    yield from _permutations(lead, cite)
+    if not lead.given:
+        yield f"Agreement between the folds' panels is Nogueira's stability index {cite('nogueira')}."
+        yield (
+            "For an optimistic estimate, the panel was also chosen once on all samples, and only its "
+            "coefficients were cross-validated."
+        )
+    if len(lead.table("size_curve")):
+        yield "For the size curve, each fold's panel was cut to its strongest features and fitted again."
+
+
+def _one_cohort(lead: Lead, cite: Citations) -> Iterator[str]:
+    outcome, strata = lead.outcome, lead.cohorts[0].strata
+    if lead.settings.folds == "loo":
+        design = "cross-validation that left out one person at a time"
+    else:
+        by = labels.listed([*[strata] * bool(strata), outcome.fold_strata])
+        repeats = f", repeated {numbers.times(lead.repeats)}" * (lead.repeats > 1)
+        design = f"{lead.folds}-fold cross-validation{repeats}, stratified by {by}, and grouped by person"
+    if lead.given:
+        yield (
+            f"The coefficients were evaluated by {design}. This does not allow for how the panel was chosen."
+        )
+    else:
+        yield (
+            f"Performance was estimated by nested {design} {cite('varma')}: every step above was redone in "
+            "each training fold."
+        )
+    yield "Held-out predictions were pooled" + (
+        " within a repeat, scored, and averaged over repeats." if lead.repeats > 1 else " and scored."
+    )
+    yield outcome.metric_meaning(lead.metric)
+    drawn_by = outcome.bootstrap_strata or strata
+    within = f", stratified by {drawn_by}" * bool(drawn_by)
+    yield (
+        f"95% intervals came from the percentiles of {DRAWS:,} bootstrap samples of people{within} "
+        f"{cite('efron')}. For cross-validated scores, each arm was lengthened in quadrature to allow for "
+        "the luck of training, as measured by the variation between repeats and between folds."
+    )
+
+
+def _several_cohorts(lead: Lead, cite: Citations) -> Iterator[str]:
+    redone = "the coefficients were refitted" if lead.given else "every step above was redone"
+    yield (
+        f"Each of the {len(lead.cohorts)} cohorts was left out in turn, and {redone} in the others. The "
+        "left-out cohort was centred on its own means, without its labels, and scored by itself."
+    )
+    if lead.given:
+        yield "This does not allow for how the panel was chosen."
+    yield lead.outcome.metric_meaning(lead.metric)
+    yield f"Each cohort's 95% intervals came from {DRAWS:,} bootstrap samples of people {cite('efron')}."
+    scale = "Fisher's z" if lead.outcome.analysed.predicts_value else "logits"
+    yield (
+        f"The cohorts' scores were pooled as {scale} by random effects {cite('dersimonian')}, with Hartung "
+        f"and Knapp's interval {cite('hartung')}."
+    )
+    if pd.notna(lead.headline["next_low"]):
+        yield f"A prediction interval gave the range for a next cohort {cite('higgins')}."
+    if len(lead.scores(model=lead.model, estimate=NESTED)):
+        yield "With so few cohorts, the procedure was also cross-validated with folds within the cohorts."
+
+
+def _permutations(lead: Lead, cite: Citations) -> Iterator[str]:
+    for test in lead.own("permutation").itertuples():
+        within = [*["cohort"] * lead.several, *["batch"] * any(cohort.batch for cohort in lead.cohorts)]
+        places = f" within {labels.listed(within)}" if within else ""
+        moved = f", together with {lead.adjusted_for}," * bool(lead.adjusted_for)
+        adjusted = ", adjusted across selectors by the maximum statistic" * (len(lead.settings.selectors) > 1)
+        yield (
+            f"Outcomes{moved} were permuted between people{places} {numbers.times(test.permutations)}, and "
+            f"the whole procedure was redone for each; p is (k + 1) / (B + 1) {cite('phipson')}{adjusted}."
+        )
+        if not lead.several and lead.settings.folds != "loo":
+            folds = min(lead.folds, FOLDS) if lead.settings.folds == "auto" else lead.folds
+            yield f"The real and each permuted outcome were each scored on one set of {folds} folds."
+        if lead.adjusted_for:
+            yield f"The test statistic was the gain in {lead.metric_name} over {lead.adjusted_for} alone."
+    if len(power := lead.table("power")):
+        yield (
+            "For power, the outcomes were dealt out again to follow "
+            f"{labels.listed(power['genes'].unique(), 'or')} random genes, at a true {effect_name(lead)} "
+            f"from {numbers.span(*power['effect'].agg(['min', 'max']))}, "
+            f"{numbers.times(power['runs'].max())} each. An effect was ruled out if {RULES_OUT:.0%} of its "
+            "runs scored above the real outcome."
+        )
+
+
+def checks(lead: Lead, cite: Citations) -> Iterator[str]:
+    penalty = lead.settings.penalty and not lead.several
+    whole = lead.outcome.fixed_penalty_comparator if penalty else "ridge regression"
+    comparators = ["the training mean", f"{whole} on all features"]
+    comparators += [f"{lead.adjusted_for} alone"] * bool(lead.adjusted_for)
+    if len(lead.scores(model=COVARIATES)):
+        names = ", ".join(lead.named_by_all("covariates"))
+        comparators.append(f"the covariates ({names}) with and without the panel")
+    yield f"Comparators on the same folds were {labels.listed(comparators)}."
+    if lead.each("performance", estimate=lead.estimate).groupby("cohort")["n"].nunique().max() > 1:
+        yield (
+            "Missing covariates or cell counts were replaced by the training median, and models that use "
+            "them were scored only on the samples that had every value."
+        )
+    if len(lead.scores(model=TECHNICAL)):
+        ranks = ". As those beat chance, the analysis was redone on each sample's gene ranks"
+        yield (
+            "To check for a technical difference, the outcome was predicted from each sample's mean, median "
+            "and SD of expression and its shares of zeros and blanks"
+            f"{ranks * bool(len(lead.scores(model=on_ranks(lead.model))))}. This check cannot detect a batch "
+            "that moves single genes."
+        )
+    if len(lead.scores(model=CELLS)):
+        counts = lead.named_by_all("cell_counts")
+        source = (
+            f"measured ({', '.join(counts)})"
+            if counts
+            else f"scored by MCP-counter's markers {cite('becht')}"
+        )
+        yield (
+            f"Cell composition was {source}, and fitted by an elastic net. It was compared with the panel, "
+            f"and with a sum of the two scores whose non-negative weights came from {BLEND_FOLDS} inner "
+            "folds."
+        )
+    yield from _decisions(lead, cite)
+
+
+def _decisions(lead: Lead, cite: Citations) -> Iterator[str]:
+    if len(lead.held_out("thresholds")):
+        yield threshold_rule(lead)
+    if len(lead.data.table("decision_curve")):
+        yield f"Decision curves compared net benefit with treating all and treating none {cite('vickers')}."
+    if prevalence := lead.signature.prevalence:
+        yield (
+            "Predictive values and net benefit were computed for a prevalence of "
+            f"{numbers.share(prevalence)}."
+        )

@@ -1,0 +1,169 @@
+"""The methods by which a signature was chosen, fitted and explained, sentence by sentence."""
+
+from collections.abc import Iterator
+
+from bloodsig.cohorts.shared_genes import MEASURED_BY
+from bloodsig.evaluation.preprocessing import MAX_MISSING
+from bloodsig.models.elastic_net import INNER_FOLDS, MIN_RIDGE
+from bloodsig.models.selectors import blanket, completion, forward, ranked, stability
+from bloodsig.models.selectors.screen import MIN_VARIANCE
+from bloodsig.report.lead import Lead
+from bloodsig.report.wording import labels, numbers
+from bloodsig.report.wording.citations import Citations
+from bloodsig.study import Discovery
+from bloodsig.study.discovery import GIVEN_PANEL
+
+
+def model(lead: Lead, cite: Citations) -> Iterator[str]:
+    settings = lead.settings
+    yield f"The outcome was {lead.outcome.name}."
+    yield from _preparation(lead, cite)
+    if settings.candidates and settings.selectors:
+        yield "Selectors could choose only among the study's list of candidate genes."
+    if lead.adjusted_for:
+        removed = ", and selectors saw only what those left unexplained in the genes and in the outcome"
+        yield (
+            f"Each panel's model held {lead.adjusted_for} with no "
+            f"penalty{removed * bool(settings.selectors)}."
+        )
+    yield from (_SELECTORS[name](lead, cite) for name in settings.models)
+    if settings.max_features and settings.selectors:
+        yield (
+            "A selected panel kept at most its "
+            f"{numbers.counted(settings.max_features, 'strongest feature')}."
+        )
+    yield from _fit(lead, cite)
+    yield from lead.outcome.methods(cite)
+
+
+def _preparation(lead: Lead, cite: Citations) -> Iterator[str]:
+    if lead.several:
+        yield (
+            f"The discovery cohorts were matched by gene, among genes measured in at least {MEASURED_BY:.0%} "
+            "of the training cohorts, and a person in two cohorts was used once. Each gene was centred "
+            "within each cohort, and for selection also scaled there. Each cohort kept its own baseline."
+        )
+    if lead.each("cohorts")["missing"].any():
+        dropped = f", and features missing in over {MAX_MISSING:.0%} were not candidates" * (not lead.given)
+        yield f"Missing values were replaced by the training median{dropped}."
+    sites = lead.signature.cohorts or {"": lead.signature}
+    for cohort, site in sites.items():
+        if site.batch_column:
+            yield (
+                f"Batch ({site.batch_column}){f' in {cohort}' * bool(cohort)} was corrected by ComBat "
+                f"{cite('johnson')}, estimated on training samples only."
+            )
+
+
+def _fit(lead: Lead, cite: Citations) -> Iterator[str]:
+    models, regression = lead.settings.models, f"{lead.outcome.regression} regression"
+    if "ranked" in models:
+        yield f"The ranked panel's standardised features were summed with equal weights, for a {regression}."
+    if models == ["ranked"]:
+        return
+    if penalty := lead.settings.penalty:
+        tuning = f"with alpha {penalty.alpha:g} and L1 ratio {penalty.l1_ratio:g}"
+    else:
+        tuning = (
+            f"whose penalty was tuned by {INNER_FOLDS}-fold inner cross-validation, among those with a ridge "
+            f"part of at least {MIN_RIDGE} times the features per person"
+        )
+    whose = "Any other panel's" if "ranked" in models else "The panel's"
+    yield f"{whose} features were standardised for an elastic-net {regression} {cite('zou')}, {tuning}."
+
+
+def _screen(settings: Discovery) -> str:
+    if settings.screen is None:
+        return "with no screen"
+    least = f"{MIN_VARIANCE}" if settings.paper else f"{MIN_VARIANCE:.0%} of the median feature's"
+    return (
+        f"after screening to at most {settings.screen:,} features by F statistic among those with variance "
+        f"above {least}"
+    )
+
+
+def _ranked(lead: Lead, cite: Citations) -> str:
+    pooled = f", pooled over cohorts by random effects {cite('dersimonian')}" if lead.several else ""
+    count = numbers.counted(lead.settings.max_features or ranked.MAX_FEATURES, "feature")
+    return f"Ranked selection kept the {count} with the largest effect size against the outcome{pooled}."
+
+
+def _blanket(lead: Lead, cite: Citations) -> str:
+    settings = lead.settings
+    thresholds = labels.listed(f"{threshold:.2f}" for threshold in blanket.THRESHOLDS)
+    engine = "PyImpetus" if settings.engine == "pyimpetus" else "a reimplementation of PyImpetus"
+    if settings.consensus == "folds":
+        rule = (
+            f"in each training part of {blanket.SEEDS} inner {blanket.FOLDS}-fold splits, "
+            f"{_screen(settings)}; each threshold's blankets were united, and the panel was the "
+            "intersection of the unions"
+        )
+    else:
+        rule = (
+            f"{numbers.times(blanket.SEEDS)} on all training samples, unscreened; the panel was the "
+            "intersection of those not empty"
+        )
+    return (
+        f"Markov blankets were found by {engine} {cite('hassan')} ({settings.simulations} simulations; "
+        f"thresholds {thresholds}) {rule} {cite('six_probe')}."
+    )
+
+
+def _stability(lead: Lead, cite: Citations) -> str:
+    return (
+        f"Stability selection {cite('meinshausen')} followed the lasso path (with a ridge penalty that "
+        f"falls with the number of people), for up to {stability.PATH_LENGTH} features, on "
+        f"{stability.SUBSAMPLES} random subsamples of the people (halves in a small cohort, up to four "
+        "fifths in a large one), with a permuted decoy for each feature and "
+        f"{_screen(lead.settings)}. Its frequency "
+        "cut-off minimised the share of features unrelated to the outcome, as estimated from the decoys "
+        f"{cite('hedou')}, among cut-offs that were at least {stability.MIN_SHARE_OF_TOP:.0%} of the highest "
+        f"frequency and kept at most {stability.MAX_PANEL} features. Up to that size, further features were "
+        "added one at a time while their partial correlation with the outcome, given the panel, was "
+        f"significant at {completion.LEVEL} after Bonferroni correction for all features, both on the "
+        "residuals and on their normal scores."
+    )
+
+
+def _forward(lead: Lead, cite: Citations) -> str:
+    return (
+        f"Forward selection added up to {forward.MAX_FEATURES} features by partial correlation, "
+        f"{_screen(lead.settings)}, and stopped by the extended BIC {cite('chen')}."
+    )
+
+
+def _given(lead: Lead, cite: Citations) -> str:
+    size = len(lead.table("panel", model=GIVEN_PANEL))
+    which = "The panel" if lead.given else "Another panel"
+    return f"{which} of {numbers.counted(size, 'feature')} was given, not selected."
+
+
+_SELECTORS = {
+    GIVEN_PANEL: _given,
+    "markov_blanket": _blanket,
+    "stability": _stability,
+    "forward": _forward,
+    "ranked": _ranked,
+}
+
+
+def explanation(lead: Lead, cite: Citations) -> Iterator[str]:
+    if len(lead.table("paper_protocol")):
+        yield (
+            f"As in the six-probe paper {cite('six_probe')}, the fixed panel was also scored by "
+            "leave-one-out and 5-fold cross-validation."
+        )
+    for test in lead.table("permutation_other", statistic="jaccard").itertuples():
+        yield (
+            "The Jaccard index of the two thresholds' blankets was tested by "
+            f"{numbers.counted(test.permutations, 'permutation')}."
+        )
+    if len(lead.panel):
+        yield (
+            "The final model was fitted on all samples, and explained by linear SHAP values "
+            f"{cite('lundberg')} with all of them as background."
+        )
+    if len(lead.data.table("gene_effects", model=lead.model)):
+        yield "Each panel gene's effect was estimated in each cohort, and pooled by random effects."
+    if len(lead.data.table("panel_links", model=lead.model)):
+        yield f"The panel's pairs were looked up in the study's STRING file {cite('szklarczyk')}."
