@@ -59,9 +59,19 @@ def assess_file(
 
 def prediction_table(signature: Signature, cohort: str | None, assessment: Assessment) -> pd.DataFrame:
     """The layout of `bloodsig predict`. Each row says what was predicted, and by which signature."""
-    parts = [signature.study, signature.model, cohort and f"cohort {cohort}", signature.adapted and "adapted"]
+    parts = [
+        signature.study,
+        signature.model,
+        cohort and f"cohort {cohort}",
+        "adapted" * bool(signature.adapted),
+    ]
     name = f"{', '.join(filter(None, parts))} ({signature.checksum})"
-    return assessment.table().assign(outcome=assessment.meaning, signature=name, verdict=signature.verdict)
+    risk = (
+        f"; risk is that at a prevalence of {signature.prevalence:g}" if "risk" in assessment.results else ""
+    )
+    return assessment.table().assign(
+        outcome=assessment.meaning + risk, signature=name, verdict=signature.verdict
+    )
 
 
 def with_options(error: InputError, command: str) -> str:
