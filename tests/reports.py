@@ -84,7 +84,12 @@ def binary(folder):
 
 def given_hundred(folder):
     panel = {f"G{j}": (-1) ** j / (j + 1) for j in range(100)}
-    discovery = QUICK | {"panel": panel, "permutations": 0, "penalty": {"alpha": 0.1, "l1_ratio": 0.1}}
+    discovery = QUICK | {
+        "selectors": [],
+        "panel": panel,
+        "permutations": 0,
+        "penalty": {"alpha": 0.1, "l1_ratio": 0.1},
+    }
     return _whole(folder) | {"discovery": discovery}
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bloodsig.outcomes.metrics import CHANCE
+from bloodsig.outcomes.metrics import AUROC
 from bloodsig.report.benchmark_summary import named, overview, verdict
 from bloodsig.report.blocks import Block, Chart, Details, Heading, NotRun, Section, Table, Text
 from bloodsig.report.data import ReportData, where
@@ -42,13 +42,15 @@ def _blocks(data: ReportData) -> Iterator[Block]:
         yield Text(verdict(data).text, "finding")
         yield from overview(data)
     yield data.notes("benchmark")
-    caption = "With 95% intervals, which allow for who was tested and trained on. The dashed line is chance."
+    caption = "With 95% intervals. The dashed line is chance."
+    if data.study.benchmark and data.study.benchmark.paper:
+        caption += " As in the paper, the intervals leave out the luck of training, so they are too narrow."
     if len(short := scores[scores["features"] < scores["top_n"]]):
         caption += (
             " Some settings had fewer features to rank than they ask for, as few as "
             f"{short['features'].min():,}."
         )
-    figure = _by_arm(scores, "auroc", "AUROC", CHANCE["auroc"])
+    figure = _by_arm(scores, "auroc", "AUROC", AUROC.chance)
     yield Chart("benchmark", figure, "AUROC of each arm in each feature setting", caption, ["benchmark"])
     yield Details("Every score", _by_direction(scores, _scores))
     differences = named(data, "benchmark_differences")
@@ -95,7 +97,7 @@ def _by_arm(rows: pd.DataFrame, value: str, axis: str, reference: float) -> Figu
 
 def _null_chart(rows: pd.DataFrame) -> Chart:
     key = [("Permuted labels, 5th to 95th percentile", Mark(PALE, "s")), ("Target only", SERIES[0])]
-    figure, panels = _grid(rows, "AUROC", CHANCE["auroc"], key=key)
+    figure, panels = _grid(rows, "AUROC", AUROC.chance, key=key)
     for ax, own in panels:
         ax.use_sticky_edges = False
         ax.hlines(own["y"], own["null_q05"], own["null_q95"], color=PALE, lw=7, zorder=0)
@@ -161,7 +163,7 @@ def _families(rows: pd.DataFrame) -> Block:
     rows = rows.drop_duplicates(["target", "setting", "family"])  # target only: the source plays no part
     names = [f"{fit(row.target, 1.3)}: {FAMILIES[row.family]}" for row in rows.itertuples()]
     figure = plots.forest(
-        names, rows.assign(value=rows["auroc"]), "AUROC", reference=CHANCE["auroc"], decimals=_DECIMALS
+        names, rows.assign(value=rows["auroc"]), "AUROC", reference=AUROC.chance, decimals=_DECIMALS
     )
     caption = f"Target only, with 95% intervals. Features: {'; '.join(rows['setting'].unique())}."
     return Chart("benchmark_families", figure, "Model families", caption, ["benchmark_families"])

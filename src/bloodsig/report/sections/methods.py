@@ -182,9 +182,10 @@ def _benchmark(data: ReportData, settings: Benchmark, cite: Citations) -> Iterat
         yield "Each cohort was also predicted from all the others."
     yield (
         f"Intervals and paired differences came from {DRAWS:,} bootstrap samples of the target's people "
-        f"{cite('efron')}, lengthened to allow for the luck of training, with Benjamini-Hochberg adjustment "
-        f"{cite('benjamini')}."
+        f"{cite('efron')}, with Benjamini-Hochberg adjustment {cite('benjamini')}."
     )
+    if not settings.paper:
+        yield f"For pairs of cohorts, they were widened for the luck of training {cite('nadeau')}."
     if settings.permutations:
         yield (
             f"The first split's training labels were permuted {settings.permutations:,} times, "

@@ -108,12 +108,18 @@ def external_score(lead: Lead, cohort: str) -> pd.Series:
     return where(lead.held_out("performance", metric=lead.metric), cohort=cohort).iloc[0]
 
 
+def _gains(lead: Lead, cohort: str) -> pd.DataFrame:
+    """The first is in the headline metric, or else in the outcome's primary one."""
+    own = {"cohort": cohort, "model": lead.model, "metric": [lead.metric, lead.outcome.primary]}
+    return lead.data.table("comparisons", baseline=ADJUST_FOR, **own)
+
+
 def gain(lead: Lead, cohort: str) -> str:
     """What the genes add to the columns that the study adjusts for, where that is known."""
-    own = {"cohort": cohort, "model": lead.model, "baseline": ADJUST_FOR, "metric": lead.metric}
-    for row in lead.data.table("comparisons", **own).itertuples():
+    for row in _gains(lead, cohort).itertuples():
         added = numbers.estimate(row.difference, row.low, row.high, signed=True)
-        return f"the genes added {added} to {lead.adjusted_for} alone"
+        metric = f" in {lead.outcome.label(row.metric)}" * (row.metric != lead.metric)
+        return f"the genes added {added}{metric} to {lead.adjusted_for} alone"
     return ""
 
 
@@ -122,8 +128,7 @@ def validation_answer(lead: Lead, verdict: pd.Series) -> str:
     if verdict["beats_chance"] and lead.failed:
         return "unclear"
     if verdict["beats_chance"]:
-        own = {"cohort": verdict["cohort"], "model": lead.model, "metric": lead.metric}
-        gains = lead.data.table("comparisons", baseline=ADJUST_FOR, **own)
+        gains = _gains(lead, verdict["cohort"])
         return "yes" if not lead.adjusted_for or (len(gains) and gains["low"].iloc[0] > 0) else "not shown"
     return "no" if verdict["high"] <= lead.chance else "not shown"
 

@@ -66,7 +66,8 @@ def _one_cohort(lead: Lead, cite: Citations) -> Iterator[str]:
     yield (
         f"95% intervals came from the percentiles of {DRAWS:,} bootstrap samples of people{within} "
         f"{cite('efron')}. For cross-validated scores, each arm was lengthened in quadrature to allow for "
-        "the luck of training, as measured by the variation between repeats and between folds."
+        "the luck of training, as measured by the variation between repeats and between folds "
+        f"{cite('nadeau')}."
     )
 
 

@@ -30,6 +30,8 @@ _WORKS = {
     "doi:10.1111/j.2517-6161.1980.tb01109.x",
     "meinshausen": "Meinshausen N, Bühlmann P. Stability selection. J R Stat Soc B 2010;72:417-473. "
     "doi:10.1111/j.1467-9868.2010.00740.x",
+    "nadeau": "Nadeau C, Bengio Y. Inference for the generalization error. Mach Learn 2003;52:239-281. "
+    "doi:10.1023/A:1024068626366",
     "nogueira": "Nogueira S, Sechidis K, Brown G. On the stability of feature selection algorithms. J Mach "
     "Learn Res 2018;18(174):1-54.",
     "phipson": "Phipson B, Smyth GK. Permutation p-values should never be zero: calculating exact p-values "

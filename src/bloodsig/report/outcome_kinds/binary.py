@@ -1,0 +1,56 @@
+"""The words and plots for case against control."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from bloodsig.report.figures import prediction_plots
+from bloodsig.report.figures.drawing import Mark
+from bloodsig.report.outcome_kinds.continuous import OutcomeWording
+from bloodsig.report.wording import numbers
+
+
+class Binary(OutcomeWording):
+    regression = "logistic"
+    fixed_penalty_comparator = "ridge regression"
+    fold_strata = bootstrap_strata = "class"
+    subgroup_caveat = ""
+    figure_name, figure_title = "roc_calibration", "ROC curve and calibration"
+    plot_caption = "The diagonal of a ROC curve is chance."
+
+    def metric_meaning(self, metric: str) -> str:
+        return (
+            "AUROC is the probability that a case scores higher than a control: 0.5 is chance, and 1 is "
+            "perfect."
+        )
+
+    @property
+    def case(self) -> str:
+        return " or ".join(self.spec.case)
+
+    @property
+    def name(self) -> str:
+        return f"{self.column} ({self.case} against {' or '.join(self.spec.control)})"
+
+    @property
+    def predicted(self) -> str:
+        return "log-odds"
+
+    def effect(self, coefficient: float, role: str) -> str:
+        return "raises the odds" if coefficient > 0 else "lowers the odds" if coefficient else role
+
+    @property
+    def effect_meaning(self) -> str:
+        return f"The odds are those of {self.column} being {self.case}. A gene need not be a cause."
+
+    def counts(self, predictions: pd.DataFrame) -> str:
+        cases = predictions["observed"].sum()
+        return self.cohort_counts(pd.Series({"cases": cases, "controls": len(predictions) - cases}))
+
+    def cohort_counts(self, cohort: pd.Series) -> str:
+        return f"{numbers.counted(cohort['cases'], 'case')}, {numbers.counted(cohort['controls'], 'control')}"
+
+    def draw_predictions(self, ax: Axes, rows: pd.DataFrame, title: str, mark: Mark) -> None:
+        prediction_plots.roc(ax, rows, title, mark.colour)
+
+    def draw_calibration(self, ax: Axes, bins: pd.DataFrame, title: str = "Calibration") -> None:
+        prediction_plots.calibration(ax, bins, title, "Predicted probability", "Share who are cases", True)
