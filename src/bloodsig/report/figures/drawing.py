@@ -53,9 +53,9 @@ class Mark(NamedTuple):
     shape: str = "o"
     hollow: bool = False
 
-    def style(self, size: float = 5) -> dict[str, Any]:
+    def style(self, size: float = 5, line: str = "none") -> dict[str, Any]:
         face = "white" if self.hollow else self.colour
-        return {"color": self.colour, "marker": self.shape, "ms": size, "mfc": face, "ls": "none"}
+        return {"color": self.colour, "marker": self.shape, "ms": size, "mfc": face, "ls": line}
 
 
 SERIES = [*map(Mark, (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, INK), "os^Dv<>")]

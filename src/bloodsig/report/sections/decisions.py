@@ -80,8 +80,10 @@ def _decision_curves(lead: Lead, rows: pd.DataFrame) -> Chart:
         reach = min(1.0, max(0.1, 6 * most))
         for model, mark in reversed(marks.items()):
             if len(curve := where(own[own["threshold"] <= reach], model=model)):
-                line = mark.style(4) | {"ls": "-", "markevery": (2, max(1, len(curve) // 5))}
-                ax.plot(100 * curve["threshold"], curve["net_benefit"], **line)
+                marked = (2, max(1, len(curve) // 5))
+                ax.plot(
+                    100 * curve["threshold"], curve["net_benefit"], markevery=marked, **mark.style(4, "-")
+                )
         ax.set(xlim=(0, 100 * reach), ylim=(-0.25 * most, 1.1 * most))
         describe(ax, lead.cohort_label(cohort), "Risk threshold (%)", "Net benefit")
     caption = (

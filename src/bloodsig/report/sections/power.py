@@ -41,7 +41,7 @@ def _chart(lead: Lead, rows: pd.DataFrame) -> Chart:
         for people, curve in own.groupby("people"):
             mark = marks[people]
             ax.fill_between(curve["effect"], curve["low"], curve["high"], color=mark.colour, alpha=0.13, lw=0)
-            ax.plot(curve["effect"], curve["power"], **mark.style() | {"ls": "-"})
+            ax.plot(curve["effect"], curve["power"], **mark.style(line="-"))
         ax.set_ylim(-0.04, 1.04)
         describe(ax, f"A signal in {numbers.counted(genes, 'gene')}", f"True {effect_name(lead)}", "Power")
     caption = f"From {rows['runs'].max()} runs at each point, with 95% intervals."
