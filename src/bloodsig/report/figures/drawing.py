@@ -53,13 +53,15 @@ class Mark(NamedTuple):
     shape: str = "o"
     hollow: bool = False
 
-    def style(self, size: float = 5) -> dict[str, Any]:
+    def style(self, size: float = 5, line: str = "none") -> dict[str, Any]:
         face = "white" if self.hollow else self.colour
-        return {"color": self.colour, "marker": self.shape, "ms": size, "mfc": face, "ls": "none"}
+        return {"color": self.colour, "marker": self.shape, "ms": size, "mfc": face, "ls": line}
 
 
 SERIES = [*map(Mark, (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, INK), "os^Dv<>")]
 SECONDARY = Mark(GREY, hollow=True)
+POOLED_MARK = Mark(INK, "D")
+DASHED: dict[str, Any] = {"color": GREY, "lw": 0.7, "ls": (0, (3, 2)), "zorder": 1}  # a line of reference
 Key = Sequence[tuple[str, Mark]]
 
 
