@@ -32,7 +32,7 @@ def test_the_six_probes_are_on_the_array_under_the_papers_genes(shared):
 def test_both_studies_use_the_same_cohorts():
     given, selected = (load_study(STUDIES / f"adni-{name}.yaml") for name in ("six-probe", "discovery"))
     assert given.cohorts == selected.cohorts
-    assert (given.discovery.estimate, selected.discovery.estimate) == ("given_panel", "nested")
+    assert (given.discovery.models, selected.discovery.panel) == (["panel"], None)
 
 
 @pytest.mark.parametrize("role", ["discovery", "validation"])

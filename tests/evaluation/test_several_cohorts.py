@@ -130,7 +130,8 @@ def test_a_gene_needs_four_fifths_of_the_training_cohorts_and_check_says_who_lac
     genes, varies = plan.problem.cohort.features.index, np.ptp(plan.problem.all_rows().train.x, axis=0) > 0
     assert set(genes[varies]) == {f"G{j}" for j in range(1, 30)}
     assert dict(plan.describe())["genes"].startswith(
-        "29 genes are in four fifths of the cohorts, and 28 in all. c1 lacks"
+        "The cohorts all measure 28 genes. 29 are used, since four fifths of the cohorts measure them. c1 "
+        "lacks"
     )
 
 
@@ -179,3 +180,12 @@ def test_the_pooled_interval_is_hartung_and_knapps_and_the_next_cohorts_is_higgi
         stats.t.interval(0.95, 2, theirs.mean_effect_re, reach)
     )
     assert np.isnan(pool(list(map(Effect, values[:2], variances))).next_low)
+
+
+def test_the_next_cohorts_interval_holds_when_small_cohorts_hide_how_much_they_differ():
+    rng, held = np.random.default_rng(0), []
+    for _ in range(400):
+        variances = rng.uniform(0.1, 0.3, 10)
+        found = pool(list(map(Effect, rng.normal(0, np.sqrt(variances + 0.4**2)), variances)))
+        held.append(np.diff(stats.norm.cdf([found.next_low, found.next_high], scale=0.4)))
+    assert 0.93 <= np.mean(held) <= 0.99

@@ -103,7 +103,7 @@ def test_the_paper_protocol_sets_defaults_that_the_study_can_override(load):
 
 def test_a_study_may_ask_for_the_benchmark_alone(load):
     text = MINIMAL.replace("y}", "y, case: A, control: B}") + SECOND % "scale: log2"
-    assert load(text + "discovery: false\nbenchmark: {cohorts: [a, b]}").discovery_cohort is None
+    assert load(text + "discovery: false\nbenchmark: {cohorts: [a, b]}").discovery_cohorts == []
 
 
 @pytest.mark.parametrize(

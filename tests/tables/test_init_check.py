@@ -90,7 +90,7 @@ def test_the_simulated_study_is_checked_and_its_adni_folder_drafted(tmp_path):
     assert "(SIMULATED data)" in text
     assert "read from the same files" in text
     assert "are also in" not in text
-    init([tmp_path / load_study(path).discovery_cohort.adni_options.path], tmp_path / "draft.yaml")
+    init([tmp_path / load_study(path).discovery_cohorts[0].adni_options.path], tmp_path / "draft.yaml")
     text = checked(tmp_path / "draft.yaml")
     for expected in ("(SIMULATED data)", "(by PTID)", "outcome MMSE_change: from"):
         assert expected in text

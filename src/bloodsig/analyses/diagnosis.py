@@ -106,7 +106,7 @@ def _feature_shift(features: pd.DataFrame, carried: Transfer) -> tuple[str, bool
 def _outcome_shift(outcome: pd.Series, probability: bool) -> tuple[str, bool, str]:
     new, old = outcome["mean_external"], outcome["mean_discovery"]
     message = (
-        f"Cases are {new:.0%} of the people here and {old:.0%} in discovery."
+        f"{new:.0%} of the people here have the outcome, and {old:.0%} in discovery."
         if probability
         else f"The outcome has mean {new:.3g} (SD {outcome['sd_external']:.3g}) here and {old:.3g} "
         f"(SD {outcome['sd_discovery']:.3g}) in discovery."

@@ -5,13 +5,12 @@ import math
 import numpy as np
 import pandas as pd
 
-from bloodsig.outcomes.metrics import Z
 from bloodsig.evaluation.model_list import GIVEN, LEFT_OUT, NESTED
 from bloodsig.evaluation.pooling import hanley_mcneil
 from bloodsig.models.signature import Signature
 from bloodsig.models.signature_file import Performance
 from bloodsig.outcomes.labels import Labels
-from bloodsig.outcomes.metrics import ALPHA
+from bloodsig.outcomes.metrics import ALPHA, Z
 
 _SOURCES = {
     NESTED: "the nested estimate",
@@ -45,7 +44,7 @@ def judge(scores: pd.DataFrame, labels: Labels, signature: Signature) -> dict[st
     """One row of the verdict, from a signature's external `scores`."""
     outcome, cross_validated = labels.outcome, [p for p in signature.performance if p.estimate in _SOURCES]
     # From several cohorts, only the score that no level affects was estimated.
-    several = any(p.estimate == LEFT_OUT for p in cross_validated)
+    several = cross_validated and all(p.metric != outcome.primary for p in cross_validated)
     metric, test = outcome.pooled if several else outcome.primary, outcome.pooled
     name, chance = outcome.metric(metric).label, outcome.metric(metric).chance
     internal = next((p for p in cross_validated if p.metric == metric), None)

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from bloodsig.outcomes.metrics import Z
 from bloodsig.evaluation.evidence import Evidence
 from bloodsig.evaluation.pooling import Effect, pool
 from bloodsig.models.panels import Panel
+from bloodsig.outcomes.metrics import Z
 from bloodsig.outcomes.random_effects import effect_sizes, has_two_values
 from bloodsig.study.study import POOLED
 

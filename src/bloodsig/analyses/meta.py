@@ -5,13 +5,13 @@ import pandas as pd
 from scipy import stats
 
 from bloodsig.analyses.statistics import adjust, fisher_z
-from bloodsig.outcomes.metrics import Z
 from bloodsig.analyses.terms import NAMES
 from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.evaluation.pooling import Effect, pool
 from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.evaluation.scoring import Estimate
 from bloodsig.outcomes import outcome_of
+from bloodsig.outcomes.metrics import Z
 from bloodsig.study import Study
 from bloodsig.study.study import POOLED
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from bloodsig.outcomes.metrics import ALPHA, Z
+from bloodsig.outcomes.metrics import Z
+
 MIN_PEOPLE = 5
 SPEARMAN_VARIANCE = 1.06  # of Fisher's z, relative to Pearson's (Fieller, Hartley and Pearson 1957)
 

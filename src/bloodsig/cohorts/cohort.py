@@ -79,10 +79,6 @@ class Cohort:
     def name(self) -> str:
         return self.info.spec.name
 
-    @property
-    def binary(self) -> bool:
-        return self.info.outcome.kind == "binary"
-
     def save(self, folder: Path) -> None:
         (folder / "cohort.json").write_text(self.info.model_dump_json(indent=2), encoding="utf-8")
         for name in ("samples", "features", "design"):

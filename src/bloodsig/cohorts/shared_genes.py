@@ -40,12 +40,12 @@ def gene_features(cohorts: CohortSet) -> pd.DataFrame:
 def describe_overlap(ids: pd.DataFrame) -> str:
     measured = ids.notna()
     used = usable(measured)
-    said = (
-        f"{used.sum():,} genes are in four fifths of the cohorts, and {measured.all(axis=1).sum():,} in all."
-    )
+    said = f"The cohorts all measure {measured.all(axis=1).sum():,} genes."
+    if not measured[used].all(axis=None):
+        said += f" {used.sum():,} are used, since four fifths of the cohorts measure them."
     for counts, what in (
         ((~measured[used]).sum(), "lacks the most of those"),
-        (measured[~used].sum(), "loses the most of its own"),
+        (measured[~used].sum(), "loses the most genes, which too few others measure"),
     ):
         said += f" {counts.idxmax()} {what}: {counts.max():,}." if counts.any() else ""
     return said

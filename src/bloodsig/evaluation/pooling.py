@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, stdtr, stdtrit
+from scipy.optimize import brentq
+from scipy.special import expit, logit, ndtr, softmax, stdtr, stdtrit
 
 from bloodsig.outcomes.labels import Labels
-from bloodsig.outcomes.metrics import ALPHA, Metric
+from bloodsig.outcomes.metrics import ALPHA, Metric, Z
 from bloodsig.outcomes.random_effects import between_variance
+
+_TAUS = 200  # points at which the variation between cohorts is integrated out
 
 
 class Effect(NamedTuple):
@@ -48,10 +51,32 @@ def pool(effects: Sequence[Effect]) -> Pooled:
     freedom = count - 1 or np.inf
     error = np.sqrt(max(1, weights @ (values - mean) ** 2 / freedom) / weights.sum())
     margin = stdtrit(freedom, 1 - ALPHA / 2) * error
-    reach = stdtrit(count - 2, 1 - ALPHA / 2) * np.sqrt(tau2 + error**2) if count > 2 else np.nan
+    reach = np.nan
+    if count > 2:
+        higgins = stdtrit(count - 2, 1 - ALPHA / 2) * np.sqrt(tau2 + error**2)
+        reach = max(higgins, _reach_over_every_tau(values, variances, mean))
     p_value = 2 * stdtr(freedom, -abs(mean) / error)
     bounds = (mean - margin, mean + margin, mean - reach, mean + reach)
     return Pooled(mean, *bounds, count, tau2, p_value, weights / weights.sum())
+
+
+def _reach_over_every_tau(values: np.ndarray, variances: np.ndarray, centre: float) -> float:
+    """How far from `centre` one more cohort lies, with 95% probability under flat priors on the mean and tau.
+
+    Higgins's interval takes tau as known, and is too short when a few small cohorts estimate it as 0.
+    """
+    stretch = np.tan((np.arange(_TAUS) + 0.5) / _TAUS * np.pi / 2)
+    tau2 = variances.mean() * stretch**2
+    weights = 1 / (variances + tau2[:, None])
+    total = weights.sum(axis=1)
+    means = weights @ values / total
+    deviance = (weights * (values - means[:, None]) ** 2 - np.log(weights)).sum(axis=1) + np.log(total)
+    posterior, spread = softmax(np.log1p(stretch**2) - deviance / 2), np.sqrt(tau2 + 1 / total)
+
+    def outside(reach: float) -> float:
+        return posterior @ (ndtr((centre - reach - means) / spread) + ndtr((means - centre - reach) / spread))
+
+    return brentq(lambda reach: outside(reach) - ALPHA, 0, np.ptp(values) + 3 * spread.max())
 
 
 def score_effect(metric: Metric, labels: Labels, draws: np.ndarray) -> Effect:
@@ -73,7 +98,7 @@ def score_effect(metric: Metric, labels: Labels, draws: np.ndarray) -> Effect:
 
 def difference_effect(value: float, low: float, high: float, people: int) -> Effect:
     """Two perfect scores differ by exactly 0, so the error is at least what one person could change."""
-    return Effect(value, max((high - low) / (2 * 1.96), 1 / people) ** 2)
+    return Effect(value, max((high - low) / (2 * Z), 1 / people) ** 2)
 
 
 def headline_score(labels: Labels, predicted: np.ndarray) -> float:

@@ -136,9 +136,10 @@ class Scorer:
         return min(1.0, 2 * (tail + 1) / (len(draws) + 1))
 
     def skill(self, predicted: np.ndarray, baseline: np.ndarray | None = None) -> Estimate:
-        """The primary score minus the baseline's, or else minus chance."""
-        found = self.estimate(predicted, baseline=baseline)
-        return found if baseline is not None else Estimate(*(np.array(found) - self.primary.chance).tolist())
+        """The primary score minus chance, or minus the baseline's if that is higher."""
+        if baseline is not None and self.estimate(baseline).value > self.primary.chance:
+            return self.estimate(predicted, baseline=baseline)
+        return Estimate(*(np.array(self.estimate(predicted)) - self.primary.chance).tolist())
 
     def effect(self, predicted: np.ndarray) -> Effect:
         """One cohort's score, ready to be pooled with others."""

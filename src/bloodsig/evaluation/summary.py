@@ -173,7 +173,7 @@ def _caveats(evidence: Evidence, results: ResultTables) -> None:
     if settings.panel:
         results.say(
             "warning",
-            "The panel was given, so only its coefficients are cross-validated. If these people had any "
+            "Only the coefficients of the given panel are cross-validated. If these people had any "
             "part in choosing it, its estimate, intervals and permutation p are all too good.",
         )
 

@@ -90,6 +90,11 @@ class _Rules:
             else f" This is among the {rows.sum():,} of {len(rows):,} samples that have every value."
         )
 
+    def under_chance(self, other: str) -> str:
+        if round(score := self.score(other, among=other).value, 2) >= self.metric.chance:
+            return ""
+        return f" Part of that is no gain, since without the panel the score is {score:.2f}, under chance."
+
     def chance(self) -> Answer:
         count = self.settings.permutations
         if 1 / (count + 1) > ALPHA:
@@ -126,9 +131,9 @@ class _Rules:
                 self.score(m, COVARIATES, COVARIATES) for m in (self.model, f"{self.model}+{COVARIATES}")
             )
             detail = (
-                f"The panel's {name} minus the covariates-only {name} is {_with_interval(gain, True)}. "
+                f"In {name}, the panel minus the covariates alone is {_with_interval(gain, True)}. "
                 f"Adding the panel to the covariates changes theirs by {_with_interval(added, True)}."
-                f"{self.among(COVARIATES)}"
+                f"{self.among(COVARIATES)}{self.under_chance(COVARIATES)}"
             )
         elif self.adjusted is not None:
             gain = self.own
@@ -188,6 +193,7 @@ class _Rules:
         detail = (
             f"Cell mix alone reaches {self.metric.label} {_with_interval(score)}. "
             f"Adding the panel changes it by {_with_interval(gain, True)}.{self.among(CELLS)}"
+            f"{self.under_chance(CELLS)}"
         )
         if not self.signal:
             return Answer("not tested", f"The panel has no signal to explain. {detail}")

@@ -137,12 +137,3 @@ AUPRC = Metric("auprc", "AUPRC", average_precision, ranks=True, scale_free=True)
 BALANCED_ACCURACY = Metric("balanced_accuracy", "Balanced accuracy", balanced_accuracy, 0.5, ranks=True)
 BRIER = Metric("brier", "Brier score", squared_error, is_error=True)
 CONCORDANCE = Metric("concordance", "C-index", concordance, 0.5, ranks=True, scale_free=True, test="spearman")
-
-_ALL = (R2, MAE, RMSE, NRMSE, PEARSON, SPEARMAN, AUROC, AUPRC, BALANCED_ACCURACY, BRIER, CONCORDANCE)
-NAMES = {metric.name: metric.label for metric in _ALL}
-CHANCE = {metric.name: metric.chance for metric in (R2, AUROC, CONCORDANCE)}
-LOWER_IS_BETTER = tuple(metric.name for metric in _ALL if metric.is_error)
-
-
-def primary_metric(binary: bool) -> str:
-    return "auroc" if binary else "r2"

@@ -96,13 +96,3 @@ class Discovery(WithProtocol):
     def models(self) -> list[str]:
         """The models that get a signature: the selectors, and any given panel."""
         return [*self.selectors, *([GIVEN_PANEL] if self.panel else [])]
-
-    @property
-    def estimate(self) -> str:
-        """The cross-validated estimate's name. A given panel may have been chosen on these people."""
-        return "nested" if self.selectors else "given_panel"
-
-    @property
-    def rounds(self) -> int:
-        """The repeats that really run: leave-one-out has only one way to split."""
-        return 1 if self.folds == "loo" else self.repeats

@@ -70,11 +70,6 @@ class Study(Section):
     def predicted_outcome(self) -> OutcomeSpec:
         return self.outcome_of(self.discovery_cohorts[0]) if self.discovery_cohorts else self.outcome
 
-    @property
-    def discovery_cohort(self) -> CohortSpec | None:
-        """None in a study that asks for the benchmark alone."""
-        return next((c for c in self.cohorts if c.role == "discovery" and self.discovery), None)
-
     def outcome_of(self, cohort: CohortSpec) -> OutcomeSpec:
         return cohort.outcome or self.outcome
 
