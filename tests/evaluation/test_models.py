@@ -168,3 +168,15 @@ def test_the_overlap_index_is_one_for_equal_panels_and_zero_for_random_ones():
 def test_ties_count_against_the_observed_statistic():
     assert p_value(1.0, np.array([1.0, 2.0, 0.0, 0.0])) == 3 / 5
     assert p_value(9.0, np.zeros(99)) == 1 / 100
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_a_categorys_redundant_indicators_change_no_prediction(binary):
+    x, labels, *_ = data(binary)
+    indicators, penalty = np.eye(3)[np.arange(len(x)) % 3], Penalty(alpha=0.1, l1_ratio=0.5)
+    every, enough = np.c_[x, indicators], np.c_[x, indicators[:, 1:]]
+    found, expected = (
+        fit_elastic_net(inputs, labels, stream(0), penalty, inputs.shape[1] - 6).predict(inputs)
+        for inputs in (every, enough)
+    )
+    np.testing.assert_allclose(found, expected, atol=1e-4)

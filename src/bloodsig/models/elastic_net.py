@@ -56,6 +56,10 @@ def fit_elastic_net(
     names, cohorts = np.unique(labels.cohort_codes, return_inverse=True)
     used = 0 if labels.constant else k
     z, penalised = ((x - mean) / sd)[:, :used], np.r_[np.ones(k - free), np.zeros(free)][:used]
+    directions = _independent_directions(z[:, penalised == 0])
+    if directions is not None:
+        z = np.c_[z[:, : k - free], z[:, k - free :] @ directions]
+        penalised = penalised[: z.shape[1]]
     if not penalised.any():
         penalty, lasso, ridge = None, 0.0, 0.0
     else:
@@ -63,6 +67,8 @@ def fit_elastic_net(
         penalty = penalty or _tune(z, labels, cohorts, penalised, rng)
         lasso, ridge = penalty.alpha * penalty.l1_ratio / unit, penalty.alpha * (1 - penalty.l1_ratio)
     beta, baselines = outcome.fit(z, labels.y, cohorts, Penalties(np.r_[lasso], np.r_[ridge], penalised))
+    if directions is not None:
+        beta = np.r_[beta[: k - free], directions @ beta[k - free :]]
     by_cohort = dict(zip(names.tolist(), baselines, strict=True))
     return LinearModel(outcome, mean, sd, beta if used else np.zeros(k), by_cohort, penalty)
 
@@ -81,6 +87,18 @@ def fit_equal_weights(
     fitted = fit_elastic_net(inputs, labels, rng, alone, free)
     coefficients = np.r_[signs * fitted.coefficients[0] / fitted.sd[0], fitted.coefficients[1:]]
     return replace(fitted, mean=mean, sd=sd, coefficients=coefficients)
+
+
+def _independent_directions(z: np.ndarray) -> np.ndarray | None:
+    """Fewer columns that say the same, if some are redundant, as a category's indicators are.
+
+    Without a penalty, coordinate descent would crawl along the directions that change nothing.
+    """
+    if z.shape[1] < 2:
+        return None
+    _, sizes, directions = np.linalg.svd(z, full_matrices=False)
+    needed = sizes > 1e-9 * sizes[0]
+    return directions[needed].T if 0 < needed.sum() < z.shape[1] else None
 
 
 def _mean_and_sd(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
