@@ -27,13 +27,15 @@ def served(tmp_path):
 
 def test_both_runners_give_the_same_tables_with_different_shard_and_job_counts(nextflow, served, tmp_path):
     folder, address = served
-    roles = {"north": "discovery", "clinic": "validation"}
+    roles = {"north": "discovery", "south": "discovery", "clinic": "validation"}
     cohorts = [write_cohort(folder, name, seed) | {"role": roles[name]} for seed, name in enumerate(roles)]
+    (folder / "sets.gmt").write_text("listed_UP\t\tG0\tG5\nlisted_DN\t\tG1\n")
     study = {
         "name": "every step",
         "outcome": {"column": "status", "case": "ill", "control": "well"},
         "cohorts": cohorts,
-        "discovery": {"selectors": ["forward"], "repeats": 1, "permutations": 19, "learning_curve": False},
+        "discovery": {"selectors": ["forward"], "permutations": 19, "learning_curve": False},
+        "compare": [{"name": "theirs", "up": ["G0"], "down": ["G2"]}, "sets.gmt"],
         "benchmark": {"cohorts": ["north", "clinic"], "feature_modes": ["de_ttest"], "families": []}
         | {"sizes": [20], "splits": 2, "permutations": 9, "stability_permutations": 0},
     }
@@ -50,6 +52,8 @@ def test_both_runners_give_the_same_tables_with_different_shard_and_job_counts(n
     assert repr(found).replace(f"{address}/", "") == repr(expected)
     for table in ("performance", "panel", "predictions", "permutation", "cell_markers", "benchmark"):
         assert found[f"tables/{table}.tsv"].count("\n") > 1
+    for row in ("south\tforward\tleft_out_cohort", "clinic\ttheirs\texternal", "clinic\tlisted\texternal"):
+        assert row in found["tables/performance.tsv"]
     ran = trace(tmp_path / "results")["process"]
     assert {step.upper() for step in STEPS} <= set(ran)
     assert (ran == "EVALUATE").sum() == 2
