@@ -103,7 +103,7 @@ def test_the_paper_protocol_sets_defaults_that_the_study_can_override(load):
 
 def test_a_study_may_ask_for_the_benchmark_alone(load):
     text = MINIMAL.replace("y}", "y, case: A, control: B}") + SECOND % "scale: log2"
-    assert load(text + "discovery: false\nbenchmark: {cohorts: [a, b]}").discovery_cohort is None
+    assert load(text + "discovery: false\nbenchmark: {cohorts: [a, b]}").discovery_cohorts == []
 
 
 @pytest.mark.parametrize(
@@ -146,3 +146,16 @@ def test_a_mistake_is_named(load, text, message):
 def test_the_published_schema_is_current():
     published = json.loads((Path(__file__).parents[2] / "assets" / "study.schema.json").read_text("utf-8"))
     assert published == Study.model_json_schema()
+
+
+@pytest.mark.parametrize(
+    ("outcome", "cohorts", "selectors"),
+    [
+        ("{column: y}", "a", ["markov_blanket", "stability"]),
+        ("{column: y}", "ab", ["ranked", "stability"]),
+        ("{time: t, event: e}", "a", ["ranked", "stability"]),
+    ],
+)
+def test_the_default_selectors_suit_the_study(load, outcome, cohorts, selectors):
+    listed = ", ".join(f"{{name: {name}, expression: x.tsv, samples: s.tsv}}" for name in cohorts)
+    assert load(f"name: s\noutcome: {outcome}\ncohorts: [{listed}]").discovery.selectors == selectors
