@@ -31,6 +31,7 @@ def test_the_commands_take_a_newcomer_from_tables_to_predictions(tmp_path):
     x = rng.normal(8, 1, (24, 20)) + np.outer(case, np.arange(20) < 3) * 3
     table = pd.DataFrame(x.T, pd.Index([f"G{j}" for j in range(20)], name="gene")).add_prefix("s")
     table.to_csv(tmp_path / "expression.tsv", sep="\t")
+    (table + 2).to_csv(tmp_path / "reference.tsv", sep="\t")
     table[["s0", "s1"]].to_csv(tmp_path / "new.tsv", sep="\t")
     samples = pd.DataFrame({"sample": table.columns, "status": np.where(case, "AD", "control")})
     samples.to_csv(tmp_path / "samples.csv", index=False)

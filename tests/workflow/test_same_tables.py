@@ -11,9 +11,6 @@ from pipeline import results, succeed, trace, write_cohort
 import bloodsig
 from bloodsig.pipeline.step_table import STEPS
 
-# Nextflow's own launcher gives Java this, and reads no URL without it.
-URL_ACCESS = {"JDK_JAVA_OPTIONS": "--add-opens=java.base/sun.net.www.protocol.ftp=ALL-UNNAMED"}
-
 
 @pytest.fixture
 def served(tmp_path):
@@ -46,7 +43,7 @@ def test_both_runners_give_the_same_tables_with_different_shard_and_job_counts(n
     name = cohorts[-1]["expression"]
     cohorts[-1]["expression"] = f"{address}/{name}"
     (folder / "study.yaml").write_text(yaml.safe_dump(study))
-    succeed(*nextflow, "--study", f"{address}/study.yaml", "--shards", 2, cwd=tmp_path, env=URL_ACCESS)
+    succeed(*nextflow, "--study", f"{address}/study.yaml", "--shards", 2, cwd=tmp_path)
 
     found, expected = results(tmp_path / "results"), results(tmp_path / "local")
     assert repr(found).replace(f"{address}/", "") == repr(expected)

@@ -19,12 +19,11 @@ from bloodsig.evaluation.model_list import EXTERNAL, GIVEN
 from bloodsig.evaluation.pooling import difference_effect
 from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.evaluation.scoring import Scorer
-from bloodsig.ingest.agora import read_gene_list
 from bloodsig.ingest.gmt import read_gmt
 from bloodsig.models.fixed_scores import FixedScore
 from bloodsig.models.signature import Signature
 from bloodsig.outcomes import outcome_of
-from bloodsig.study import Discovery, Study
+from bloodsig.study import Study
 from bloodsig.study.discovery import RESERVED_NAMES
 
 PUBLISHED = "published"  # the model of a given panel's own coefficients
@@ -62,11 +61,6 @@ def read_published(study: Study, located: Mapping[str, Path]) -> list[FixedScore
                 f"`compare`: the name {name!r} is taken, by another signature or one of bloodsig's models."
             )
     return found
-
-
-def read_candidates(settings: Discovery, located: Mapping[str, Path]) -> list[str] | None:
-    named = settings.candidates
-    return list(read_gene_list(located[named]).symbols) if isinstance(named, str) else named
 
 
 def given_coefficients(study: Study, discovery: CohortSet) -> list[FixedScore]:
