@@ -25,6 +25,7 @@ from bloodsig.analyses.benchmark.design import make_design
 from bloodsig.analyses.benchmark.tables import result_tables
 from bloodsig.analyses.benchmark.units import list_units, run_unit
 from bloodsig.cohorts.cohort import Cohort, CohortInfo
+from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.study import Benchmark, CohortSpec, OutcomeSpec
 
 SEED = 42
@@ -54,10 +55,10 @@ def simulate(name: str, cases: int, controls: int, probes: range, level: float) 
 
 
 def with_bloodsig(settings: Benchmark, cohorts: list[Cohort], genes: list[str]) -> dict[str, pd.DataFrame]:
-    design = make_design(settings, SEED, cohorts, {}, genes)
-    by_name, parts = {cohort.name: cohort for cohort in cohorts}, defaultdict(list)
+    together, parts = CohortSet(cohorts), defaultdict(list)
+    design = make_design(settings, SEED, together, genes)
     for unit in list_units(design):
-        parts[unit.kind].append(run_unit(design, unit, by_name))
+        parts[unit.kind].append(run_unit(design, unit, together))
     return result_tables(design, {kind: pd.concat(own, ignore_index=True) for kind, own in parts.items()})
 
 

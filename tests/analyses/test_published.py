@@ -69,7 +69,8 @@ def test_a_missing_gene_leaves_its_sides_mean_and_too_few_genes_leave_the_signat
     )
     x = cohort.expression.astype(float)
     assert results["published_scores"]["score"].tolist() == pytest.approx(
-        ((x["G1"] + x["G2"]) / 2 - x["G0"]).tolist()
+        ((x["G1"] + x["G2"]) / 2 - x["G0"]).tolist(),
+        abs=2e-6,  # the values are 32-bit
     )
     assert results["transfer"]["coverage"].tolist() == pytest.approx([5 / 6, 1 / 2])
     assert "few: not scored. The cohort lacks 'GONE'" in said(results, "not_run")
