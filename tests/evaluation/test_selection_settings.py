@@ -107,6 +107,29 @@ def by_sex(effect, name="c", **more):
     return make_cohort(x, y, name, samples={"sex": np.array(["F", "M"])[male]}, **more)
 
 
+@pytest.mark.parametrize("binary", [False, True])
+def test_the_adjusted_models_are_fitted_on_the_outcome_itself(binary):
+    cohort = by_sex(1)
+    if binary:
+        cohort = make_cohort(
+            cohort.expression.to_numpy(),
+            cohort.design["outcome"].to_numpy() > 9.7,
+            samples=cohort.samples.to_dict("list"),
+        )
+    results = discover(cohort, adjust_for="sex", **QUICK | {"selectors": "forward"})
+    y, sex, folds = (
+        cohort.design["outcome"],
+        cohort.samples["sex"],
+        results["folds"].set_index("sample")["fold"],
+    )
+    predicted = (
+        results["predictions"].query("estimate == 'nested'").set_index(["model", "sample"])["predicted"]
+    )
+    like_them = [y[(sex == sex[sample]) & (folds != folds[sample])].mean() for sample in y.index]
+    assert predicted["adjust_for"][y.index].tolist() == pytest.approx(like_them, abs=1e-3)
+    assert predicted["forward"].mean() == pytest.approx(y.mean(), abs=0.05)
+
+
 def test_adjusting_finds_what_genes_add_and_the_signature_asks_for_its_covariates():
     settings, new = QUICK | {"selectors": "forward", "permutations": 19}, by_sex(1, "new", role="validation")
     assert "G0" in lead_of(discover(by_sex(0), **settings)).panel.index

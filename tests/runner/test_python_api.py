@@ -94,7 +94,9 @@ def test_bad_input_raises_input_error(folder, change, message):
 def test_labels_can_be_true_and_false(folder):
     expression, samples = frames(folder)
     outcome, quick = {"column": "score", "case": True, "control": False}, {"permutations": 0}
-    found = bloodsig.discover(expression, samples > 0, outcome, **SETTINGS | quick, learning_curve=False)
+    found = bloodsig.discover(
+        expression, samples[["score"]] > 0, outcome, **SETTINGS | quick, learning_curve=False
+    )
     predicted = found.signature.predict(expression)
     assert predicted[samples["score"] > 0].mean() > 0.7 > 0.3 > predicted[samples["score"] <= 0].mean()
 

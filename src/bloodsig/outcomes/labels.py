@@ -65,7 +65,7 @@ class Labels:
     def response(self) -> np.ndarray:
         """One number for each sample. With several cohorts, each cohort's average is 0."""
         if self.cohorts is None:
-            return self.outcome.response(self.y)
+            return self.outcome.response(self.y).copy()
         values = np.empty(len(self.y))
         for rows in self.by_cohort().values():
             own = self.outcome.response(self.y[rows])
