@@ -74,7 +74,7 @@ class Plan:
         return warnings
 
     def describe(self) -> list[tuple[str, str]]:
-        settings, splits = self.problem.settings, self.splits
+        settings, splits, outcome = self.problem.settings, self.splits, self.problem.cohort.info.outcome
         folds = f"{splits.count} folds x {splits.repeats} repeats"
         if self.problem.several or settings.folds == "loo":
             folds = "leave one cohort out" if self.problem.several else "leave one out"
@@ -84,6 +84,7 @@ class Plan:
             "selectors": ", ".join(settings.selectors),
             "panel": ", ".join(settings.panel or ()),
             "adjust for": ", ".join(settings.adjust_for),
+            "horizon": f"{outcome.horizon:g} ({outcome.time})" if outcome.horizon else "",
             "folds": folds,
             "permutations": f"{settings.permutations:,}",
         }

@@ -24,10 +24,11 @@ class Baseline(NamedTuple):
         """For a cohort that the model has not seen."""
         if len(baselines) == 1:
             return baselines[0]
-        parameters = {
-            key: np.mean([each.parameters[key] for each in baselines], axis=0).tolist()
-            for key in baselines[0].parameters
-        }
+        parameters = {}
+        for key, first in baselines[0].parameters.items():
+            values = [each.parameters[key] for each in baselines]
+            shared = all(own == first for own in values)  # such as times, which rounding must not move
+            parameters[key] = first if shared else np.mean(values, axis=0).tolist()
         return cls(float(np.mean([each.intercept for each in baselines])), parameters)
 
 

@@ -16,7 +16,7 @@ from bloodsig.outcomes.base import Baseline, Outcome, Penalties, person_means
 from bloodsig.outcomes.metrics import Metric
 from bloodsig.outcomes.newton import Derivatives, newton_path
 
-_GRID = 100  # steps of the stored hazard
+_MOST_STEPS = 130  # of the stored hazard
 
 
 class Survival(Outcome):
@@ -63,10 +63,7 @@ class Survival(Outcome):
         if len(beta):
             (beta,) = newton_path(_partial_likelihood(z, y, cohorts), beta, penalty, 1e-9)
         score, each = z @ beta, [cohorts == cohort for cohort in range(cohorts.max() + 1)]
-        # The grid is even and ends on a round number, so that it gives away no participant's time.
-        end = min(y[rows, 0].max() for rows in each)
-        step = 10.0 ** (np.floor(np.log10(end)) - 1)
-        times = np.unique(np.r_[np.linspace(0, end // step * step, _GRID + 1).round(9), self.horizon])
+        times = np.unique(np.r_[_round_times(min(y[rows, 0].max() for rows in each)), self.horizon])
         shared = {
             "times": times.tolist(),
             "tertiles": np.quantile(score, [1 / 3, 2 / 3], method="hazen").round(2).tolist(),
@@ -100,7 +97,8 @@ class Survival(Outcome):
         if self.horizon > times[-1]:
             raise InputError(f"The signature predicts up to time {times[-1]:g}, and not to {self.horizon:g}.")
         risk = -np.expm1(-np.interp(self.horizon, times, hazard) * np.exp(np.minimum(score, 500)))
-        return np.c_[risk, np.where(np.isnan(score), np.nan, 1 + np.searchsorted(tertiles, score)), score]
+        group = 1 + (score >= tertiles[0]) + (score > tertiles[1])  # with no gene, all are in the middle
+        return np.c_[risk, np.where(np.isnan(score), np.nan, group), score]
 
     def link(self, predicted: np.ndarray) -> np.ndarray:
         return np.log(-np.log1p(-np.clip(predicted, 1e-12, 1 - 1e-12)))
@@ -143,6 +141,17 @@ def _partial_likelihood(z: np.ndarray, y: np.ndarray, cohorts: np.ndarray) -> De
     from bloodsig.outcomes.cox import partial_likelihood  # numba is slow to import, and predicting needs none
 
     return partial_likelihood(z, y, cohorts)
+
+
+def _round_times(end: float) -> np.ndarray:
+    """An even grid up to `end`, which gives away no participant's own time.
+
+    Its step is round, because events found at visits fall on round times, and those are asked for. Between
+    two points of the grid, only part of such a jump in the hazard would count.
+    """
+    steps = np.array([1, 2, 5, 10]) * 10.0 ** np.floor(np.log10(end / _MOST_STEPS))
+    step = steps[np.argmax(steps * _MOST_STEPS >= end)]
+    return (step * np.arange(end / step + 1e-9)).round(9)
 
 
 def _cumulative_hazard(y: np.ndarray, score: np.ndarray, at: np.ndarray) -> np.ndarray:

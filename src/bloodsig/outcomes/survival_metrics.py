@@ -34,8 +34,10 @@ def kaplan_meier(
 def known_at(horizon: float, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Who had the event by the horizon, and the weights divided by the chance of being followed that long.
 
-    Those censored earlier weigh 0. If no one was followed past the horizon, the weights are NaN.
+    Those censored earlier weigh 0. If follow-up ends before the horizon, the weights are NaN.
     """
+    if y[:, 0].max() == horizon:  # those who reached the end of the study without the event are the controls
+        y = np.c_[np.where((y[:, 0] == horizon) & (y[:, 1] == 0), np.inf, y[:, 0]), y[:, 1]]
     by_then, beyond = (y[:, 0] <= horizon) & (y[:, 1] > 0), y[:, 0] > horizon
     times, followed = kaplan_meier(y, weights, of_censoring=True)
     followed = np.c_[np.ones(len(weights)), followed]

@@ -10,6 +10,7 @@ from bloodsig.analyses.overlap import overlap_tables
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.cohorts.quality.baseline import outcome_labels
+from bloodsig.evaluation.horizon import horizon_warnings
 from bloodsig.ingest.agora import read_gene_list
 from bloodsig.ingest.prepare import prepare_cohort
 from bloodsig.pipeline.inputs import locate, vet
@@ -49,7 +50,8 @@ def check(study: Study, located: Mapping[str, Path]) -> str:
         discovery = [cohorts[spec.name] for spec in study.discovery_cohorts]
         planned, _ = plan.plan(study.discovery, study.seed, located, discovery)
         seconds += sum(planned.unit_seconds) + planned.other_seconds
-        warnings = [(_LEVELS["warning"], text) for text in planned.warnings]
+        doubts = [*planned.warnings, *horizon_warnings(study, planned.problem.cohort.info.outcome)]
+        warnings = [(_LEVELS["warning"], text) for text in doubts]
         sections.append(("Discovery", [*planned.describe(), *warnings]))
     if settings := study.benchmark:
         lines = [("cohorts", ", ".join(settings.cohorts)), ("protocol", settings.protocol)]

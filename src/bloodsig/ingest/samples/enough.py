@@ -55,11 +55,18 @@ def with_horizon(outcome: OutcomeSpec, design: pd.DataFrame, role: str) -> Outco
         return outcome
     time = design["outcome"]
     median = float(time.median() or time[time > 0].median())
+    first = time[design["event"] == 1].min()
     if outcome.horizon is None:
+        if role == "discovery" and median < first:
+            raise InputError(
+                f"No one has the event by the median of {outcome.column!r}, {median:g}, so every risk by "
+                f"then would be 0. Give the outcome a `horizon` between {first:g} and {time.max():g}."
+            )
         return outcome.model_copy(update={"horizon": median})
     advice = f"Give it in the unit of {outcome.column!r}, whose median is {median:g}."
-    first = time[design["event"] == 1].min()
     if role != "replication" and outcome.horizon > time.max():
+        if role == "validation":
+            advice += " To score only Harrell's C here, give this cohort its own `outcome` with no `horizon`."
         raise InputError(
             f"The `horizon`, {outcome.horizon:g}, is past the end of follow-up, at {time.max():g}. {advice}"
         )

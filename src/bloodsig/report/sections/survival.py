@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from bloodsig.evaluation.horizon import horizon_warnings
 from bloodsig.ingest.adni.conversion import CENSORING_NOTE
 from bloodsig.outcomes.metrics import ALPHA
 from bloodsig.outcomes.survival_curves import GROUPS
@@ -32,6 +33,8 @@ def _blocks(lead: Lead, curves: pd.DataFrame) -> Iterator[Block]:
     )
     if len(lead.data.table("notes", message=CENSORING_NOTE)):
         yield Text(CENSORING_NOTE, "caution")
+    for warning in horizon_warnings(lead.data.study, lead.signature.outcome):
+        yield Text(warning, "caution")
     yield _curves(lead, curves)
     if (checks := lead.held_out("proportional_hazards")).empty:
         yield NotRun("A hazard ratio needs scores that vary, and events at three different times.")
@@ -61,6 +64,8 @@ def _curves(lead: Lead, rows: pd.DataFrame) -> Chart:
         describe(ax, lead.cohort_label(cohort), spec.column, "Share without the event")
         _numbers_at_risk(ax, own)
     caption = "With 95% bands, and the numbers at risk below. The dashed line is the horizon."
+    if (lead.data.table("cohorts", cohort=list(cohorts.groups)).eval("samples > people")).any():
+        caption += " Some people gave several samples. Each sample counts, so the bands are too narrow."
     caption += " Discovery's groups are from the first repeat of the folds." * (lead.repeats > 1)
     return Chart("kaplan_meier", figure, "Kaplan-Meier curves", caption, ["kaplan_meier"])
 
