@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from cohorts import make_cohort
+from discovery import answers, discover
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from bloodsig.errors import InputError
@@ -73,3 +75,18 @@ def test_a_default_horizon_before_the_first_event_is_asked_for():
     design = pd.DataFrame({"outcome": np.arange(1.0, 21), "event": [0] * 15 + [1] * 5})
     with pytest.raises(InputError, match="`horizon` between 16 and 20"):
         with_horizon(OutcomeSpec(**MONTHS), design, "discovery")
+
+
+def test_a_gain_that_is_measured_from_chance_says_so():
+    rng = np.random.default_rng(0)
+    x, age = rng.normal(8, 1, (40, 10)), np.repeat([60.0, 80.0], 20)
+    # Both ages have the same times, so each training fold learns the opposite of what its test fold holds.
+    time = np.tile(np.arange(1.0, 21), 2)
+    x[:, 0] -= time / 3
+    cohort = make_cohort(x, time, design={"event": 1.0}, samples={"age": age}, outcome=survival(10).spec)
+    quick = {"folds": 4, "repeats": 1, "permutations": 0, "learning_curve": False}
+    results = discover(cohort, selectors="forward", adjust_for=["age"], **quick)
+    scores = results["performance"].query("metric == 'concordance' and estimate == 'nested'")
+    panel, alone = scores.set_index("model")["value"][["forward", "adjust_for"]]
+    said = f"gain over chance (the score of age alone is {alone:.2f}) is {panel - 0.5:+.2f}"
+    assert said in answers(results)["detail"]["Overall"]

@@ -118,6 +118,11 @@ class _Rules:
         *others, last = self.settings.adjust_for
         return f"{', '.join(others)} and {last}" if others else last
 
+    def baseline(self) -> str:
+        """What the skill is measured from, with `adjust_for`."""
+        alone, score = f"{self.adjusted_for()} alone", self.score(ADJUST_FOR).value
+        return alone if score > self.metric.chance else f"chance (the score of {alone} is {score:z.2f})"
+
     def raised_null(self) -> list[str]:
         null = self.tests.loc[self.model, "null_mean"]
         reach, chance = (self.metric.label, self.metric.chance) if self.adjusted is None else ("a gain of", 0)
@@ -137,9 +142,7 @@ class _Rules:
             )
         elif self.adjusted is not None:
             gain = self.own
-            detail = (
-                f"Adding the genes to {self.adjusted_for()} changes {name} by {_with_interval(gain, True)}."
-            )
+            detail = f"In {name}, the genes' gain over {self.baseline()} is {_with_interval(gain, True)}."
         else:
             return Answer("not tested", "The study names no covariates, or too few people have them all.")
         if not self.signal or gain.value <= 0:
@@ -226,7 +229,7 @@ class _Rules:
             if f"{corrected:z.2f}" != f"{score.value:z.2f}":
                 sentence += f" Corrected for the choice among selectors, it is {corrected:z.2f}."
         if self.adjusted is not None:
-            sentence += f" The gain over {self.adjusted_for()} alone is {_with_interval(self.own, True)}."
+            sentence += f" The gain over {self.baseline()} is {_with_interval(self.own, True)}."
         return sentence
 
     def overall(

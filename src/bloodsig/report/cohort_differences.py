@@ -57,6 +57,8 @@ def differences(lead: Lead, cohort: str) -> Iterator[Block]:
     }
     blocks: list[Block] = [Table("Why a signature can do worse elsewhere.", columns, ["external_diagnosis"])]
     for row in lead.data.table("external_outcome", **own).itertuples():
+        if pd.isna(row.cohens_d):
+            continue
         d = numbers.estimate(row.cohens_d, row.d_low, row.d_high, signed=True)
         blocks.append(Text(f"The outcome differs from discovery's by {d} SD."))
     if len(features):

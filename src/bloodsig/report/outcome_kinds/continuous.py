@@ -52,6 +52,11 @@ class OutcomeWording:
         return self.column
 
     @property
+    def correlate(self) -> str:
+        """What a positive correlation with the outcome is with."""
+        return self.column
+
+    @property
     def predicted(self) -> str:
         """What a coefficient changes."""
         return f"predicted {self.column}"

@@ -52,6 +52,10 @@ class Survival(OutcomeWording):
         return f"time to the event ({self.event})"
 
     @property
+    def correlate(self) -> str:
+        return f"an earlier event ({self.event}; martingale residuals)"
+
+    @property
     def predicted(self) -> str:
         return "log hazard"
 

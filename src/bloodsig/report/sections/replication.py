@@ -35,7 +35,10 @@ def _blocks(lead: Lead) -> Iterator[Block]:
     )
     yield _overview(lead, tested)
     for cohort in cohorts:
-        yield Heading(f"{cohort.name}: {data.outcome(cohort.name).name}")
+        outcome = data.outcome(cohort.name)
+        yield Heading(f"{cohort.name}: {outcome.name}")
+        if outcome.correlate != outcome.column:
+            yield Text(f"A positive correlation is with {outcome.correlate}.")
         yield from _cohort(lead, cohort.name, with_mapping=cohort.role == "replication")
     yield Heading("All cohorts together")
     yield data.notes("meta")

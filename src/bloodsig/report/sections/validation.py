@@ -142,15 +142,14 @@ def _detail(lead: Lead, cohort: str) -> Iterator[Block]:
         first, cells = by_metric(lead.outcome, strata, ["stratum"])
         columns = {"Stratum": first["stratum"], "n": first["n"], **cells}
         yield Table("Scores by stratum, with 95% intervals.", columns, ["external_strata"])
-    first, cells = by_metric(
-        lead.outcome, lead.data.table("external_nulls", **own), ["null_model"], signed=True
-    )
-    columns = {"Against": labels.models(first["null_model"])} | {
-        f"Difference in {k}": v for k, v in cells.items()
-    }
-    yield Table(
-        "Paired differences in error. Below zero, the signature is better.", columns, ["external_nulls"]
-    )
+    if len(nulls := lead.data.table("external_nulls", **own).dropna(subset="value")):
+        first, cells = by_metric(lead.outcome, nulls, ["null_model"], signed=True)
+        columns = {"Against": labels.models(first["null_model"])} | {
+            f"Difference in {k}": v for k, v in cells.items()
+        }
+        yield Table(
+            "Paired differences in error. Below zero, the signature is better.", columns, ["external_nulls"]
+        )
     if len(measures := lead.data.table("external_calibration_measures", **own)):
         yield cohort_differences.calibration(measures, "external_calibration_measures")
     if len(checks := lead.data.table("external_linearity", cohort=cohort)):

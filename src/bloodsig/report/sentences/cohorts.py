@@ -49,7 +49,7 @@ def discovery_size(lead: Lead) -> str:
 def scored_size(lead: Lead, verdict: pd.Series) -> str:
     """Those whom a validation cohort's score rests on, who can be fewer than the cohort."""
     scored = lead.data.table("predictions", cohort=verdict["cohort"], model=lead.model, estimate=EXTERNAL)
-    return size(verdict["people"], verdict["n"], lead.outcome.counts(scored))
+    return size(verdict["people"], verdict["n"], lead.data.outcome(verdict["cohort"]).counts(scored))
 
 
 def reasons_left_out(data: ReportData, cohort: str) -> pd.Series:
@@ -160,7 +160,8 @@ def replication(lead: Lead, cohort: str) -> tuple[str, str]:
         detail = (
             f"In {cohort} ({numbers.counted(row.people, 'person')}), the composite score of "
             f"{genes_used(lead, cohort)} had Spearman r {numbers.number(row.rho)} (95% interval "
-            f"{numbers.span(row.low, row.high)}) with {row.label}{way.get(row.direction, '')}{unsure}."
+            f"{numbers.span(row.low, row.high)}) with {lead.data.outcome(cohort).correlate}"
+            f"{way.get(row.direction, '')}{unsure}."
         )
         if row.direction == "opposes" and row.p_adjusted < ALPHA:
             answer = "no"
