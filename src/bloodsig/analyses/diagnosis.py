@@ -63,9 +63,10 @@ def _per_person(
     """Each person's mean of `values`, of their outcome as one number, and of what a prediction aims at."""
     design, outcome = cohort.design.loc[values.index], outcome_of(signature.outcome)
     y = outcome.values(design)
+    target, weights = outcome.calibration_target(y)
     means = (
         pd.DataFrame(
-            {"response": outcome.response(y), "target": np.multiply(*outcome.calibration_target(y))},
+            {"response": outcome.response(y), "target": target * weights if weights.any() else np.nan},
             design.index,
         )
         .groupby(design["subject"])
@@ -105,6 +106,12 @@ def _feature_shift(features: pd.DataFrame, carried: Transfer) -> tuple[str, bool
 
 def _outcome_shift(outcome: pd.Series, probability: bool) -> tuple[str, bool, str]:
     new, old = outcome["mean_external"], outcome["mean_discovery"]
+    if np.isnan(new):
+        return (
+            "outcome_shift",
+            False,
+            "Follow-up here ends before the horizon, so the risks cannot be compared.",
+        )
     message = (
         f"{new:.0%} of the people here have the outcome, and {old:.0%} in discovery."
         if probability
