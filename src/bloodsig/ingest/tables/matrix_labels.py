@@ -65,7 +65,7 @@ def label_block(header: list[str], block: Block, name: str, options: Options) ->
             f"{name} seems to have a row for each measurement, since its ids repeat. Give a column for each "
             "sample. For qPCR, name the columns `sample`, `target` and `Ct`."
         )
-    notes = [f"{name}: {examples(beside)} are not expression values."] if beside.shape[1] else []
+    notes = [f"Columns of {name} that hold no expression values: {examples(beside)}."] if beside.size else []
     if options.scale == "ct":
         notes += undetermined_note(int(np.isinf(values).sum()), options.max_ct, name)
         values[np.isinf(values)] = options.max_ct

@@ -55,6 +55,8 @@ def unique_ids(ids: list[str], kind: str, name: str) -> pd.Index:
     """The ids of a file's samples or features, none of them blank or repeated."""
     index = pd.Index(ids, name=kind, dtype=str)
     if "" in index:
+        if not any(ids):
+            raise InputError(f"Every {kind} id in {name} is blank. Fill them in: each {kind} needs its own.")
         at = ids.index("")
         raise InputError(f"{name} has a {kind} with no id" + (f", after {ids[at - 1]!r}." if at else "."))
     if not index.is_unique:
