@@ -5,6 +5,9 @@ import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.ingest.prepare import prepare_cohort, prepare_frames
+from bloodsig.ingest.tables.matrix import read_matrix
+from bloodsig.ingest.tables.matrix_columns import Known
+from bloodsig.ingest.tables.matrix_labels import Options
 from bloodsig.study import CohortJob
 
 STATUS = {"column": "status", "case": "case", "control": "control"}
@@ -58,3 +61,10 @@ def in_memory(expression, samples, outcome=STATUS, adjust_for=(), **spec):
 
 def said(tables, level="warning"):
     return "\n".join(tables["notes"]["message"][tables["notes"]["level"] == level])
+
+
+def read_expression(
+    path, *, samples=None, features=None, table=None, dtype=np.float32, sheet=None, scale=None, max_ct=40
+):
+    """The table alone. Known ids settle which way round it is."""
+    return read_matrix(path, Options(Known.of(samples, features, table), dtype, scale, max_ct, sheet))

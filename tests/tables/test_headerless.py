@@ -1,10 +1,9 @@
 import pytest
 from signatures import make_signature
-from table_files import STATUS, prepare_files, two_tables
+from table_files import STATUS, prepare_files, read_expression, two_tables
 
 from bloodsig.errors import InputError
 from bloodsig.ingest.draft_study import init
-from bloodsig.ingest.tables.matrix import read_expression
 from bloodsig.pipeline.scoring import predict_file as predict
 
 IDS = {

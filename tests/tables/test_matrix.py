@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from table_files import read_expression
 
 from bloodsig.errors import InputError
 from bloodsig.ingest.scales import check_scale, detect_scale
 from bloodsig.ingest.tables import matrix, numeric_reader
-from bloodsig.ingest.tables.matrix import read_expression
 
 SAMPLES = ["007", "a-1", "b.2", "12"]
 FEATURES = ["NA", "0010", "3-Mar", "HLA-A", "1e5"]

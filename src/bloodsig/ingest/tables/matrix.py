@@ -1,7 +1,7 @@
 """Reading an expression table from text, a workbook, Parquet or a data frame."""
 
 import csv
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -9,43 +9,22 @@ from typing import IO
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import DTypeLike
 
 from bloodsig.cohorts.cohort import RawCohort
 from bloodsig.errors import InputError
 from bloodsig.ingest.tables.files import format_of, open_table
 from bloodsig.ingest.tables.layout import layout_of, read_top
-from bloodsig.ingest.tables.matrix_columns import Known, no_ids, numeric_columns
+from bloodsig.ingest.tables.matrix_columns import no_ids, numeric_columns
 from bloodsig.ingest.tables.matrix_labels import Options, label_block
 from bloodsig.ingest.tables.numbers import UNDETERMINED, as_typed, find_style, has_marks
 from bloodsig.ingest.tables.numeric_reader import Block, check_size, not_a_number, read_block
 from bloodsig.ingest.tables.parquet import data_columns, open_parquet
 from bloodsig.ingest.tables.qpcr import read_wells, well_columns
 from bloodsig.ingest.tables.text import to_numbers
-from bloodsig.study import Scale
 
 _COUNT_LINES_ABOVE = 100_000_000  # bytes on disk; a smaller file is measured as it is read
 _HEAD_ROWS = 200
 _WIDEST_QPCR_EXPORT = 100  # columns
-
-
-def read_expression(
-    path: Path,
-    *,
-    samples: Collection[str] | None = None,
-    features: Collection[str] | None = None,
-    table: pd.DataFrame | None = None,
-    dtype: DTypeLike = np.float32,
-    sheet: str | None = None,
-    scale: Scale | None = None,
-    max_ct: float = 40,
-) -> RawCohort:
-    """The whole table, samples by features, on the file's scale. Known ids settle which way round it is.
-
-    A sample with a name like `mean` is kept if it is among `samples`, or is an id in the sample `table`.
-    """
-    known = Known.of(samples, features, table)
-    return read_matrix(path, Options(known, dtype, scale, max_ct, sheet))
 
 
 def read_matrix(path: Path, options: Options) -> RawCohort:
