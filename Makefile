@@ -53,7 +53,7 @@ demo: install demo/study/study.yaml ## run a simulated ADNI-style study, and pri
 	$(BIN)/bloodsig run demo/study/study.yaml --outdir demo/results
 
 test: setup nextflow ## run the tests
-	$(PYTEST) -m 'not executors' --numprocesses auto --dist loadfile $(PYTEST_FLAGS)
+	$(PYTEST) -m 'not executors' --numprocesses auto --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)
 
 test-executors: setup nextflow ## test under Docker, SLURM and Apptainer; see docs/clusters.md
 	$(PYTEST) -m executors tests/executors $(PYTEST_FLAGS)

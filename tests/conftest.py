@@ -11,6 +11,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The folders of long tests go first, so that the quick ones can fill both cores at the end."""
+    first = ["workflow", "runner", "report", "evaluation", "analyses", "benchmark", "selectors", "prediction"]
+    place = {folder: number for number, folder in enumerate(first)}
+    items.sort(key=lambda item: place.get(item.path.parent.name, len(first)))
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The public reference data, which lives beside the checkout and is not part of it."""
