@@ -12,6 +12,7 @@ from bloodsig.analyses.in_use import HeldOut, decision_curves, describe_use
 from bloodsig.analyses.power import power_table
 from bloodsig.analyses.published import Lead, given_coefficients, score_published
 from bloodsig.cohorts.cohort_set import CohortSet, keep_samples
+from bloodsig.errors import examples
 from bloodsig.evaluation.comparable import comparable
 from bloodsig.evaluation.evidence import Evidence
 from bloodsig.evaluation.explanation import explanation_tables
@@ -27,6 +28,7 @@ from bloodsig.models.comparators import MEAN, ColumnsAlone
 from bloodsig.models.fixed_scores import FixedScore
 from bloodsig.models.fold import ADJUST_FOR, COVARIATES
 from bloodsig.models.panels import Panel
+from bloodsig.models.signature import Signature
 from bloodsig.study import Study
 
 
@@ -102,6 +104,20 @@ def _fit(
     )
     if several:
         results.add_rows({"gene_effects": gene_effects(evidence, model)}, model=model.name)
+        _warn_of_absent_genes(signature, results)
+
+
+def _warn_of_absent_genes(signature: Signature, results: ResultTables) -> None:
+    genes = [feature.symbol for feature in signature.features if feature.symbol]
+    for name, site in signature.cohorts.items():
+        if count := len(signature.features) - len(site.features):
+            absent = examples([gene for gene in genes if gene not in set(site.panel["symbol"])], 30)
+            results.about("performance").say(
+                "warning",
+                f"{signature.model}: cohort {name!r} has no usable values for {count} of the panel's "
+                f"{len(signature.features)} features{f' ({absent})' * bool(absent)}. Its scores, and "
+                "predictions for its platform, are made without them.",
+            )
 
 
 def _in_use(study: Study, evidence: Evidence, results: ResultTables) -> None:

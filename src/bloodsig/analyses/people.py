@@ -28,10 +28,15 @@ def new_people(cohort: Cohort, discovery: CohortSet, results: ResultTables) -> C
 
 
 def has_enough(cohort: Cohort, results: ResultTables) -> bool:
-    count = cohort.design.loc[~is_fallback(cohort), "subject"].nunique()
-    if count < MIN_PEOPLE:
+    """Leaving people out can leave too few, or one class only."""
+    scored = keep_samples(cohort, ~is_fallback(cohort))
+    if (count := scored.design["subject"].nunique()) < MIN_PEOPLE:
         results.say("not_run", f"This needs {MIN_PEOPLE} people outside discovery, and found {count}.")
-    return count >= MIN_PEOPLE
+        return False
+    if response_of(scored).nunique() < 2:
+        results.say("not_run", f"The {count} people who are left in {cohort.name!r} all have one outcome.")
+        return False
+    return True
 
 
 def everyone(cohort: Cohort) -> Cohort:

@@ -14,7 +14,7 @@ from bloodsig.analyses.replication import orientation
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.cohorts.genes import match_features
-from bloodsig.errors import InputError
+from bloodsig.errors import InputError, examples
 from bloodsig.evaluation.model_list import EXTERNAL, GIVEN
 from bloodsig.evaluation.pooling import difference_effect
 from bloodsig.evaluation.result_tables import ResultTables
@@ -117,6 +117,12 @@ def score_published(
     results.say(
         "info", "A published signature may have been trained on these people, which would flatter it here."
     )
+    if lead and study.discovery and (adjusted := study.discovery.adjust_for):
+        results.say(
+            "warning",
+            f"This study's panel also uses {examples(adjusted, 20)}, and the published signatures use genes "
+            "alone. A difference in the panel's favour may not come from its genes.",
+        )
 
 
 def score_effects(scorer: Scorer, predicted: np.ndarray) -> pd.DataFrame:

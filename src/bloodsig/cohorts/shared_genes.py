@@ -43,8 +43,10 @@ def describe_overlap(ids: pd.DataFrame) -> str:
     said = f"The cohorts all measure {measured.all(axis=1).sum():,} genes."
     if not measured[used].all(axis=None):
         said += f" {used.sum():,} are used, since four fifths of the cohorts measure them."
+    for_want_of_one = ~used & (measured.sum(axis=1) == len(ids.columns) - 1) & (len(ids.columns) > 2)
     for counts, what in (
         ((~measured[used]).sum(), "lacks the most of those"),
+        ((~measured[for_want_of_one]).sum(), "alone lacks the most genes, which are then not used"),
         (measured[~used].sum(), "loses the most genes, which too few others measure"),
     ):
         said += f" {counts.idxmax()} {what}: {counts.max():,}." if counts.any() else ""
@@ -94,8 +96,8 @@ def _by_gene(cohort: Cohort) -> pd.Series:
     genes = gene_level(cohort).rename(symbol_key)
     nameless = cohort.features.index[gene_names(cohort.features) == ""]
     found = pd.concat([genes, nameless.to_series()])
-    # Platforms reuse their row numbers for different genes.
-    found = found.rename(lambda key: f"{cohort.info.platform}:{key}" if is_number(key) else key)
+    if platform := cohort.info.platform:  # platforms reuse their row numbers for different genes
+        found = found.rename(lambda key: f"{platform}:{key}" if is_number(key) else key)
     return found[~found.index.duplicated()]
 
 

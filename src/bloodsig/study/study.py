@@ -113,16 +113,16 @@ class Study(Section):
         names = [cohort.name for cohort in self.cohorts]
         if len(set(names)) < len(names):
             raise ValueError(f"two cohorts are named {max(names, key=names.count)!r}")
+        if POOLED in names and (len(self.discovery_cohorts) > 1 or self.compare):
+            raise ValueError(
+                f"the results use {POOLED!r} for all cohorts together; give that cohort another name"
+            )
         if not self.discovery_cohorts:
             if not (self.benchmark or self.assessed_cohorts):
                 raise ValueError(
                     "nothing to run: give a cohort `role: discovery`, or add `compare` or a `benchmark`"
                 )
             return self
-        if POOLED in names and (len(self.discovery_cohorts) > 1 or self.compare):
-            raise ValueError(
-                f"the results use {POOLED!r} for all cohorts together; give that cohort another name"
-            )
         outcome = self.predicted_outcome
         for cohort in self.cohorts:
             own = self.outcome_of(cohort)
