@@ -167,7 +167,7 @@ def test_ranked_orders_genes_by_statsmodels_random_effects_g():
     assert np.array_equal(selector.signs_, np.sign(pooled) * (stats.rankdata(-np.abs(pooled)) <= 8))
 
 
-def test_the_pooled_interval_is_hartung_and_knapps_and_the_next_cohorts_at_least_higgins():
+def test_the_pooled_interval_is_hartung_and_knapps_and_the_next_cohorts_is_higgins_if_that_is_wider():
     values, variances = np.array([0.4, 2.2, 1.1, 1.6]), np.array([0.1, 0.2, 0.1, 0.3])
     ours, theirs = (
         pool(list(map(Effect, values, variances))),
@@ -176,7 +176,7 @@ def test_the_pooled_interval_is_hartung_and_knapps_and_the_next_cohorts_at_least
     error = max(theirs.sd_eff_w_re, theirs.sd_eff_w_re_hksj)
     assert (ours.low, ours.high) == pytest.approx(stats.t.interval(0.95, 3, theirs.mean_effect_re, error))
     higgins = stats.t.interval(0.95, 2, theirs.mean_effect_re, np.sqrt(theirs.tau2 + error**2))
-    assert ours.next_low <= higgins[0] and higgins[1] <= ours.next_high < higgins[1] + 1
+    assert (ours.next_low, ours.next_high) == pytest.approx(higgins)
     assert np.isnan(pool(list(map(Effect, values[:2], variances))).next_low)
 
 
@@ -185,5 +185,5 @@ def test_the_next_cohorts_interval_holds_when_small_cohorts_hide_how_much_they_d
     for _ in range(400):
         variances = rng.uniform(0.1, 0.3, 10)
         found = pool(list(map(Effect, rng.normal(0, np.sqrt(variances + 0.4**2)), variances)))
-        held.append(np.diff(stats.norm.cdf([found.next_low, found.next_high], scale=0.4)))
-    assert 0.93 <= np.mean(held) <= 0.99
+        held.append(np.diff(stats.norm.cdf([found.next_low, found.next_high], scale=np.sqrt(0.2 + 0.4**2))))
+    assert 0.94 <= np.mean(held) <= 0.98

@@ -98,6 +98,7 @@ def _match_panel(choices: Choices, cohort: Cohort) -> None:
         f"{examples(lacking, 50)}."
     )
     if len(names) - len(lacking) <= MIN_PANEL_FOUND * len(names):
-        raise InputError(f"{message} Name features by the cohort's own ids, or by gene symbol.")
+        how = "by gene symbol" if "cohort" in cohort.design else "by the cohort's own ids, or by gene symbol"
+        raise InputError(f"{message} Name features {how}.")
     choices.given = list(matched.drop(lacking).unique())
     choices.warnings += [f"{message} It is fitted without them."] if len(lacking) else []

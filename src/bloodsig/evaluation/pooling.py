@@ -4,14 +4,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import expit, logit, ndtr, softmax, stdtr, stdtrit
+from scipy.special import expit, logit, stdtr, stdtrit
 
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.metrics import ALPHA, Metric, Z
 from bloodsig.outcomes.random_effects import between_variance
-
-_TAUS = 200  # points at which the variation between cohorts is integrated out
 
 
 class Effect(NamedTuple):
@@ -25,7 +22,7 @@ class Pooled(NamedTuple):
     value: float
     low: float
     high: float
-    next_low: float  # these bound the true value in one more cohort; NaN with under three
+    next_low: float  # these bound the score in one more cohort like these; NaN with under three
     next_high: float
     cohorts: int
     tau2: float
@@ -54,29 +51,12 @@ def pool(effects: Sequence[Effect]) -> Pooled:
     reach = np.nan
     if count > 2:
         higgins = stdtrit(count - 2, 1 - ALPHA / 2) * np.sqrt(tau2 + error**2)
-        reach = max(higgins, _reach_over_every_tau(values, variances, mean))
+        # That alone is too short where small cohorts hide their differences. One cohort's result has
+        # `count` times the variance of the mean, however it divides into sampling and real difference.
+        reach = max(higgins, margin * np.sqrt(count + 1))
     p_value = 2 * stdtr(freedom, -abs(mean) / error)
     bounds = (mean - margin, mean + margin, mean - reach, mean + reach)
     return Pooled(mean, *bounds, count, tau2, p_value, weights / weights.sum())
-
-
-def _reach_over_every_tau(values: np.ndarray, variances: np.ndarray, centre: float) -> float:
-    """How far from `centre` one more cohort lies, with 95% probability under flat priors on the mean and tau.
-
-    Higgins's interval takes tau as known, and is too short when a few small cohorts estimate it as 0.
-    """
-    stretch = np.tan((np.arange(_TAUS) + 0.5) / _TAUS * np.pi / 2)
-    tau2 = variances.mean() * stretch**2
-    weights = 1 / (variances + tau2[:, None])
-    total = weights.sum(axis=1)
-    means = weights @ values / total
-    deviance = (weights * (values - means[:, None]) ** 2 - np.log(weights)).sum(axis=1) + np.log(total)
-    posterior, spread = softmax(np.log1p(stretch**2) - deviance / 2), np.sqrt(tau2 + 1 / total)
-
-    def outside(reach: float) -> float:
-        return posterior @ (ndtr((centre - reach - means) / spread) + ndtr((means - centre - reach) / spread))
-
-    return brentq(lambda reach: outside(reach) - ALPHA, 0, np.ptp(values) + 3 * spread.max())
 
 
 def score_effect(metric: Metric, labels: Labels, draws: np.ndarray) -> Effect:

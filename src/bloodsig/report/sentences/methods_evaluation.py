@@ -87,7 +87,10 @@ def _several_cohorts(lead: Lead, cite: Citations) -> Iterator[str]:
         f"and Knapp's interval {cite('hartung')}."
     )
     if pd.notna(lead.headline["next_low"]):
-        yield f"A prediction interval gave the range for a next cohort {cite('higgins')}."
+        yield (
+            "The prediction interval for a next cohort of like size was the pooled interval widened by the "
+            f"square root of (cohorts + 1), or that of Higgins et al. if wider {cite('higgins')}."
+        )
     if len(lead.scores(model=lead.model, estimate=NESTED)):
         yield "With so few cohorts, the procedure was also cross-validated with folds within the cohorts."
 
