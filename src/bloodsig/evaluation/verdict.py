@@ -212,7 +212,7 @@ class _Rules:
                 "unclear", f"{detail} Cell mix leaves little to explain, and the panel explains most."
             )
         # A blend can fall short of the panel alone, and that is no credit to the cell scores.
-        matched = self.score(self.model, CELLS, CELLS).value < OWN_SHARE * skill
+        matched = self.score(self.model, among=CELLS).value - score.value < OWN_SHARE * skill
         if cells.low > 0 and gain.high < MAX_CELL_SHARE * skill and matched:
             return Answer("no", f"The signal is compositional. {detail}")
         return Answer("unclear", detail)
