@@ -11,7 +11,7 @@ BUILD_FLAGS ?=
 PYTEST_FLAGS ?=
 PYTEST := PATH="$(CURDIR)/$(BIN):$$PATH:$(CURDIR)/.tools/bin" $(BIN)/python -m pytest
 
-.PHONY: help install setup demo test test-executors nf-test lint image sif calibration benchmark nextflow lock
+.PHONY: help install setup demo test test-executors test-conda nf-test lint image sif calibration benchmark nextflow lock
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s%s\n", $$1, $$2 }' Makefile
@@ -53,10 +53,13 @@ demo: install demo/study/study.yaml ## run a simulated ADNI-style study, and pri
 	$(BIN)/bloodsig run demo/study/study.yaml --outdir demo/results
 
 test: setup nextflow ## run the tests
-	$(PYTEST) -m 'not executors' --numprocesses auto --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)
+	$(PYTEST) -m 'not executors' --numprocesses auto --dist loadgroup --no-loadscope-reorder $(PYTEST_FLAGS)
 
 test-executors: setup nextflow ## test under Docker, SLURM and Apptainer; see docs/clusters.md
-	$(PYTEST) -m executors tests/executors $(PYTEST_FLAGS)
+	$(PYTEST) -m executors -k 'not conda' tests/executors $(PYTEST_FLAGS)
+
+test-conda: setup nextflow ## test -profile conda, with micromamba
+	$(PYTEST) -m executors -k conda tests/executors $(PYTEST_FLAGS)
 
 nf-test: install nextflow ## run the nf-test suites, with the nf-test on PATH
 	@command -v nf-test > /dev/null || { echo 'nf-test is not on PATH: see https://www.nf-test.com' >&2; exit 2; }

@@ -11,6 +11,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    """One core takes a whole file, and all of report/, whose files share their studies."""
+    group = "report" if item.path.parent.name == "report" else item.path.stem
+    item.add_marker(pytest.mark.xdist_group(group))
+
+
 def pytest_collection_modifyitems(items):
     """The folders of long tests go first, so that the quick ones can fill both cores at the end."""
     first = ["workflow", "runner", "report", "evaluation", "analyses", "benchmark", "selectors", "prediction"]

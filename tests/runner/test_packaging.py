@@ -1,5 +1,6 @@
 """Installed outside the checkout, and the locks that the checkout installs from."""
 
+import shutil
 import site
 import sys
 import tomllib
@@ -19,6 +20,17 @@ def wheel(tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
+def lend_compiled_kernels(installed):
+    """Compiling takes a minute, and the executors' tests do it. numba knows a source by its size and time."""
+    source = ROOT / "src" / "bloodsig"
+    for kernel in source.rglob("*.nb[ic]"):
+        module = kernel.parents[1].relative_to(source) / f"{kernel.name.partition('.')[0]}.py"
+        if (source / module).exists() and (installed / module).exists():
+            shutil.copystat(source / module, installed / module)
+            (cache := installed / module.parent / "__pycache__").mkdir(exist_ok=True)
+            shutil.copy(kernel, cache)
+
+
 def install_and_simulate(source, folder):
     """Install into a new environment, which borrows only the dependencies. Returns its bloodsig."""
     venv.create(folder / "env")
@@ -27,6 +39,7 @@ def install_and_simulate(source, folder):
     packages = next(folder.glob("env/lib/*/site-packages"))
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
     assert succeed(python, "-c", "import bloodsig; print(bloodsig.__file__)").startswith(str(packages))
+    lend_compiled_kernels(packages / "bloodsig")
     succeed(python.with_name("bloodsig"), "simulate", "study", "--small", cwd=folder)
     return python.with_name("bloodsig")
 
@@ -42,7 +55,7 @@ def test_simulate_and_run_work_when_installed(origin, wheel, tmp_path, missing_t
     if origin == "git" and not (ROOT / ".git").exists():
         missing_tool("this is not a git checkout")
     bloodsig = install_and_simulate(wheel if origin == "wheel" else f"git+{ROOT.as_uri()}", tmp_path)
-    if origin == "git":  # each installation compiles for itself, and once is proof enough for the selectors
+    if origin == "git":  # one whole study is proof enough
         quick = {"selectors": "forward", "repeats": 1, "permutations": 0}
         alone = {"discovery": quick | {"learning_curve": False}, "benchmark": None}
         edit_study(tmp_path / "study" / "study.yaml", lambda s: s.update(alone, cohorts=s["cohorts"][:1]))
