@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from discovery import discover
+from discovery import answers, discover
 from other_cohorts import assess, said
 from signatures import signature_of
 
@@ -34,6 +34,12 @@ def london(shared):
 
 def lead_auroc(tables):
     return tables["external_verdict"].query("lead")["value"].item()
+
+
+def test_tuberculosis_is_not_put_down_to_cell_mix_where_few_people_cannot_tell(shared, london):
+    for cohort in (london[0], read(shared, "GSE107992", role="discovery")):
+        results = discover(cohort, selectors="ranked", repeats=1, permutations=0, learning_curve=False)
+        assert answers(results)["answer"]["Independent of cell mix?"] == "unclear"
 
 
 def test_it_holds_in_south_africa(shared, london, tmp_path):

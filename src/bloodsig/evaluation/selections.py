@@ -20,7 +20,7 @@ def describe_selections(evidence: Evidence, beat_chance: list[str], results: Res
     for row in table[table["empty_folds"] > 0].itertuples():
         results.about("performance").say(
             "warning",
-            f"{row.model} found no gene in {row.empty_folds} of {row.folds} folds, which predict the "
+            f"{row.model}: no gene was selected in {row.empty_folds} of {row.folds} folds, which predict the "
             "training mean.",
         )
 

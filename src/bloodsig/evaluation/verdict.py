@@ -22,6 +22,7 @@ STABLE = 0.5
 MAX_STABILITY_FOLDS = 10  # beyond this, training sets are too alike for agreement to mean much
 OWN_SHARE = 0.25  # of the panel's skill, which it must add to the cell scores
 MAX_CELL_SHARE = 0.5  # of the panel's skill; above it, a gain may only be cell mix measured better
+ALMOST_PERFECT = 0.99  # if the cell scores may reach this, the lack of a gain proves nothing
 RANK_SHARE = 0.5  # of the panel's skill, which it must keep on each sample's ranks
 BEATS_CHANCE = "Better than chance?"
 _DESIGN = "a person's batch or number of samples"
@@ -211,9 +212,12 @@ class _Rules:
             return Answer(
                 "unclear", f"{detail} Cell mix leaves little to explain, and the panel explains most."
             )
+        if score.high > ALMOST_PERFECT:
+            reason = "Cell mix may explain it, but scores too well to leave room for any gain to show."
+            return Answer("unclear", f"{detail} {reason}")
         # A blend can fall short of the panel alone, and that is no credit to the cell scores.
         matched = self.score(self.model, among=CELLS).value - score.value < OWN_SHARE * skill
-        if cells.low > 0 and gain.high < MAX_CELL_SHARE * skill and matched:
+        if cells.low > MAX_CELL_SHARE * skill and gain.high < MAX_CELL_SHARE * skill and matched:
             return Answer("no", f"The signal is compositional. {detail}")
         return Answer("unclear", detail)
 

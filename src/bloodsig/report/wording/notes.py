@@ -4,7 +4,7 @@ import re
 
 from bloodsig.report.wording import labels
 
-_ABOUT_MODEL = re.compile(r"^(?:The )?(\w+)( composite)?(?=: | selected )")
+_ABOUT_MODEL = re.compile(r"^(?:The )?(\w+)( composite)?(?=: )")
 _CODE = re.compile(r"`[^`]*`|'[^'\s]*'|\b[a-z]+(?:_[a-z]+)+\b")  # keys and users' own names stay as written
 _COLUMN_OR_KEY = re.compile(r" \(hk_low, hk_high\)|\bwhere(?:_not)?: ")
 _NAMES = (
