@@ -74,7 +74,7 @@ class Outcome(ABC):
     @property
     def class_names(self) -> list[str]:
         """Where the outcome is a label."""
-        return []
+        return self.spec.class_names(" or ")
 
     def most_folds(self, y: np.ndarray) -> int:
         """How many folds each hold something to score, given one row for each person."""

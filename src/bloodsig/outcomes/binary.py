@@ -20,10 +20,6 @@ class Binary(GeneralisedLinear):
     def classes(self, y: np.ndarray) -> np.ndarray:
         return y
 
-    @property
-    def class_names(self) -> list[str]:
-        return [" or ".join(self.spec.control), " or ".join(self.spec.case)]
-
     def fold_strata(self, y: np.ndarray, person: np.ndarray) -> np.ndarray:
         """Always a control, sometimes a case, always a case."""
         return np.searchsorted([0.0, 0.999], person_means(y, person))

@@ -24,10 +24,6 @@ class Ordered(Outcome):
     def classes(self, y: np.ndarray) -> np.ndarray:
         return y
 
-    @property
-    def class_names(self) -> list[str]:
-        return self.spec.order
-
     def fold_strata(self, y: np.ndarray, person: np.ndarray) -> np.ndarray:
         return person_means(y, person).round()
 

@@ -74,12 +74,11 @@ class OutcomeSpec(Section):
             return "survival"
         return "binary" if self.case else "ordered" if self.order else "continuous"
 
-    @property
-    def classes(self) -> list[str]:
-        """Its classes' names, from the lowest. A number or a time has none."""
+    def class_names(self, between: str) -> list[str]:
+        """From the lowest class, with `between` joining one class's labels. A number or a time has none."""
         if self.time or not self.case:
             return self.order
-        return [" / ".join(self.control), " / ".join(self.case)]
+        return [between.join(self.control), between.join(self.case)]
 
     @property
     def direction(self) -> Direction | None:

@@ -15,7 +15,7 @@ _COLUMNS = ["group", "samples", "people", "variable", "level", "n", "missing", *
 
 def outcome_labels(cohort: Cohort) -> pd.Series | None:
     """Each sample's class as the study spells it; None for a number or a time."""
-    if not (names := cohort.info.outcome.classes):
+    if not (names := cohort.info.outcome.class_names(" / ")):
         return None
     return pd.Series(
         pd.Categorical.from_codes(cohort.design["outcome"].astype(int), names), cohort.design.index

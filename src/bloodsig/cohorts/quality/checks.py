@@ -63,7 +63,7 @@ def _far_above(values: np.ndarray) -> np.ndarray:
 def overview(cohort: Cohort, samples_read: int, quality: pd.DataFrame) -> pd.DataFrame:
     """The cohort's row of the `cohorts` table."""
     info, design = cohort.info, cohort.design
-    has_cases = info.outcome.case and info.outcome.classes
+    has_cases = info.outcome.case and not info.outcome.time
     row = {
         "role": info.spec.role,
         "samples": len(design),
