@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.analyses.decisions import control_groups
-from bloodsig.analyses.fixed_scores import ScoredSamples
 from bloodsig.analyses.people import everyone, is_fallback
 from bloodsig.analyses.replication import orientation
+from bloodsig.analyses.scored_samples import ScoredSamples
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.cohorts.genes import match_features

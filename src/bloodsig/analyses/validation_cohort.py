@@ -5,8 +5,8 @@ import pandas as pd
 
 from bloodsig.analyses.calibration import calibration_tables
 from bloodsig.analyses.expectation import judge
-from bloodsig.analyses.fixed_scores import ScoredSamples
 from bloodsig.analyses.people import is_fallback
+from bloodsig.analyses.scored_samples import ScoredSamples
 from bloodsig.analyses.statistics import correlate
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.errors import examples

@@ -11,8 +11,7 @@ from numpy.typing import DTypeLike
 
 from bloodsig.cohorts.cohort import RawCohort
 from bloodsig.errors import InputError, examples
-from bloodsig.ingest.containers.h5ad import read_h5ad, read_h5ad_samples
-from bloodsig.ingest.containers.r_files import read_r_file, read_r_samples
+from bloodsig.ingest.containers.registry import CONTAINERS
 from bloodsig.ingest.copied_columns import copied_columns
 from bloodsig.ingest.geo.series_matrix import read_series_matrix, read_series_samples
 from bloodsig.ingest.geo.text import is_geo_file
@@ -24,12 +23,11 @@ from bloodsig.ingest.tables.sample_names import table_ids
 from bloodsig.ingest.tables.text import index_by_sample, read_table
 from bloodsig.study import Scale
 
-# Format -> the readers of its expression and of its samples. Any other format is a plain table.
-CONTAINERS: dict[str, tuple[Callable[[Path, Options], RawCohort], Callable[[Path], pd.DataFrame]]] = {
-    "r": (read_r_file, read_r_samples),
-    "h5ad": (read_h5ad, read_h5ad_samples),
+# The readers of a format's expression and of its samples. Any other format is a plain table.
+_READERS: dict[str, tuple[Callable[[Path, Options], RawCohort], Callable[[Path], pd.DataFrame]]] = {
+    "geo": (read_series_matrix, read_series_samples),
+    **{name: (container.read_expression, container.read_samples) for name, container in CONTAINERS.items()},
 }
-_READERS = CONTAINERS | {"geo": (read_series_matrix, read_series_samples)}
 
 
 def read_expression_file(

@@ -8,8 +8,8 @@ from typing import Literal
 from bloodsig.cohorts.cohort import RawCohort
 from bloodsig.errors import InputError
 from bloodsig.ingest.adni import read_adni
+from bloodsig.ingest.containers.registry import CONTAINERS
 from bloodsig.ingest.expression_file import (
-    CONTAINERS,
     add_sample_table,
     file_format,
     read_expression_file,
@@ -17,10 +17,7 @@ from bloodsig.ingest.expression_file import (
 )
 from bloodsig.ingest.geo_series import matrix_in, read_series
 from bloodsig.ingest.tables.files import files_in_zip, is_workbook, open_bytes
-from bloodsig.ingest.tables.matrix_columns import possible_ids
 from bloodsig.study import CohortSpec
-
-__all__ = ["add_sample_table", "kind_of_file", "possible_ids", "read_cohort"]
 
 
 def kind_of_file(path: Path) -> Literal["adni", "geo", "container", "table"]:

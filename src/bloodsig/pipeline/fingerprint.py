@@ -13,6 +13,7 @@ from bloodsig.pipeline.step_table import STEPS
 from bloodsig.pipeline.versions import versions
 
 _PACKAGE = Path(__file__).parents[1]
+_REGISTRY = "registry.py"  # it imports the files beside it by name, so all of them count
 _checksum = cache(checksum)
 
 
@@ -56,7 +57,8 @@ def _imports(path: Path) -> set[Path]:
         elif isinstance(node, ast.ImportFrom):
             package = path.relative_to(_PACKAGE.parent).parts[: -node.level] if node.level else ()
             names += [".".join(filter(None, (*package, node.module, alias.name))) for alias in node.names]
-    return {source for name in names for source in _sources(name)}
+    by_name = path.parent.glob("[!.]*.py") if path.name == _REGISTRY else ()
+    return {*by_name, *(source for name in names for source in _sources(name))}
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:

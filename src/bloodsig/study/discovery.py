@@ -8,21 +8,13 @@ from bloodsig.study.outcome import OutcomeSpec
 from bloodsig.study.section import Names, Section, WithProtocol, one_or_many
 from bloodsig.study.sources import Source, sources
 
-Selector = Literal["markov_blanket", "stability", "forward", "ranked"]
+# Each is a file in models/selectors/.
+SelectorName = Literal["markov_blanket", "stability", "forward", "ranked"]
 GIVEN_PANEL = "panel"
-RESERVED_NAMES = {
-    *get_args(Selector),
-    *(
-        GIVEN_PANEL,
-        "published",
-        "mean",
-        "zero",
-        "all_features",
-        "covariates",
-        "adjust_for",
-        "cells",
-        "technical",
-    ),
+RESERVED_NAMES = {  # bloodsig's own models, whose names a published signature cannot take
+    *get_args(SelectorName),
+    *(GIVEN_PANEL, "published", "mean", "zero", "treat_all", "treat_none"),
+    *("all_features", "covariates", "adjust_for", "cells", "technical"),
 }
 # The default selectors. docs/calibration.md has the evidence.
 ONE_COHORT = ["markov_blanket", "stability"]
@@ -44,7 +36,7 @@ class Discovery(WithProtocol):
         "folds": 5,
     }
 
-    selectors: Annotated[list[Selector], one_or_many(Selector)] = Field(default_factory=list)
+    selectors: Annotated[list[SelectorName], one_or_many(SelectorName)] = Field(default_factory=list)
     panel: dict[str, float] | Names | None = None
     folds: Annotated[int, Field(ge=2, le=100)] | Literal["loo", "auto"] = "auto"
     max_features: Annotated[int, Field(ge=1)] | None = None

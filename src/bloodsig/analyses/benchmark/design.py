@@ -75,7 +75,7 @@ def make_design(settings: Benchmark, seed: int, cohorts: CohortSet, genes: Colle
     return design
 
 
-def outcome_of(cohort: Cohort, samples: Sequence[str]) -> np.ndarray:
+def classes_of(cohort: Cohort, samples: Sequence[str]) -> np.ndarray:
     return cohort.design["outcome"][list(samples)].to_numpy(int)
 
 
@@ -83,7 +83,7 @@ def _splits(design: Design, cohort: Cohort) -> list[Split]:
     settings, samples = design.settings, cohort.design.index
     if shortage := _shortage(design, cohort, list(samples)):
         raise InputError(f"Cohort {cohort.name!r} {shortage}.")
-    people, outcome = design.people_of(cohort.name, samples), outcome_of(cohort, samples)
+    people, outcome = design.people_of(cohort.name, samples), classes_of(cohort, samples)
     splits = []
     for number in range(settings.splits):
         own = stream(design.seed, "benchmark", "split", cohort.name, number).integers(2**32)
@@ -139,7 +139,7 @@ def _without_target_people(design: Design, source: Cohort, target: Cohort) -> li
 
 
 def _shortage(design: Design, cohort: Cohort, samples: list[str]) -> str:
-    people, outcome = design.people_of(cohort.name, samples), outcome_of(cohort, samples)
+    people, outcome = design.people_of(cohort.name, samples), classes_of(cohort, samples)
     controls, cases = (len(set(people[outcome == label])) for label in (0, 1))
     if min(cases, controls) >= MIN_PEOPLE:
         return ""

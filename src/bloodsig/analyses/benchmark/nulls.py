@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from bloodsig.analyses.benchmark.design import Design, outcome_of
+from bloodsig.analyses.benchmark.design import Design, classes_of
 from bloodsig.analyses.benchmark.models import impute_and_scale
 from bloodsig.analyses.benchmark.ranking import SUPERVISED_MODES
 from bloodsig.analyses.benchmark.refitting import refit_scores
@@ -21,7 +21,7 @@ def permuted_labels(design: Design, cohort: Cohort, train: list[str], run: str, 
     """Permutations by training rows. Each depends on its number, not on which others are asked for."""
     within_batch = "batch" in cohort.design and not design.settings.paper
     batches = pd.factorize(cohort.design["batch"][train])[0] if within_batch else None
-    people, outcome = design.people_of(cohort.name, train), outcome_of(cohort, train)
+    people, outcome = design.people_of(cohort.name, train), classes_of(cohort, train)
     if design.settings.paper and len(set(people)) == len(people):
         rng = np.random.default_rng(design.seed)  # the paper's own draws
         return np.array([rng.permutation(outcome) for _ in range(numbers.stop)][numbers.start :])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bloodsig.analyses.benchmark.design import Comparison, Split, outcome_of
+from bloodsig.analyses.benchmark.design import Comparison, Split, classes_of
 from bloodsig.analyses.benchmark.ranking import Ranker
 from bloodsig.analyses.benchmark.shared_features import on_features
 from bloodsig.cohorts.cohort import Cohort
@@ -35,7 +35,7 @@ def split_data(comparison: Comparison, split: Split, cohorts: Mapping[str, Cohor
 
     def rows(name: str, train: list[str], test: list[str]) -> tuple[Rows, np.ndarray]:
         x, held_out = on_features(cohorts[name], comparison.level, features, train, test)
-        return Rows(x, outcome_of(cohorts[name], train), np.repeat(name, len(train))), held_out
+        return Rows(x, classes_of(cohorts[name], train), np.repeat(name, len(train))), held_out
 
     source = stack(*(rows(name, samples, [])[0] for name, samples in comparison.sources.items()))
     target, test = rows(comparison.target, split.train, split.test)

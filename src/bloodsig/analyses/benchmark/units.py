@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from bloodsig.analyses.benchmark.arms import TARGET_ONLY, arm_names, run_arms
-from bloodsig.analyses.benchmark.design import Comparison, Design, outcome_of
+from bloodsig.analyses.benchmark.design import Comparison, Design, classes_of
 from bloodsig.analyses.benchmark.models import Prediction, predict
 from bloodsig.analyses.benchmark.nulls import null_scores, permuted_labels
 from bloodsig.analyses.benchmark.ranking import SUPERVISED_MODES
@@ -53,7 +53,7 @@ def run_unit(design: Design, unit: Unit, cohorts: Mapping[str, Cohort]) -> pd.Da
     split, target = comparison.splits[unit.split], cohorts[comparison.target]
     data = split_data(comparison, split, cohorts)
     modes, sizes = _settings_of(unit, comparison, design.settings)
-    observed = outcome_of(target, split.test)
+    observed = classes_of(target, split.test)
 
     def table(mode: str, size: int, **columns: object) -> pd.DataFrame:
         return pd.DataFrame(comparison.label | {"feature_mode": mode, "top_n": size} | columns)

@@ -16,7 +16,7 @@ from bloodsig.ingest.tables.matrix_labels import Options
 from bloodsig.ingest.tables.numeric_reader import MAX_FEATURES, MAX_VALUES, check_size
 
 
-def read_h5ad(path: Path, options: Options) -> RawCohort:
+def read_expression(path: Path, options: Options) -> RawCohort:
     """`X`, a layer or `raw`, with `obs` as the sample table and `var` as the genes."""
     with _open(path) as store:
         places = (
@@ -34,7 +34,7 @@ def read_h5ad(path: Path, options: Options) -> RawCohort:
         return assay_cohort(values, samples, features, path.name, options)
 
 
-def read_h5ad_samples(path: Path) -> pd.DataFrame:
+def read_samples(path: Path) -> pd.DataFrame:
     with _open(path) as store:
         return as_text(_read(store["obs"], MAX_FEATURES, path.name).reset_index(allow_duplicates=True))
 

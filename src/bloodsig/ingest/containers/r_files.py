@@ -29,7 +29,7 @@ class _Container(NamedTuple):
     platform: str = ""
 
 
-def read_r_file(path: Path, options: Options) -> RawCohort:
+def read_expression(path: Path, options: Options) -> RawCohort:
     """`assay` names an assay or, in a workspace of several tables, an object or `object/assay`."""
     with _well_formed(path.name):
         objects = _tables(path)
@@ -50,7 +50,7 @@ def read_r_file(path: Path, options: Options) -> RawCohort:
         return (_read_matrix if value.is_matrix else _read_frame)(value, path.name, options)
 
 
-def read_r_samples(path: Path) -> pd.DataFrame:
+def read_samples(path: Path) -> pd.DataFrame:
     """The file's one data frame, or its container's samples, with any row names as the first column."""
     with _well_formed(path.name):
         found = {label: value for label, value in _tables(path).items() if not value.is_matrix}

@@ -11,14 +11,13 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any
 
 from bloodsig.errors import InputError
 from bloodsig.ingest.tables.lines import read_lines
 from bloodsig.ingest.tables.workbooks import sheet_lines
 
 AnyPath = Path | zipfile.Path
-Format = Literal["text", "workbook", "parquet", "r", "h5ad"]
 
 MAX_WHOLE_BYTES = 256_000_000  # unpacked, for a file that is held in memory whole
 
@@ -30,12 +29,11 @@ _COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
     rb"BZh[1-9]1AY&SY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
-_FORMATS: dict[bytes, Format] = {
-    ZIP + rb"|\xd0\xcf\x11\xe0": "workbook",
-    rb"PAR1": "parquet",
-    rb"RD[XAB][23]\r?\n|[XB]\n[\0\x02\x03]\0\0|A\r?\n[23]\r?\n\d{6}\r?\n": "r",
-    rb"\x89HDF": "h5ad",
+CONTAINER_FORMATS = {  # each is a file in ingest/containers/
+    "r_files": rb"RD[XAB][23]\r?\n|[XB]\n[\0\x02\x03]\0\0|A\r?\n[23]\r?\n\d{6}\r?\n",
+    "h5ad": rb"\x89HDF",
 }
+_FORMATS = {"workbook": ZIP + rb"|\xd0\xcf\x11\xe0", "parquet": rb"PAR1", **CONTAINER_FORMATS}
 _NOT_TABLES = {
     rb"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
     rb"%PDF": "a PDF, not a table. Give the spreadsheet or text file that it was made from",
@@ -120,8 +118,9 @@ def first_bytes(file: Any) -> bytes:
     return file.peek(512)[:512]
 
 
-def format_of(file: IO[bytes]) -> Format:
-    return next((kind for start, kind in _FORMATS.items() if re.match(start, first_bytes(file))), "text")
+def format_of(file: IO[bytes]) -> str:
+    """One of "text", "workbook", "parquet", and CONTAINER_FORMATS."""
+    return next((kind for kind, start in _FORMATS.items() if re.match(start, first_bytes(file))), "text")
 
 
 def read_whole(file: IO[bytes], name: str, limit: int | None = None) -> io.BytesIO:
