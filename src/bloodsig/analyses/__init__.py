@@ -1,1 +1,1 @@
-"""Cell composition, external cohorts, replication and biomarkers."""
+"""What is asked of a fitted signature, and the cross-cohort benchmark."""

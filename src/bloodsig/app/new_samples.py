@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.cohorts.cohort import RawCohort
+from bloodsig.cohorts.labels import label_key
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.clinical_columns import without_clinical_columns
 from bloodsig.ingest.expression_file import read_expression_file
-from bloodsig.ingest.labels import label_key, one_spelling
+from bloodsig.ingest.labels import one_spelling
 from bloodsig.ingest.samples.table import SampleTable
 from bloodsig.ingest.scales import vet_values
 from bloodsig.ingest.tables.summaries import summary_samples

@@ -70,7 +70,7 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
     notes.info.append(f"Kept {len(kept):,} of {len(account):,} samples.{chosen.left_out()}")
 
     samples = study_columns(table, spec, outcome, adjust_for)
-    if outcome.kind in ("continuous", "survival"):
+    if not outcome.classes:
         refuse_missing_codes(design["outcome"], outcome.column, spec.missing, outcome=True)
     expression, scale = _log2_rows(raw.expression, kept, spec, codes, references)
     if not spec.scale:
@@ -174,7 +174,7 @@ def _count_coded_cells(
     table: SampleTable, spec: CohortSpec, outcome: OutcomeSpec, covariates: list[str], notes: Notes
 ) -> None:
     """So that an age of 88 does not vanish unseen under `missing: [88]`."""
-    measured = [outcome.column] if outcome.kind in ("continuous", "survival") else []
+    measured = [] if outcome.classes else [outcome.column]
     markers = [marker.column for marker in spec.biomarkers]
     names = filter(None, [*measured, *covariates, *spec.cell_counts, *markers, spec.strata, spec.batch])
     if counts := [f"{name} ({count:,})" for name in dict.fromkeys(names) if (count := table.coded(name))]:

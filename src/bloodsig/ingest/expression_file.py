@@ -56,7 +56,8 @@ def read_expression_file(
     kind = file_format(path, sheets.get("expression"))
     if assay and kind not in CONTAINERS:
         raise InputError(f"`assay` is for R and AnnData files, and {path.name} is neither. Leave it out.")
-    options = Options(Known.of(None, features, table), dtype, scale, max_ct, sheets.get("expression"), assay)
+    known = Known.of(features=features, table=table)
+    options = Options(known, dtype, scale, max_ct, sheets.get("expression"), assay)
     raw = (_READERS[kind][0] if kind in _READERS else read_matrix)(path, options)
     raw = raw if table is None else _join(raw, table)
     return raw if features is not None or raw.samples.columns.empty else _without_copied_columns(raw)

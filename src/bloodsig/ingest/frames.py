@@ -45,7 +45,7 @@ def read_frames(spec: CohortSpec, expression: pd.DataFrame, samples: pd.DataFram
         pa.string(),
         *(pa.float64() if kind.kind in "fiu" else pa.string() for kind in expression.dtypes),
     ]
-    options = Options(Known.of(None, None, table), np.float32, spec.scale, spec.max_ct)
+    options = Options(Known.of(table=table), np.float32, spec.scale, spec.max_ct)
     raw = read_columns(_header(expression), types, column, len(expression), name, options)
     return add_sample_table(raw, table)
 

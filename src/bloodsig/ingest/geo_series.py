@@ -43,7 +43,7 @@ def matrix_in(path: Path) -> Path:
 
 def read_series(path: Path, scale: Scale | None = None, *, has_annotation: bool = False) -> RawCohort:
     """A series matrix, with the genes of the platform's annotation if its folder holds that."""
-    cohort = read_series_matrix(matrix_in(path), Options(Known.of(None, None, None), scale=scale))
+    cohort = read_series_matrix(matrix_in(path), Options(Known.of(), scale=scale))
     file = annotation_in(path, cohort.platform)
     if file is None:
         lacking = was_refused(path, cohort.platform) and not has_annotation

@@ -7,8 +7,6 @@ import pandas as pd
 from bloodsig.cohorts.labels import label_key
 from bloodsig.ingest.tables.numbers import is_missing
 
-__all__ = ["count_labels", "has_label", "label_key", "one_spelling"]
-
 
 def has_label(column: pd.Series, labels: Iterable[str]) -> pd.Series:
     return column.map(label_key).isin([label_key(label) for label in labels])

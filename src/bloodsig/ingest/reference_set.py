@@ -58,12 +58,12 @@ def reference_outcomes(reference: Cohort) -> pd.Series | None:
         return None
     if outcome.kind == "continuous":
         return SampleTable(table, reference.info.spec.missing).numbers(outcome.column).dropna()
-    column, classes = table[find_column(table, outcome.column)], [[label] for label in outcome.order]
+    column = table[find_column(table, outcome.column)]
     ranks = pd.Series(np.nan, column.index)
-    for rank, labels in enumerate(classes or [outcome.control, outcome.case]):
+    for rank, labels in enumerate(outcome.classes):
         ranks[has_label(column, labels)] = rank
     if ranks.isna().all():
-        known = examples([*outcome.order, *outcome.control, *outcome.case], 20)
+        known = examples([label for labels in outcome.classes for label in labels], 20)
         raise InputError(
             f"{column.name} holds {count_labels(column)}, and the signature's labels are {known}."
         )

@@ -74,11 +74,13 @@ class OutcomeSpec(Section):
             return "survival"
         return "binary" if self.case else "ordered" if self.order else "continuous"
 
+    @property
+    def classes(self) -> list[list[str]]:
+        """Each class's labels in `column`, from the lowest class. A number or a time has none."""
+        return [self.control, self.case] if self.kind == "binary" else [[label] for label in self.order]
+
     def class_names(self, between: str) -> list[str]:
-        """From the lowest class, with `between` joining one class's labels. A number or a time has none."""
-        if self.time or not self.case:
-            return self.order
-        return [between.join(self.control), between.join(self.case)]
+        return [between.join(labels) for labels in self.classes]
 
     @property
     def direction(self) -> Direction | None:

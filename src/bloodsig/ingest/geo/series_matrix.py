@@ -53,7 +53,7 @@ class NoTable(InputError):
 
 def read_series_matrix(path: Path, options: Options | None = None) -> RawCohort:
     """The expression table and the samples' descriptions. The features are not annotated."""
-    options = options or Options(Known.of(None, None, None))
+    options = options or Options(Known.of())
     with open_lines(path) as lines:
         metadata = _read_metadata(lines, path.name)
         expression, notes = _read_table(lines, metadata, path.name, options)

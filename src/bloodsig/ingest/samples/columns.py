@@ -29,7 +29,7 @@ def check_named_columns(
             except InputError as error:
                 raise InputError(f"`{key}`: {error}") from error
     numeric = [*spec.cell_counts, *(marker.column for marker in spec.biomarkers)]
-    for name in numeric + [outcome.column] * (outcome.kind in ("continuous", "survival")):
+    for name in numeric + ([] if outcome.classes else [outcome.column]):
         if is_categorical(name, spec):
             raise InputError(f"`categorical` lists {name!r}, but the study uses that column as a number.")
 
@@ -45,7 +45,7 @@ def study_columns(
     as_written = SampleTable(table.text)
     labelled = [outcome.column, outcome.event, spec.strata, spec.batch, *spec.where, *spec.where_not]
     columns = {name: as_written.numbers_or_labels(name) for name in labelled if name}
-    if outcome.kind in ("continuous", "survival"):
+    if not outcome.classes:
         columns[outcome.column] = table.numbers(outcome.column, vetted=False)
     if spec.subject:
         columns[spec.subject] = one_spelling(as_written.cells(spec.subject))

@@ -21,9 +21,8 @@ def read_outcome(chosen: SampleFilter, outcome: OutcomeSpec, role: str, notes: N
     if outcome.kind == "survival":
         return _time_to_event(chosen, outcome, notes)
     if outcome.kind == "ordered":
-        levels = [[label] for label in outcome.order]
-        return _ranks(chosen, outcome.column, levels, notes, each_needed=role == "discovery")[["outcome"]]
-    return _ranks(chosen, outcome.column, [outcome.control, outcome.case], notes, each_needed=True)
+        return _ranks(chosen, outcome.column, outcome.classes, notes, role == "discovery")[["outcome"]]
+    return _ranks(chosen, outcome.column, outcome.classes, notes, each_needed=True)
 
 
 def _leave_out_blank(chosen: SampleFilter, table: SampleTable, name: str, blank: pd.Series) -> None:
@@ -46,6 +45,8 @@ def _numbers(chosen: SampleFilter, name: str, keep_fallback: bool) -> pd.DataFra
     try:
         design = table.numbers(name, vetted=False).to_frame("outcome")
     except InputError as error:
+        if not table.has_words(name):
+            raise
         raise InputError(f"{error} If it holds labels, give the outcome `case` and `control`.") from error
     fallback = design["outcome"].isna() & beside("fallback").notna()
     if keep_fallback and f"{name}_fallback" in table.text:

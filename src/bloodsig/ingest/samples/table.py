@@ -61,6 +61,8 @@ class SampleTable:
             try:
                 to_numbers(cells)
             except InputError as error:
+                if not self.has_words(name):
+                    raise
                 raise InputError(
                     f"{error} {advice} If that cell means unknown, list it in `missing`."
                 ) from error
@@ -81,6 +83,10 @@ class SampleTable:
         if (signs == "").all():
             return values
         return (signs + values.map("{:.12g}".format)).mask(values.isna(), "")
+
+    def has_words(self, name: str) -> bool:
+        """Not so where the only trouble is how the numbers are written, as with a thousands separator."""
+        return numeric_share(without_unit(self.cells(name))) < 1
 
     def has(self, name: str) -> bool:
         return name.casefold() in map(str.casefold, self.text)

@@ -35,7 +35,10 @@ class Known(NamedTuple):
 
     @classmethod
     def of(
-        cls, samples: Iterable[str] | None, features: Iterable[str] | None, table: pd.DataFrame | None
+        cls,
+        samples: Iterable[str] | None = None,
+        features: Iterable[str] | None = None,
+        table: pd.DataFrame | None = None,
     ) -> Self:
         ids = {*(() if samples is None else samples), *(() if table is None else possible_ids(table))}
         return cls(frozenset(ids - {""}), frozenset(() if features is None else features) - {""})

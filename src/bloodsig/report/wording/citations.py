@@ -40,9 +40,9 @@ _WORKS = {
     "consistent permutation nulls, AMP-AD feature ablations, and sensitivity analyses. clawRxiv "
     "2604.00864. Code: github.com/githubbermoon/bio-paper-track-open-phasea",
     "six_probe": (
-        "Syed, Alhayyani. An exploratory six-probe blood RNA signature for predicting 12-month cognitive "
-        "decline along the Alzheimer's disease continuum: an interpretable machine learning study. "
-        "Diagnostics 16(13):2078. doi:10.3390/diagnostics16132078. Code: "
+        "Syed AH, Alhayyani S. An exploratory six-probe blood RNA signature for predicting 12-month "
+        "cognitive decline along the Alzheimer's disease continuum: an interpretable machine learning "
+        "study. Diagnostics 2026;16:2078. doi:10.3390/diagnostics16132078. Code: "
         "github.com/SAH-ML/pyimpetus-shap-ad"
     ),
     "szklarczyk": (
