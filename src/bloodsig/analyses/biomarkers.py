@@ -18,6 +18,8 @@ from bloodsig.analyses.transfer import transfer
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.evaluation.result_tables import LEAD, ResultTables
+from bloodsig.models.comparators import MEAN
+from bloodsig.models.fold import ADJUST_FOR
 from bloodsig.outcomes import outcome_of
 from bloodsig.outcomes.base import Outcome
 from bloodsig.study.discovery import GIVEN_PANEL
@@ -41,7 +43,7 @@ def compare_with_biomarkers(
     carried = transfer(lead, cohort, discovery)
     if in_discovery:
         predictions = concluded["predictions"]
-        estimate = predictions.loc[predictions["model"] == "mean", "estimate"].iloc[0]
+        estimate = predictions.loc[predictions["model"] == MEAN, "estimate"].iloc[0]
         own = predictions[(predictions["cohort"] == cohort.name) & (predictions["estimate"] == estimate)]
         composite = out_of_fold_composite(own, lead.model, outcome_of(lead.outcome))
         caveat = (
@@ -49,10 +51,10 @@ def compare_with_biomarkers(
             if given
             else "The genes were selected on these people, so their own results are not independent evidence."
         )
-        results.say("info", f"The composite is each person's out-of-fold prediction. {caveat}")
+        added = "what the genes add to " if lead.covariates else ""
+        results.say("info", f"The composite is {added}each person's out-of-fold prediction. {caveat}")
     else:
-        carried.say_how(results, f"The {lead.model} composite")
-        composite = carried.composite
+        composite = carried.composite(results)
     terms = Terms.of(carried, composite)
     if terms.about.empty:
         return
@@ -67,10 +69,14 @@ def out_of_fold_composite(predictions: pd.DataFrame, model: str, outcome: Outcom
 
     A fold's training mean falls as its held-out outcomes rise. Left in, it would make the predictions of a
     weak or empty panel run against the outcome, and so against any marker of it.
+
+    With `adjust_for`, the prediction from those columns alone is taken off instead. Otherwise age or APOE4
+    would tie the composite to a marker, whatever the genes do.
     """
-    wide = predictions.pivot(index=["sample", "repeat"], columns="model", values="predicted")[[model, "mean"]]
-    linear = wide.apply(outcome.link)
-    return (linear[model] - linear["mean"]).round(_ROUNDING).groupby("sample").mean()
+    wide = predictions.pivot(index=["sample", "repeat"], columns="model", values="predicted")
+    without_genes = ADJUST_FOR if ADJUST_FOR in wide else MEAN
+    linear = wide[[model, without_genes]].apply(outcome.link)
+    return (linear[model] - linear[without_genes]).round(_ROUNDING).groupby("sample").mean()
 
 
 def concordance(

@@ -14,7 +14,7 @@ from bloodsig.evaluation.permutation import SELECTED_ON_ALL
 from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.models.cell_scores import find_markers, marker_examples
 from bloodsig.models.fold import CELLS
-from bloodsig.models.model import Inputs
+from bloodsig.models.model import Inputs, adjusted_for
 from bloodsig.randomness import stream
 
 
@@ -56,7 +56,8 @@ def cell_mix_tables(evidence: Evidence, results: ResultTables) -> None:
     correlations = list(_spearman(mix, "", "outcome", problem.labels.response()))
     for model in evidence.panels:
         panel, name = evidence.panel(model), f"{model.name}+{CELLS}"
-        features, both = problem.cohort.features.iloc[panel.columns], Inputs(panel, free=(CELLS,))
+        features = problem.cohort.features.iloc[panel.columns]
+        both = Inputs(panel, free=(*adjusted_for(whole), CELLS))
         alone, joint = (
             fit.linear.coefficients[: len(features)]
             for fit in (evidence.final(model), both.fit(whole, stream(problem.seed, "final", name)))

@@ -53,9 +53,8 @@ def conclude(
     power_table(evidence, results.about("power"))
     for model in evidence.panels:
         _fit(study, evidence, discovery, model, verdicts[model.name], results)
-    for name in filter(
-        evidence.has, (COVARIATES, ADJUST_FOR)
-    ):  # for validation cohorts that have these columns
+    # For validation cohorts that have these columns.
+    for name in filter(evidence.has, (COVARIATES, ADJUST_FOR)):
         geneless = lock(study, evidence, discovery, name, ColumnsAlone(name).fit(evidence.whole))
         results.add({"_geneless": pd.DataFrame({"signature": [geneless.model_dump_json()]})})
     _in_use(study, evidence, results)
@@ -108,14 +107,12 @@ def _fit(
 
 
 def _warn_of_absent_genes(signature: Signature, results: ResultTables) -> None:
-    genes = [feature.symbol for feature in signature.features if feature.symbol]
-    for name, site in signature.cohorts.items():
-        if count := len(signature.features) - len(site.features):
-            absent = examples([gene for gene in genes if gene not in set(site.panel["symbol"])], 30)
+    for name in signature.cohorts:
+        if absent := signature.for_cohort(name).left_out:
             results.about("performance").say(
                 "warning",
-                f"{signature.model}: cohort {name!r} has no usable values for {count} of the panel's "
-                f"{len(signature.features)} features{f' ({absent})' * bool(absent)}. Its scores, and "
+                f"{signature.model}: cohort {name!r} has no usable values for {len(absent)} of the panel's "
+                f"{len(signature.features)} features ({examples(absent, 30)}). Its scores, and "
                 "predictions for its platform, are made without them.",
             )
 

@@ -28,15 +28,19 @@ def new_people(cohort: Cohort, discovery: CohortSet, results: ResultTables) -> C
 
 
 def has_enough(cohort: Cohort, results: ResultTables) -> bool:
-    """Leaving people out can leave too few, or one class only."""
+    if why := shortage(cohort):
+        results.say("not_run", why)
+    return not why
+
+
+def shortage(cohort: Cohort) -> str:
+    """Leaving people out can leave too few, or one class only. It is empty if enough are left."""
     scored = keep_samples(cohort, ~is_fallback(cohort))
     if (count := scored.design["subject"].nunique()) < MIN_PEOPLE:
-        results.say("not_run", f"This needs {MIN_PEOPLE} people outside discovery, and found {count}.")
-        return False
+        return f"This needs {MIN_PEOPLE} people outside discovery, and found {count}."
     if response_of(scored).nunique() < 2:
-        results.say("not_run", f"The {count} people who are left in {cohort.name!r} all have one outcome.")
-        return False
-    return True
+        return f"The {count} people who are left in {cohort.name!r} all have one outcome."
+    return ""
 
 
 def everyone(cohort: Cohort) -> Cohort:

@@ -96,9 +96,8 @@ def score_published(
         if matched.refusal:
             results.say("not_run", f"{fixed.name}: not scored. {matched.refusal}")
             continue
-        results.say(
-            "warning", *(f"{fixed.name}: {text}" for text in matched.warnings(cohort, "the cohort's median"))
-        )
+        warnings = [*matched.warnings, *matched.blanks_filled(cohort, "the cohort's median")]
+        results.say("warning", *(f"{fixed.name}: {text}" for text in warnings))
         sign = orientation(fixed.outcome or study.predicted_outcome, cohort.info.outcome)
         score = sign * fixed.score(matched, everyone(cohort))[design.index]
         in_discovery = fixed.name == PUBLISHED and cohort.info.spec.role == "discovery"

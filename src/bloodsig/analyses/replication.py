@@ -36,8 +36,7 @@ def replicate(lead: Signature, cohort: Cohort, discovery: CohortSet, results: Re
     carried = transfer(lead, cohort, discovery)
     if cohort.info.spec.role != "validation":  # which has these rows already
         carried.record(results)
-    carried.say_how(results, f"The {lead.model} composite")
-    terms = Terms.of(carried, carried.composite)
+    terms = Terms.of(carried, carried.composite(results))
     if terms.about.empty:
         return
     tables = _test_terms(terms, orientation(lead.outcome, cohort.info.outcome), cohort)

@@ -14,7 +14,7 @@ from bloodsig.cohorts.genes.names import in_versions_of
 from bloodsig.errors import InputError
 from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.models import formula
-from bloodsig.models.adaptation import MIN_REFERENCE, adapt, match, measured_as, without
+from bloodsig.models.adaptation import MIN_REFERENCE, adapt, match, measured_as, without_missing
 from bloodsig.models.background import learn_background, unlike_training
 from bloodsig.models.panel_match import PanelMatch
 from bloodsig.models.signature import Signature
@@ -34,7 +34,7 @@ class Transfer:
     matched: PanelMatch
     values: pd.DataFrame  # samples by found features, under the panel's own ids: log2, batch-corrected
     fitted: Signature
-    used: Signature | None  # the one that scores this cohort's table, unless there is a refusal
+    used: Signature | None  # the one that scores this cohort's table, if it can be carried over
     refusal: str
     warnings: list[str]
 
@@ -48,10 +48,22 @@ class Transfer:
         return formula.gene_contributions(self.used, values.fillna(self.used.panel["median"]))
 
     @property
-    def composite(self) -> pd.Series | None:
-        return self.contributions.sum(axis=1) if self.used else None
+    def complete(self) -> pd.Series:
+        """Which samples have every value. `predict` scores only those."""
+        return self.values.notna().all(axis=1)
+
+    def composite(self, results: ResultTables) -> pd.Series | None:
+        """The genes' score, for tests of association. The notes say how it was made."""
+        name = f"The {self.fitted.model} composite"
+        self.say_how(results, name)
+        if not self.used:
+            return None
+        filled = self.matched.blanks_filled(self.cohort, "their gene's median")
+        results.say("warning", *(f"{name}: {warning}" for warning in filled))
+        return self.contributions.sum(axis=1)
 
     def predictions(self) -> pd.DataFrame:
+        """For the `complete` samples, these are the numbers that `predict` gives."""
         assert self.used
         covariates = formula.covariate_contributions(self.used, self.cohort.samples)
         return formula.predictions(self.used, pd.concat([self.contributions, covariates], axis=1))
@@ -59,7 +71,7 @@ class Transfer:
     def record(self, results: ResultTables) -> None:
         """Add its tables, and the signature that it used."""
         path = f"signatures/{self.fitted.model}.json"
-        if self.used and self.used != self.fitted:
+        if not self.refusal and self.used and self.used != self.fitted:
             path = f"signatures/{safe_name(self.cohort.name)}/{self.fitted.model}.json"
             results.signatures[path] = self.used
         tables = self.matched.tables(self.way, self._describe(), self.refusal, path)
@@ -96,7 +108,7 @@ def transfer(signature: Signature, cohort: Cohort, discovery: CohortSet) -> Tran
     if not refusal and count < MIN_REFERENCE:
         refusal = f"It must be adapted, because {reason}. That needs {MIN_REFERENCE} samples, not {count}."
     used = None if refusal else adapt(signature, everyone(cohort))
-    warnings = matched.warnings(cohort, "their median")
+    warnings = matched.warnings
     return Transfer(
         "adapted", reason, cohort, matched, matched.values(cohort), signature, used, refusal, warnings
     )
@@ -105,8 +117,8 @@ def transfer(signature: Signature, cohort: Cohort, discovery: CohortSet) -> Tran
 def locked(signature: Signature, cohort: Cohort, training: Cohort, reason: str) -> Transfer:
     """With the training level, and the training batches' corrections where they apply."""
     matched = match(signature, everyone(cohort))
-    used = without(signature, signature.panel.index.difference(matched.found.index))
-    batches, warnings = _training_batches(cohort, training), matched.warnings(cohort, "the training median")
+    used = without_missing(signature, matched)
+    batches, warnings = _training_batches(cohort, training), matched.warnings
     values = formula.corrected(used, matched.values(cohort), batches)
     if signature.batches and (unknown := int((~batches.isin(signature.batches)).sum())):
         warnings.append(

@@ -1,13 +1,17 @@
 """External validation: each signature's predictions for other people, scored."""
 
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
+import pandas as pd
 
 from bloodsig.analyses.diagnosis import diagnose
 from bloodsig.analyses.in_use import HeldOut, decision_curves, describe_use
-from bloodsig.analyses.people import has_enough
+from bloodsig.analyses.people import has_enough, shortage
 from bloodsig.analyses.published import Lead, score_effects
 from bloodsig.analyses.replication import orientation
-from bloodsig.analyses.transfer import locked, transfer
+from bloodsig.analyses.transfer import Transfer, locked, transfer
 from bloodsig.analyses.validation_cohort import ValidationCohort
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.cohort_set import CohortSet, keep_samples
@@ -15,10 +19,11 @@ from bloodsig.errors import InputError, examples
 from bloodsig.evaluation.model_list import EXTERNAL
 from bloodsig.evaluation.result_tables import LEAD, ResultTables
 from bloodsig.models import formula
+from bloodsig.models.panel_match import label
 from bloodsig.models.signature import Signature
 from bloodsig.study import Study
 
-UNADJUSTED = "external_unadjusted"
+UNADJUSTED, IMPUTED = "external_unadjusted", "external_imputed"
 
 
 def validate(
@@ -36,36 +41,78 @@ def validate(
     cohort = _with_known_covariates(lead, cohort, results)
     if not has_enough(cohort, results):
         return None
-    external = ValidationCohort(cohort, lead, study.seed)
+    signatures = (concluded.signatures[path] for path in sorted(concluded.signatures) if path != LEAD)
+    transfers = {s.model: _unless_too_blank(transfer(s, cohort, discovery)) for s in signatures}
+
+    @cache
+    def among(rows: tuple[bool, ...]) -> ValidationCohort:
+        return ValidationCohort(keep_samples(cohort, pd.Series(rows, cohort.design.index)), lead, study.seed)
+
+    everyone = among((True,) * len(cohort.design))
+    scored = {name: among(tuple(own.complete)) for name, own in transfers.items() if not own.refusal}
+    # The null models, the covariates and the decision curves are for the people whom the lead scores.
+    external, models = scored.get(lead.model, everyone), {}
     external.describe(results)
-    main, models = external.main, {}
-    for signature in (concluded.signatures[path] for path in sorted(concluded.signatures) if path != LEAD):
-        carried, name = transfer(signature, cohort, discovery), signature.model
+    for name, carried in transfers.items():
         carried.record(results)
         carried.say_how(results, name)
-        if carried.refusal:
-            continue
-        predicted = carried.predictions()
-        tables = external.assess(signature, predicted)
-        tables["external_verdict"] = tables["external_verdict"].assign(
-            lead=name == lead.model, way=carried.way
-        )
-        results.add_rows(tables | diagnose(carried, main.design.index, discovery), model=name)
-        values, threshold = main.array(predicted), signature.threshold
-        results.add_rows({"_scores": score_effects(main.scorer, values)}, model=name, estimate=EXTERNAL)
-        called = None if threshold is None else (values[..., 0] >= threshold) * 1.0
-        models[name] = HeldOut(name, EXTERNAL, values, signature.outcome_mean, threshold, called)
-        describe_use(main.scorer, main.design, models[name], study.decision, results)
-        same_ids = carried.matched.mapping["matched_by"].eq("id").all() and not signature.cohorts
-        if carried.way == "adapted" and same_ids and cohort.info.scale == signature.scale:
-            scores = main.scores(locked(signature, cohort, next(iter(discovery)), "").predictions())
-            results.add_rows({"performance": scores}, model=name, estimate=UNADJUSTED)
+        if carried.used and not carried.complete.all():
+            _with_blanks_filled(carried, everyone, results)
+        if name in scored:
+            found = _score(study, carried, scored[name], discovery, name == lead.model, results)
+            models |= {name: found} if scored[name] is external else {}
+    main = external.main
     if models:
         geneless = _without_genes(concluded, external, models, results)
         decision_curves(main.scorer, models | geneless, study.decision, results)
     if lead.model not in models:
         return None
     return Lead(lead.model, main.scorer, models[lead.model].predicted, main.design.index)
+
+
+def _score(
+    study: Study,
+    carried: Transfer,
+    external: ValidationCohort,
+    discovery: CohortSet,
+    is_lead: bool,
+    results: ResultTables,
+) -> HeldOut:
+    signature, name, main = carried.fitted, carried.fitted.model, external.main
+    predicted = carried.predictions()
+    tables = external.assess(signature, predicted)
+    tables["external_verdict"] = tables["external_verdict"].assign(lead=is_lead, way=carried.way)
+    results.add_rows(tables | diagnose(carried, main.design.index, discovery), model=name)
+    values, threshold = main.array(predicted), signature.threshold
+    results.add_rows({"_scores": score_effects(main.scorer, values)}, model=name, estimate=EXTERNAL)
+    called = None if threshold is None else (values[..., 0] >= threshold) * 1.0
+    found = HeldOut(name, EXTERNAL, values, signature.outcome_mean, threshold, called)
+    describe_use(main.scorer, main.design, found, study.decision, results)
+    same_ids = carried.matched.mapping["matched_by"].eq("id").all() and not signature.cohorts
+    if carried.way == "adapted" and same_ids and carried.cohort.info.scale == signature.scale:
+        scores = main.scores(locked(signature, carried.cohort, next(iter(discovery)), "").predictions())
+        results.add_rows({"performance": scores}, model=name, estimate=UNADJUSTED)
+    return found
+
+
+def _unless_too_blank(carried: Transfer) -> Transfer:
+    if carried.refusal or not (why := shortage(keep_samples(carried.cohort, carried.complete))):
+        return carried
+    return replace(carried, refusal=f"Too few samples have a value for every panel gene. {why}")
+
+
+def _with_blanks_filled(carried: Transfer, everyone: ValidationCohort, results: ResultTables) -> None:
+    """Blanks need not be random, so the score of all the samples shows what leaving some out did."""
+    name, blank = carried.fitted.model, carried.values.isna().any()
+    genes = examples(map(label, blank.index[blank], carried.matched.mapping["symbol"][blank.index[blank]]))
+    results.say(
+        "warning",
+        f"{name}: {(~carried.complete).sum():,} of {len(carried.complete):,} samples lack a value for a "
+        f"panel gene ({genes}). They are not scored, as `bloodsig predict` would not score them. The "
+        f"estimate `{IMPUTED}` includes them, with each blank at its gene's median.",
+    )
+    scores = everyone.main.scores(carried.predictions())
+    results.add_rows({"performance": scores}, model=name, estimate=IMPUTED)
 
 
 def _with_known_covariates(lead: Signature, cohort: Cohort, results: ResultTables) -> Cohort:

@@ -71,7 +71,7 @@ class Cohort:
     samples: pd.DataFrame  # each column that the study names, spelled as there; float or text
     features: pd.DataFrame  # `symbol` and `entrez`: text, "" if unknown, joined by GENE_SEPARATOR
     design: pd.DataFrame
-    # Outside discovery: the log2 rows of samples that pass `where` but are not kept. Standardising counts
+    # Outside discovery: the log2 rows of samples that pass `where` but are not kept. Adapting counts
     # them too, so that no prediction depends on which sample has which label.
     unscored: pd.DataFrame | None = None
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort, CohortInfo, RawCohort
 from bloodsig.cohorts.quality.notes import Notes
-from bloodsig.cohorts.scale import to_log2
+from bloodsig.cohorts.scale import MAX_LOG2, to_log2
 from bloodsig.errors import InputError
 from bloodsig.ingest.matrix_codes import blank_listed_codes, listed_matrix_codes, refuse_matrix_codes
 from bloodsig.ingest.missing_codes import refuse_missing_codes
@@ -101,8 +101,7 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
     if spec.role in ("validation", "replication"):
         ids = chosen.eligible.difference(kept).difference(unusable.index[unusable != ""])
         rest = blank_listed_codes(raw.expression.loc[ids].astype(np.float32), codes)
-        if len(rest := rest[rest.max(axis=1) > 0]):
-            cohort = replace(cohort, unscored=to_log2(rest, scale, references))
+        cohort = replace(cohort, unscored=_on_the_scale(rest, scale, references))
     covariates = list({name.casefold(): name for name in adjust_for + spec.covariates}.values())
     _count_coded_cells(
         SampleTable(raw.samples.loc[chosen.eligible], spec.missing), spec, outcome, covariates, notes
@@ -158,6 +157,13 @@ def _log2_rows(
     for rows in blocks:
         values[rows] = to_log2(expression.iloc[rows], scale, references).to_numpy()
     return pd.DataFrame(values, kept, expression.columns, copy=False), scale
+
+
+def _on_the_scale(unscored: pd.DataFrame, scale: Scale, references: list[str]) -> pd.DataFrame | None:
+    """In log2. Nothing has checked these samples, and one that holds -999 would move a gene's mean."""
+    values = to_log2(unscored[unscored.max(axis=1) > 0], scale, references)
+    values = values[values.abs().max(axis=1) <= MAX_LOG2]
+    return values if len(values) else None
 
 
 def _strata_and_batches(table: SampleTable, spec: CohortSpec, notes: Notes) -> pd.DataFrame:

@@ -107,14 +107,15 @@ def measured_as(cohort: Cohort) -> dict[str, object]:
     }
 
 
-def without(site: AnySignature, absent: pd.Index) -> AnySignature:
-    """Those features are then always at their mean."""
-    kept = np.flatnonzero(~site.panel.index.isin(absent))
+def without_missing(site: AnySignature, matched: PanelMatch) -> AnySignature:
+    """The features that a cohort lacks are then always at their mean."""
+    kept = np.flatnonzero(site.panel.index.isin(matched.found.index))
     batches = {
         name: BatchCorrection(scale=[batch.scale[k] for k in kept], shift=[batch.shift[k] for k in kept])
         for name, batch in site.batches.items()
     }
-    return site.model_copy(update={"features": [site.features[k] for k in kept], "batches": batches})
+    features, left_out = [site.features[k] for k in kept], [*site.left_out, *matched.missing]
+    return site.model_copy(update={"features": features, "batches": batches, "left_out": left_out})
 
 
 def features_of(panel: pd.DataFrame) -> list[Feature]:

@@ -66,14 +66,15 @@ class PanelMatch:
             "study an `hgnc` table for renamed ones."
         )
 
-    def warnings(self, cohort: Cohort, filler: str) -> list[str]:
-        warnings = [f"{name} is left out of the score: {reason}." for name, reason in self.missing.items()]
+    @property
+    def warnings(self) -> list[str]:
+        return [f"{name} is left out of the score: {reason}." for name, reason in self.missing.items()]
+
+    def blanks_filled(self, cohort: Cohort, filler: str) -> list[str]:
+        """The warning for a score that fills the cohort's blanks, if it has any."""
         blank = self.values(cohort).isna().to_numpy()
-        if blank.any():
-            warnings.append(
-                f"{blank.sum()} of the panel's {blank.size} values are missing and were set to {filler}."
-            )
-        return warnings
+        said = f"{blank.sum():,} of the panel's {blank.size:,} values are missing and were set to {filler}."
+        return [said] if blank.any() else []
 
     def tables(self, way: str, message: str, refusal: str, signature: str = "") -> dict[str, pd.DataFrame]:
         summary = {

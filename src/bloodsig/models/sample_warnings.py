@@ -63,6 +63,10 @@ def sample_warnings(
 
 def _general_warnings(signature: SignatureFile, expression: pd.DataFrame, scale: Scale) -> list[str]:
     warnings = [SIMULATED] if signature.simulated else []
+    if left_out := [*signature.left_out, *(signature.adapted.left_out if signature.adapted else ())]:
+        warnings.append(
+            f"Scored without {examples(left_out, 30)} of the panel, for which this platform had no values."
+        )
     if not signature.features:
         return warnings if signature.covariates else [*warnings, EMPTY]
     features = expression.shape[1]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, SerializerFunctionWrapHandler, ValidationError, model_serializer, model_validator
 
 from bloodsig.errors import InputError, did_you_mean, examples
 from bloodsig.models.signature_parts import (
@@ -67,6 +67,12 @@ class SignatureFile(Site, _Origin):
     prevalence: float | None = Field(None, gt=0, lt=1)
     cohorts: dict[str, Site] = Field(default_factory=dict)  # with several discovery cohorts, each one's own
     adapted: Adaptation | None = None
+    left_out: list[str] = Field(default_factory=list)  # genes of the panel that this cohort lacked
+
+    @model_serializer(mode="wrap")
+    def _left_out_only_if_any(self, serialise: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        """So that a file without the key keeps its checksum."""
+        return {key: value for key, value in serialise(self).items() if key != "left_out" or value}
 
     @model_validator(mode="after")
     def _fits_its_outcome(self) -> Self:
@@ -123,7 +129,11 @@ class SignatureFile(Site, _Origin):
         if name not in self.cohorts:
             hint = did_you_mean(name, self.cohorts) or f" It has {examples(self.cohorts, 20)}."
             raise InputError(f"The signature has no cohort {name!r}.{hint}")
-        return self.model_copy(update=dict(self.cohorts[name]) | {"cohorts": {}})
+        site = self.cohorts[name]
+        # Here a feature goes by its gene, or else by its id, with the platform if that is a row number.
+        measured = {key for f in site.features for key in (f.symbol or f.id, f"{site.platform}:{f.id}")}
+        left_out = [f.name for f in self.features if (f.symbol or f.id) not in measured]
+        return self.model_copy(update=dict(site) | {"cohorts": {}, "left_out": left_out})
 
     def save(self, path: str | Path) -> None:
         Path(path).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
@@ -149,6 +159,7 @@ class SignatureFile(Site, _Origin):
             raise InputError(f"{path} is damaged, or is not a bloodsig signature:\n{faults}") from error
         # In format 2, a lost key must not fall back on its default: that would be another formula.
         for part in loaded._sites() if version > 1 else ():
-            if lost := [key for key in type(part).model_fields if key not in part.model_fields_set]:
+            present = {*part.model_fields_set, "left_out"}
+            if lost := [key for key in type(part).model_fields if key not in present]:
                 raise InputError(f"{path} is damaged: it lacks {examples(lost)}.")
         return loaded
