@@ -14,6 +14,7 @@ import bloodsig
 from bloodsig.evaluation.scoring import Scorer
 from bloodsig.outcomes.continuous import NUMBER
 from bloodsig.outcomes.labels import Labels
+from bloodsig.pipeline.fingerprint import files_behind
 
 PAGE = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text(encoding="utf-8")
 EXAMPLES = dict(re.findall(r"```python\n# (\S+)\n(.*?)```", PAGE, re.S))
@@ -73,3 +74,8 @@ def test_a_metric_gets_an_interval_on_either_side_of_zero():
     value, low, high = scorer.estimate((y + error)[None], names["BIAS"])
     assert value == pytest.approx(error.mean())
     assert low < value < high < 0
+
+
+def test_every_file_of_the_report_counts_for_resuming_though_its_sections_are_loaded_by_name():
+    files = set(Path(bloodsig.__file__).parent.glob("report/**/*.py"))
+    assert len(files) > 20 and files <= files_behind("bloodsig.pipeline.steps.report")

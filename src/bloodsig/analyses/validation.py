@@ -51,7 +51,8 @@ def validate(
     everyone = among((True,) * len(cohort.design))
     scored = {name: among(tuple(own.complete)) for name, own in transfers.items() if not own.refusal}
     # The null models, the covariates and the decision curves are for the people whom the lead scores.
-    external, models = scored.get(lead.model, everyone), {}
+    external = scored.get(lead.model, everyone)
+    models: dict[str, HeldOut] = {}
     external.describe(results)
     for name, carried in transfers.items():
         carried.record(results)

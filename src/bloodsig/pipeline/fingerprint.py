@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -13,7 +14,7 @@ from bloodsig.pipeline.step_table import STEPS
 from bloodsig.pipeline.versions import versions
 
 _PACKAGE = Path(__file__).parents[1]
-_REGISTRY = "registry.py"  # it imports the files beside it by name, so all of them count
+_IMPORTS_BY_NAME = re.compile(rb'import_module\(\s*f"')  # as a registry does, of the files beside it
 _checksum = cache(checksum)
 
 
@@ -28,7 +29,7 @@ def _fingerprint(module: str) -> str:
 
 
 def files_behind(module: str) -> set[Path]:
-    """The source files that `module` imports, at any depth and even lazily, and the data beside them."""
+    """The source files that `module` imports, at any depth, lazily or by name, and the data beside them."""
     found: set[Path] = set()
     waiting = _sources(module)
     while waiting:
@@ -50,14 +51,14 @@ def _sources(module: str) -> set[Path]:
 
 @cache
 def _imports(path: Path) -> set[Path]:
-    names = []
-    for node in _statements(ast.parse(path.read_bytes())):
+    names, text = [], path.read_bytes()
+    for node in _statements(ast.parse(text)):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             package = path.relative_to(_PACKAGE.parent).parts[: -node.level] if node.level else ()
             names += [".".join(filter(None, (*package, node.module, alias.name))) for alias in node.names]
-    by_name = path.parent.glob("[!.]*.py") if path.name == _REGISTRY else ()
+    by_name = path.parent.glob("[!.]*.py") if _IMPORTS_BY_NAME.search(text) else ()
     return {*by_name, *(source for name in names for source in _sources(name))}
 
 
