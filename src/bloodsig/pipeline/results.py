@@ -121,4 +121,4 @@ def write_files(results: Results, out: Path) -> None:
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         signature.save(out / name)
     (out / "provenance.json").write_text(json.dumps(results.provenance, indent=2) + "\n", encoding="utf-8")
-    write_report(results.study, results.tables, results.signature, results.provenance, out)
+    write_report(results.study, results.tables, results.signature, results.provenance, out, out / "tables")

@@ -20,8 +20,9 @@ def write_report(
     signature: Signature | None,
     provenance: Mapping[str, Any],
     out: Path,
+    saved_tables: Path | None = None,
 ) -> None:
     """Write report.html and figures/ into `out`. A study that runs only the benchmark has no signature."""
     data = ReportData(study, tables, signature, provenance)
     with house_style():
-        write_page(data, build_sections(data), out)
+        write_page(data, build_sections(data), out, saved_tables)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bloodsig.models.signature import Signature
@@ -18,11 +19,13 @@ from bloodsig.study import CohortSpec, Study
 
 def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
     """The rows with these values. A list or tuple allows several."""
+    kept = np.full(len(table), not table.empty)
     for column, wanted in values.items():
-        if table.empty:
-            break
-        table = table[table[column].isin(wanted if isinstance(wanted, list | tuple) else [wanted])]
-    return table
+        if kept.any():
+            kept &= (
+                table[column].isin(wanted if isinstance(wanted, list | tuple) else [wanted]).to_numpy(bool)
+            )
+    return table[kept] if values else table
 
 
 def in_order(table: pd.DataFrame, column: str, order: list[str]) -> pd.DataFrame:
@@ -39,10 +42,15 @@ class ReportData:
     tables: Mapping[str, pd.DataFrame]
     signature: Signature | None
     provenance: Mapping[str, Any]
+    _looked_up: dict[tuple, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
 
     def table(self, name: str, **values: object) -> pd.DataFrame:
         """Empty where no step wrote the table."""
-        return where(self.tables.get(name, pd.DataFrame()).reset_index(drop=True), **values)
+        key = name, *((column, tuple(v) if isinstance(v, list) else v) for column, v in values.items())
+        if key not in self._looked_up:
+            whole = self.tables[name].reset_index(drop=True) if name in self.tables else pd.DataFrame()
+            self._looked_up[key] = where(whole, **values)
+        return self._looked_up[key].copy(deep=False)
 
     def written(self, *names: str) -> list[str]:
         """Those of these tables that a step wrote."""

@@ -18,7 +18,9 @@ from bloodsig.report.wording import numbers
 from bloodsig.study.study import POOLED
 
 
-def write_page(data: ReportData, sections: list[Section], out: Path) -> None:
+def write_page(
+    data: ReportData, sections: list[Section], out: Path, saved_tables: Path | None = None
+) -> None:
     blocks = [block for section in sections for block in walk(section.blocks)]
     shown = {row for block in blocks if isinstance(block, Notes) for row in block.rows.index}
     if len(unplaced := data.all_notes.drop(index=list(shown))):
@@ -40,7 +42,7 @@ def write_page(data: ReportData, sections: list[Section], out: Path) -> None:
         }
 
     page = _template().render(
-        data=data, sections=sections, drawn=drawn, fonts=Markup(fonts), files=table_files(data)
+        data=data, sections=sections, drawn=drawn, fonts=Markup(fonts), files=table_files(data, saved_tables)
     )
     (out / "report.html").write_bytes(page.encode())
 

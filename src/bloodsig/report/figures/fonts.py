@@ -18,6 +18,7 @@ SHOWN_IN = f"'bloodsig figure', '{FAMILY}', Arial, sans-serif"
 _FILES = {False: "DejaVuSans.ttf", True: "DejaVuSans-Bold.ttf"}
 _COMMON = string.printable + "²±…→\N{MINUS SIGN}\N{MULTIPLICATION SIGN}\N{EN DASH}"
 _JOINED_SCRIPTS = range(0x0590, 0x1E00)  # such as Arabic, which only the reader's own fonts can shape
+_UNUSED_TABLES = ("FFTM", "GDEF", "GPOS", "GSUB", "MATH", "kern")
 _WIDEST = 1.3  # in ems: an emoji, in whichever font draws it
 
 
@@ -49,10 +50,12 @@ def font_faces(text: str) -> str:
 @lru_cache(maxsize=16)
 def _face(characters: frozenset[str], bold: bool) -> str:
     options = subset.Options(hinting=False, layout_features=[], name_IDs=[0, 1, 2])
-    options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH", "kern"]
     subsetter, packed = subset.Subsetter(options), io.BytesIO()
     subsetter.populate(unicodes=map(ord, characters))
     with _open(bold) as font:
+        for table in _UNUSED_TABLES:
+            if table in font:
+                del font[table]  # or the subsetter would parse it first, which is most of its time
         subsetter.subset(font)
         font.flavor = "woff"
         font.save(packed)

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from bloodsig.report.figures.drawing import BLUE, GREY, INK, PALE, VERMILION
 from bloodsig.report.figures.fonts import FAMILY, SHOWN_IN
+from bloodsig.report.figures.ticks import use_quick_ticks
 
 SIMULATED = "SIMULATED DATA"
 _THEMED = {
@@ -26,6 +27,7 @@ def to_svg(figure: Figure, name: str, simulated: bool) -> str:
     if simulated:
         top = 1 - 0.04 / figure.get_figheight()
         figure.text(0.995, top, SIMULATED, ha="right", va="top", size=7, weight="bold", color=VERMILION)
+    use_quick_ticks(figure)
     text = io.StringIO()
     with rc_context({"svg.hashsalt": name}):
         figure.savefig(
