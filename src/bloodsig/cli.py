@@ -204,6 +204,7 @@ def serve(
 
 def main() -> None:
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    gc.set_threshold(50_000)  # by default, a tenth of a short study goes on searching for garbage
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))  # unwind, as Ctrl-C does
     try:
         app(prog_name="bloodsig")

@@ -1,6 +1,7 @@
 """`bloodsig run`: the steps in order, on this machine."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -12,9 +13,10 @@ from rich.console import Console
 from bloodsig.errors import InputError
 from bloodsig.pipeline.inputs import checksums, locate, vet
 from bloodsig.pipeline.outdir import Outdir
-from bloodsig.pipeline.outline import outline
+from bloodsig.pipeline.outline import outline, stages
 from bloodsig.pipeline.shards import Shards
 from bloodsig.pipeline.step_table import STEPS
+from bloodsig.pipeline.tasks import Task
 from bloodsig.pipeline.workdir import Workdir
 from bloodsig.study import load_study
 
@@ -47,15 +49,12 @@ def run_study(
         destination.check_inputs(located)
         work = Workdir(workdir, located, jobs or cpu_count())
         with work.locked():
-            for step in STEPS.values():
-                if not (own := tasks[step.name]):
-                    continue
-                if not step.checks_input:
+            for stage in stages(tasks):
+                if not STEPS[stage[0].step].checks_input:
                     destination.withdraw()  # only now, so that bad input leaves earlier results as they were
-                if step.shards_from:
-                    own = own[0].divided(Shards.load(*work.outputs[step.shards_from]))
-                with _progress_bar(step.title, len(own), progress) as on_progress:
-                    work.run(own, on_progress)
+                divided = [part for task in stage for part in _shards_of(task, work)]
+                with _progress_bars(divided, progress) as on_done:
+                    work.run(divided, on_done)
             (report,) = work.outputs["report"]
             closing_words = destination.publish(report / "results")
             work.prune()
@@ -72,8 +71,14 @@ def _work_folder(outdir: Path, given: Path | None) -> Path:
     return folder
 
 
+def _shards_of(task: Task, work: Workdir) -> list[Task]:
+    planner = STEPS[task.step].shards_from
+    return task.divided(Shards.load(*work.outputs[planner])) if planner else [task]
+
+
 @contextmanager
-def _progress_bar(title: str, total: int, shown: bool) -> Iterator[Callable[[int, int], None]]:
+def _progress_bars(tasks: Sequence[Task], shown: bool) -> Iterator[Callable[[Task, bool], None]]:
+    """One for each step."""
     bar = bars.Progress(
         bars.TextColumn("{task.description:<24}"),
         bars.BarColumn(24),
@@ -85,6 +90,13 @@ def _progress_bar(title: str, total: int, shown: bool) -> Iterator[Callable[[int
         speed_estimate_period=600,
         disable=not shown,
     )
+    totals = Counter(task.step for task in tasks)
+    rows = {step: bar.add_task(STEPS[step].title, total=total, note="") for step, total in totals.items()}
+    reused: Counter[str] = Counter()
+
+    def on_done(task: Task, was_reused: bool) -> None:
+        reused[task.step] += was_reused
+        bar.update(rows[task.step], advance=1, note=f"{n} reused" if (n := reused[task.step]) else "")
+
     with bar:
-        row = bar.add_task(title, total=total, note="")
-        yield lambda done, reused: bar.update(row, completed=done, note=f"{reused} reused" if reused else "")
+        yield on_done

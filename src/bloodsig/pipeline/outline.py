@@ -32,3 +32,17 @@ def outline(
         ]
         for step in STEPS.values()
     }
+
+
+def stages(tasks: Mapping[str, list[Task]]) -> list[list[Task]]:
+    """An outline's tasks, in groups that run one after another. Those of a group can run side by side.
+
+    The steps that check the input go first and one at a time, so that bad input always gets the same message.
+    """
+    checks = [own for step, own in tasks.items() if own and STEPS[step].checks_input]
+    depths = {task.id: 0 for own in checks for task in own}
+    later: dict[int, list[Task]] = {}
+    for task in [task for own in tasks.values() for task in own if task.id not in depths]:
+        depths[task.id] = 1 + max(depths[needed] for ids in task.needs.values() for needed in ids)
+        later.setdefault(depths[task.id], []).append(task)
+    return [*checks, *(later[depth] for depth in sorted(later))]

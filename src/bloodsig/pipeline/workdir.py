@@ -1,5 +1,6 @@
 """The work folder: each task's output, named by all that went into it, so that a rerun finds what is done."""
 
+import gc
 import hashlib
 import json
 import os
@@ -32,25 +33,27 @@ class Workdir(LockedFolder):
         self._seals: dict[Path, str] = {}  # the checksum of each folder that this run has used
         self.outputs: dict[str, list[Path]] = {}  # by task id: one folder, or one for each shard
 
-    def run(self, tasks: Sequence[Task], on_progress: Callable[[int, int], None]) -> None:
-        """Run those tasks of one step that are not yet done, side by side.
+    def run(self, tasks: Sequence[Task], on_done: Callable[[Task, bool], None]) -> None:
+        """Run those tasks that are not yet done, side by side. None may need another's output.
 
-        `on_progress` is told how many are done, and how many of those were reused.
+        `on_done` is told of each task, and whether its earlier output was reused.
         """
         folders = [self._folder_of(task) for task in tasks]
         to_do = {folder: task for folder, task in zip(folders, tasks, strict=True) if not self._reuse(folder)}
-        reused = len(tasks) - len(to_do)
-        on_progress(reused, reused)
+        for folder, task in zip(folders, tasks, strict=True):
+            if to_do.get(folder) is not task:
+                on_done(task, True)
         share = max(1, self._jobs // max(1, len(to_do)))  # the cores that too few tasks would leave idle
-        with parallel_config("loky", inner_max_num_threads=1, initializer=_follow, initargs=(os.getpid(),)):
+        parent = os.getpid(), gc.get_threshold()
+        with parallel_config("loky", inner_max_num_threads=1, initializer=_follow, initargs=parent):
             parallel = Parallel(self._jobs if to_do else 1, return_as="generator_unordered", batch_size=1)
             finished = parallel(
                 delayed(_perform)(folder, task, self._located, self._earlier(task), share)
                 for folder, task in to_do.items()
             )
-            for count, (folder, seal) in enumerate(finished, reused + 1):
+            for folder, seal in finished:
                 self._seals[folder] = seal
-                on_progress(count, reused)
+                on_done(to_do[folder], False)
         for task, folder in zip(tasks, folders, strict=True):
             self.outputs.setdefault(task.id, []).append(folder)
 
@@ -92,7 +95,7 @@ def _perform(
     return out, seal
 
 
-def _follow(parent: int) -> None:
+def _follow(parent: int, gc_threshold: tuple[int, int, int]) -> None:
     """Set up a worker: it leaves Ctrl-C to its parent, and does not outlive it."""
 
     def watch() -> None:
@@ -100,5 +103,6 @@ def _follow(parent: int) -> None:
             time.sleep(1)
         os._exit(1)
 
+    gc.set_threshold(*gc_threshold)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
