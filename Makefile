@@ -11,45 +11,61 @@ BUILD_FLAGS ?=
 PYTEST_FLAGS ?=
 PYTEST := PATH="$(CURDIR)/$(BIN):$$PATH:$(CURDIR)/.tools/bin" $(BIN)/python -m pytest
 
-.PHONY: help install setup demo test test-executors test-conda nf-test lint image sif calibration benchmark nextflow lock
+.PHONY: help kernels install setup demo test test-executors test-conda nf-test lint image sif calibration benchmark nextflow lock
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s%s\n", $$1, $$2 }' Makefile
 
 # The pinned versions have wheels for these Pythons, and none for an Intel Mac. Building them would fail.
-SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))
+# Debian and Ubuntu ship ensurepip apart, in python3-venv. Without it, an environment has no pip.
+SUPPORTED := import ensurepip, sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))
 PYTHONS := $(or $(PYTHON),python3 python3.14 python3.13 python3.12 python3.11)
 NOT_INTEL_MAC := import platform, sys; sys.exit((sys.platform, platform.machine()) == ("darwin", "x86_64"))
 
+# An environment that was left half made is removed, or the next run would take it for a whole one.
 $(BIN)/python:
-	@for python in $(PYTHONS); do $$python -c '$(SUPPORTED)' 2> /dev/null && exec $$python -m venv .venv; done; \
-	$(if $(PYTHON),,command -v uv > /dev/null && exec uv venv --seed --python 3.13 .venv;) \
-	echo 'bloodsig needs Python 3.11 to 3.14. Install one (add PYTHON=PATH if it is not on PATH), or install uv, which fetches one.' >&2; \
+	@test -x $@ && exit; \
+	create() { rm -rf .venv; "$$@" .venv && exit; rm -rf .venv; }; \
+	for python in $(PYTHONS); do $$python -c '$(SUPPORTED)' 2> /dev/null && create $$python -m venv; done; \
+	$(if $(PYTHON),,command -v uv > /dev/null && create uv venv --seed --python 3.13;) \
+	echo 'bloodsig needs Python 3.11 to 3.14, with its venv module (python3-venv on Debian and Ubuntu).' >&2; \
+	if [ -n '$(PYTHON)' ]; then echo 'PYTHON=$(PYTHON) is not one. Name another, or leave PYTHON out.'; \
+	elif command -v uv > /dev/null; then echo 'uv could not fetch one. Install one, and add PYTHON=PATH if it is not on PATH.'; \
+	else echo 'Install one (add PYTHON=PATH if it is not on PATH), or install uv, which fetches one.'; fi >&2; \
 	exit 2
 
+# The lock is complete, so pip has nothing to resolve. It would compile every module, on one core; see `install`.
 .venv/runtime.installed: requirements/runtime.txt pyproject.toml | $(BIN)/python
 	@$(BIN)/python -c '$(NOT_INTEL_MAC)' || { \
-	echo 'The pinned versions have no wheels for an Intel Mac. Install older ones with:' >&2; \
-	echo '    $(BIN)/pip install --prefer-binary . && source $(BIN)/activate' >&2; \
+	echo 'The pinned versions have no wheels for an Intel Mac. With Python 3.11 to 3.13, install older ones:' >&2; \
+	echo '    python3 -m venv --clear .venv && source $(BIN)/activate && pip install --prefer-binary .' >&2; \
 	echo 'For the demo: bloodsig simulate demo/study && bloodsig run demo/study/study.yaml --outdir demo/results' >&2; \
+	echo 'On Apple silicon, this Python is an Intel build. Remove .venv, and add PYTHON=PATH to an arm64 one.' >&2; \
 	exit 2; }
-	$(BIN)/python -m pip install --quiet --requirement $<
-	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	$(BIN)/python -m pip install --quiet --no-deps --editable . & \
+	$(BIN)/python -m pip install --quiet --no-deps --no-compile --requirement $<; status=$$?; wait $$! && exit $$status
 	touch $@
 
 .venv/dev.installed: requirements/dev.txt .venv/runtime.installed
 	$(BIN)/python -m pip install --quiet --requirement $<
 	touch $@
 
-install: .venv/runtime.installed ## install bloodsig in .venv, and compile its kernels
+# Python keeps each module that it compiles on import, so the demo compiles only those that it uses.
+kernels demo: export PYTHONDONTWRITEBYTECODE :=
+
+kernels: .venv/runtime.installed
 	$(BIN)/python -m bloodsig.warmup
+
+# For users who cannot write to the installation, compile the other modules too. As for pip, one may fail.
+install: kernels ## install bloodsig in .venv, and compile its kernels
+	-$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib src
 
 setup: .venv/dev.installed install ## the same, with the tools for development
 
-demo/study/study.yaml: | install
+demo/study/study.yaml: | kernels
 	$(BIN)/bloodsig simulate $(@D)
 
-demo: install demo/study/study.yaml ## run a simulated ADNI-style study, and print its report's path
+demo: kernels demo/study/study.yaml ## run a simulated ADNI-style study, and print its report's path
 	$(BIN)/bloodsig run demo/study/study.yaml --outdir demo/results
 
 test: setup nextflow ## run the tests

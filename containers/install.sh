@@ -24,5 +24,4 @@ $prefix/bin/python -m compileall -q -j 0 --invalidation-mode unchecked-hash "$pa
 cp "$source/containers/image_caches.py" "$packages"
 echo 'import image_caches' > "$packages/image_caches.pth"
 BLOODSIG_IMAGE_CACHES=$prefix/caches $prefix/bin/python -m bloodsig.warmup
-BLOODSIG_IMAGE_CACHES=$prefix/caches $prefix/bin/python -c 'import matplotlib.font_manager'
 chmod -R a+rX $prefix

@@ -1,5 +1,9 @@
 """`python -m bloodsig.warmup`: compile every kernel into numba's cache, so that no run has to."""
 
+import gc
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
+
 import numpy as np
 
 from bloodsig.models.elastic_net import fit_elastic_net
@@ -7,15 +11,24 @@ from bloodsig.models.selectors.registry import SELECTORS
 from bloodsig.outcomes import outcome_of
 from bloodsig.outcomes.continuous import NUMBER
 from bloodsig.outcomes.labels import Labels
+from bloodsig.pipeline.step_table import STEPS
 from bloodsig.study import Discovery, OutcomeSpec
 
 
-def warm_up() -> None:
+def _example() -> tuple[np.ndarray, Labels, np.random.Generator]:
     rng = np.random.default_rng(0)
     x = rng.normal(size=(30, 40)).astype(np.float32)
-    labels = Labels(x[:, 0].astype(float), NUMBER, np.arange(len(x)))
+    return x, Labels(x[:, 0].astype(float), NUMBER, np.arange(len(x))), rng
+
+
+def _compile_selectors() -> None:
+    x, labels, rng = _example()
     for select in SELECTORS.values():
         select(x, labels, rng, Discovery(), 0.01)
+
+
+def _compile_outcomes() -> None:
+    x, labels, rng = _example()
     above = (x[:, 1] > 0) * 1.0
     for spec, y in (
         (NUMBER.spec, labels.y),
@@ -25,5 +38,28 @@ def warm_up() -> None:
         fit_elastic_net(x[:, :3], Labels(y, outcome_of(spec), labels.subjects), rng)
 
 
+# These run side by side, so they must share no kernel: numba does not lock its cache.
+_PARTS = (_compile_selectors, _compile_outcomes)
+
+
+def warm_up() -> None:
+    """Compile or load every kernel, in this process."""
+    for part in _PARTS:
+        part()
+
+
+def _import_steps() -> None:
+    """A first import is slow too: Python compiles each module, and matplotlib lists the fonts."""
+    for module in (*(step.module for step in STEPS.values()), "bloodsig.report", "shap"):
+        import_module(module)
+
+
+def main() -> None:
+    jobs = (*_PARTS, _import_steps)
+    with ProcessPoolExecutor(len(jobs), initializer=gc.disable) as pool:
+        for started in [pool.submit(job) for job in jobs]:
+            started.result()
+
+
 if __name__ == "__main__":
-    warm_up()
+    main()
