@@ -5,7 +5,7 @@ import os
 import sys
 from importlib import import_module
 
-BENCHMARKS = ("startup", "blanket", "studies", "cluster", "adni_load", "cross_cohort", "survival")
+BENCHMARKS = ("startup", "blanket", "studies", "cluster", "adni_load", "cross_cohort", "survival", "demo")
 
 
 def main(names: list[str]) -> int:
