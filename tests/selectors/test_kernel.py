@@ -11,7 +11,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeRegressor
 
 from bloodsig.models.selectors import kernel
-from bloodsig.models.selectors.blanket import blankets
+from bloodsig.models.selectors.blanket import _sorted_rows, blankets
 from bloodsig.models.selectors.splits import Splits, draw_splits
 from bloodsig.outcomes.binary import TWO_CLASSES
 from bloodsig.outcomes.continuous import NUMBER
@@ -58,7 +58,7 @@ def search(binary, seed=0):
 
 def laid_out(x):
     values = np.ascontiguousarray(x.T, np.float32)
-    return values, values.argsort(axis=1)
+    return values, _sorted_rows(values)
 
 
 @given(st.lists(st.integers(-3, 3), min_size=2, max_size=7).filter(any))
@@ -97,17 +97,17 @@ def test_growth_gives_up_only_on_features_that_would_fail(seed, threshold):
     assert (quick[full > threshold] > threshold).all()
 
 
-@pytest.mark.parametrize("members", [2, 3, 17, 32, 33, 150])
+@pytest.mark.parametrize("members", [2, 3, 17, 32, 33, 150, 1024, 1025])
 @pytest.mark.parametrize("decimals", [4, 0])
 def test_a_node_splits_as_well_as_scikit_learns(members, decimals):
     rng = np.random.default_rng(members)
-    for _ in range(10):
-        x, y = rng.normal(8, 1, (200, 45)).round(decimals).astype(np.float32), rng.normal(size=200)
-        rows = rng.permutation(200)[:members]
+    for n in [members + 50] * 6 + [4096, 5000]:
+        x, y = rng.normal(8, 1, (n, 45)).round(decimals).astype(np.float32), rng.normal(size=n)
+        rows = rng.permutation(n)[:members]
         by = kernel._lay_out(*laid_out(x), y)
         first = len(by.in_slot) - 40  # the first five features are dropped
 
-        feature, cut = kernel._best_split(by, first, rows, y, y[rows].sum(), rng)
+        feature, cut = kernel._best_split(by, first, rows, y, y[rows].sum(), rng.random())
 
         stump = DecisionTreeRegressor(max_depth=1).fit(x[rows, 5:], y[rows])
         left = x[rows, feature] <= cut
@@ -116,12 +116,13 @@ def test_a_node_splits_as_well_as_scikit_learns(members, decimals):
         assert ours == pytest.approx(((stump.predict(x[rows, 5:]) - y[rows]) ** 2).sum(), abs=1e-4)
 
 
-def test_equally_good_features_are_split_on_equally_often():
+@pytest.mark.parametrize("n", [20, 60])
+def test_equally_good_features_are_split_on_equally_often(n):
     rng = np.random.default_rng(0)
-    y = rng.normal(size=20)
+    y = np.rint(rng.normal(size=n) * 2**20) / 2**20
     by = kernel._lay_out(*laid_out(np.column_stack([y, -y, y, 2 * y])), y)
     first = len(by.in_slot) - 4
-    picks = [kernel._best_split(by, first, np.arange(20), y, y.sum(), rng)[0] for _ in range(400)]
+    picks = [kernel._best_split(by, first, np.arange(n), y, y.sum(), rng.random())[0] for _ in range(400)]
     assert stats.chisquare(np.bincount(picks, minlength=4)).pvalue > 0.01
 
 

@@ -19,7 +19,7 @@ from bloodsig import (
     StabilitySelector,
 )
 from bloodsig.models.selectors.lasso import entrants
-from bloodsig.models.selectors.screen import screen, screen_blocks
+from bloodsig.models.selectors.screen import DECOY_ORDERS, screen, screen_with_decoys
 from bloodsig.models.selectors.stability import choose, cut_off
 from bloodsig.outcomes.binary import TWO_CLASSES
 from bloodsig.outcomes.continuous import NUMBER
@@ -85,11 +85,29 @@ def test_the_screen_ranks_as_scikit_learns_f_statistic(binary):
     rng = np.random.default_rng(0)
     x, y = two_genes(n=50, p=5000)
     x[:, 0], y = 8 + 0.01 * y / y.std(), (y > 0) * 1.0 if binary else y  # the best feature varies too little
-    subsets = rng.random((3, 50)) < 0.6
-    found = screen_blocks(np.array_split(x, 7, axis=1), y, subsets, 100)
+    subsets = rng.random((4, 50)) < 0.6
+    subsets[2] = ~subsets[1]
+    found = screen(x, y, subsets, 100)
     for rows, columns in zip(subsets, found, strict=True):
         f = (f_classif if binary else f_regression)(x[rows], y[rows])[0]
         assert f[columns] == pytest.approx(np.sort(f[1:])[-100:], rel=1e-3)
+
+
+def test_decoys_are_screened_as_the_permuted_columns_would_be():
+    rng = np.random.default_rng(0)
+    x, y = two_genes(n=50, p=2500)
+    subsets, orders = rng.random((3, 50)) < 0.6, rng.random((50, DECOY_ORDERS)).argsort(axis=0)
+    decoys = np.take_along_axis(x, orders[:, np.arange(2500) % DECOY_ORDERS], axis=0)
+    found = screen_with_decoys(x, y, subsets, 100, 0.01, orders)
+    assert list(map(set, found)) == list(map(set, screen(np.c_[x, decoys], y, subsets, 100)))
+
+
+def test_the_screen_keeps_the_first_of_equal_columns_and_none_that_is_constant_in_the_subset():
+    x, y = two_genes(n=50, p=10)
+    x = np.repeat(x[:, [3]], 5000, axis=1)
+    x[:, 0], rows = np.r_[np.linspace(-90, 90, 10), np.full(40, 7.3)], np.arange(50)[None] >= 10
+    assert list(screen(x, y, rows, 5, least=0)[0]) == [1, 2, 3, 4, 5]
+    assert len(screen(x[:, :1], y, rows, 5, least=0)[0]) == 0
 
 
 def test_the_screen_keeps_fewer_if_fewer_vary_and_all_if_it_is_off():

@@ -8,7 +8,7 @@ import numpy as np
 
 from bloodsig.models.selectors import kernel
 from bloodsig.models.selectors.result import Selection
-from bloodsig.models.selectors.screen import MIN_VARIANCE, by_strength, screen
+from bloodsig.models.selectors.screen import MIN_VARIANCE, by_strength, screen, used_columns
 from bloodsig.models.selectors.splits import draw_splits
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.resampling import draw_many_folds
@@ -38,7 +38,7 @@ def blankets(
 
         return find_blankets(x, y, classify, splits, thresholds, rng)
     values = np.ascontiguousarray(x.T, np.float32)
-    order = values.argsort(axis=1)
+    order = _sorted_rows(values)
     p_values = kernel.grow(values, order, y, classify, *splits, max(thresholds))
     weakest_first = np.argsort(-p_values, kind="stable")
     found = []
@@ -47,6 +47,15 @@ def blankets(
         kept = kernel.shrink(values[grown], order[grown], y, classify, *splits, threshold, rng)
         found.append(np.sort(grown[kept]))
     return found
+
+
+def _sorted_rows(values: np.ndarray) -> np.ndarray:
+    """`argsort` along each feature. Sorting integers that hold the value and then the row is much faster."""
+    bits = values.view(np.int32)
+    keys = np.empty((*values.shape, 2), "<i4")
+    keys[..., 0], keys[..., 1] = np.arange(values.shape[1]), bits ^ ((bits >> 31) & 0x7FFFFFFF)
+    keys.view("<i8").sort(axis=1)
+    return np.ascontiguousarray(keys[..., 0])
 
 
 def consensus(
@@ -71,10 +80,10 @@ def consensus(
     else:
         subsets, keep = np.ones((SEEDS, len(x)), bool), None
     screened, found = screen(x, labels.y, subsets, keep, least), []
-    needed = np.unique(np.concatenate(screened))
+    needed, places = used_columns(screened, x.shape[1])
     by_feature = np.ascontiguousarray(x.take(needed, axis=1).T)  # one pass over the wide matrix
     for rows, columns in zip(subsets, screened, strict=True):
-        part = by_feature[np.searchsorted(needed, columns)].compress(rows, axis=1).T
+        part = by_feature.take(places[columns], axis=0).compress(rows, axis=1).T
         found.append(
             [columns[b] for b in blankets(part, labels.take(rows), THRESHOLDS, simulations, rng, engine)]
         )

@@ -17,8 +17,14 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 _SAME_VALUE = np.float32(1e-7)  # scikit-learn's trees do not split values this close
 _CLIP = float(np.finfo(np.float64).eps)  # and its log loss clips probabilities here
 _UNGROWN, _LEAF = -1, -2
-_SMALL_NODE = 32  # members; up to here, comparing pairs beats sorting
-_LANES = 32  # features that a vector loop takes at a time
+_SMALL_NODE, _HUGE_NODE = (
+    32,
+    1024,
+)  # members; the rough gains settle a small node, and are no use in a huge one
+_LANES = 16  # features that a vector loop takes at a time
+_ONE = np.uint64(1)  # unsigned indices spare the check for negative ones
+_NEARLY = np.float32(0.999)  # of the best rough gain; what reaches it is looked at exactly
+_without_allocating = njit(cache=True, error_model="numpy", _nrt=False)  # so no array is reference-counted
 
 
 @njit(cache=True, nogil=True)
@@ -61,7 +67,7 @@ def _hopeless(misses: int, splits: int, threshold: float) -> bool:
     return 1.0 / (1 << (splits - misses)) > threshold
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def grow(
     x: np.ndarray,
     order: np.ndarray,
@@ -78,40 +84,45 @@ def grow(
     """
     features, n = x.shape
     p_values, rises, predicted = np.ones(features), np.empty(len(sizes)), np.empty(n)
-    level_of = np.empty(n, np.int64)
+    level_of, test_levels, test_y = np.empty(n, np.uint64), np.empty(n, np.uint64), np.empty(n)
     # The feature's distinct values, between two sentinels that no test row is ever nearest to.
-    value, total, count = np.empty(n + 2), np.empty(n + 2), np.empty(n + 2)
+    value, total, count = np.empty(n + 2), np.empty(n + 2), np.empty(n + 2, np.int64)
     for f in range(features):
-        levels, previous = 0, np.float32(-np.inf)
-        total[:], count[:] = 0.0, 0.0
-        for row in order[f]:
-            levels += x[f, row] > previous + _SAME_VALUE
-            previous = x[f, row]
-            level_of[row], value[levels] = levels, previous
-        for row in range(n):
-            total[level_of[row]] += y[row]
-            count[level_of[row]] += 1
-        value[0], value[levels + 1], count[0], count[levels + 1] = -np.inf, np.inf, 1.0, 1.0
+        levels, previous, running, members = np.uint64(0), np.float32(-np.inf), 0.0, 0
+        for place in range(n):
+            row = np.uint64(order[f, place])
+            if x[f, row] > previous + _SAME_VALUE:
+                levels, running, members = levels + _ONE, 0.0, 0
+            previous, running, members = x[f, row], running + y[row], members + 1
+            level_of[row], value[levels], total[levels], count[levels] = levels, previous, running, members
+        value[0], value[levels + _ONE], count[0], count[levels + _ONE] = -np.inf, np.inf, 1, 1
         misses = 0
         for s in range(len(sizes)):
             size = sizes[s]
             for i in range(size):
-                total[level_of[rows[s, i]]] -= y[rows[s, i]]
-                count[level_of[rows[s, i]]] -= 1
+                row = np.uint64(rows[s, i])
+                own, test_y[i] = level_of[row], y[row]
+                test_levels[i] = own
+                total[own] -= test_y[i]
+                count[own] -= 1
             for i in range(size):
-                own = below = above = level_of[rows[s, i]]
+                own = below = above = test_levels[i]
+                for _ in range(3):  # most searches end within these steps, which take no branch
+                    below, above = below - np.uint64(count[below] == 0), above + np.uint64(count[above] == 0)
                 while count[below] == 0:
-                    below -= 1
+                    below -= _ONE
                 while count[above] == 0:
-                    above += 1
-                nearest = below if value[own] <= value[below] / 2 + value[above] / 2 else above
+                    above += _ONE
+                nearest = below + (above - below) * np.uint64(
+                    value[own] > value[below] / 2 + value[above] / 2
+                )
                 predicted[i] = total[nearest] / count[nearest]
             rise = 0.0
             for i in range(size):
-                row = rows[s, i]
-                rise += _loss(y[row], predicted[shuffles[s, i]], binary) - _loss(y[row], predicted[i], binary)
-                total[level_of[row]] += y[row]
-                count[level_of[row]] += 1
+                shuffled = predicted[np.uint64(shuffles[s, i])]
+                rise += _loss(test_y[i], shuffled, binary) - _loss(test_y[i], predicted[i], binary)
+                total[test_levels[i]] += test_y[i]
+                count[test_levels[i]] += 1
             rises[s] = _rounded(rise / size)
             misses += rises[s] <= 0
             if _hopeless(misses, len(sizes), threshold):
@@ -122,128 +133,168 @@ def grow(
 
 
 class _Candidates(NamedTuple):
-    """The features that trees may split on, laid out for both ways of finding a split."""
+    """The features that trees may split on, laid out for both ways of finding a split, and room to work."""
 
     position: np.ndarray  # features by samples: each sample's place in the feature's order
     sorted_x: np.ndarray
     sorted_y: np.ndarray
-    by_slot: np.ndarray  # samples by slots; the features still kept fill the last slots
+    ranks: np.ndarray  # samples by slots, above `low_bits`; the features still kept fill the last slots
+    low_bits: int
     in_slot: np.ndarray  # the feature in each slot
+    keys: np.ndarray  # a node's members by slots, and a row for sums
+    gains: np.ndarray  # by slot
+    marks: np.ndarray
+    weight: np.ndarray
+    finalists: np.ndarray
 
 
 @njit(cache=True, nogil=True)
 def _lay_out(x: np.ndarray, order: np.ndarray, y: np.ndarray) -> _Candidates:
     features, n = x.shape
-    spare = -features % _LANES
+    spare, low_bits = -features % _LANES, 20
+    while n > 1 << (32 - low_bits):
+        low_bits -= 1
+    slots = spare + features
     position, sorted_x, sorted_y = np.empty(x.shape, np.uint32), np.empty_like(x), np.empty(x.shape)
-    by_slot = np.zeros((n, spare + features), np.float32)
+    ranks = np.zeros((n, slots), np.uint32)
     for f in range(features):
-        for place, row in enumerate(order[f]):
-            position[f, row], sorted_x[f, place], sorted_y[f, place] = place, x[f, row], y[row]
-            by_slot[row, spare + f] = x[f, row]
-    return _Candidates(position, sorted_x, sorted_y, by_slot, np.arange(-spare, features))
+        rank, previous = -1, np.float32(-np.inf)
+        for place in range(n):
+            row = np.uint64(order[f, place])
+            rank, previous = rank + (x[f, row] > previous + _SAME_VALUE), x[f, row]
+            position[f, row], sorted_x[f, place], sorted_y[f, place] = place, previous, y[row]
+            ranks[row, spare + f] = rank << low_bits
+    room = (
+        np.empty((min(n, _HUGE_NODE) + 1, slots), np.uint32),
+        np.empty(slots, np.float32),
+        np.zeros((n + 63) // 64, np.uint64),
+        np.empty(n),
+        np.empty(slots, np.int64),
+    )
+    return _Candidates(position, sorted_x, sorted_y, ranks, low_bits, np.arange(-spare, features), *room)
 
 
-@njit(cache=True, nogil=True)
+@_without_allocating
 def _move_slot(by: _Candidates, source: int, target: int) -> None:
+    """Apart from `shrink`, where numba would take these stores for dead code, and drop them."""
     by.in_slot[target] = by.in_slot[source]
-    for row in by.by_slot:
-        row[target] = row[source]
+    for row in range(len(by.ranks)):
+        by.ranks[row, target] = by.ranks[row, source]
 
 
-@njit(cache=True, nogil=True)
-def _scan(
-    by: _Candidates, features: np.ndarray, members: np.ndarray, total: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each feature's best cut of `members`, and how much it reduces the variance (for 0 and 1, the Gini
-    impurity); -1 if it has no cut.
+@_without_allocating
+def _scan(by: _Candidates, count: int, members: np.ndarray, total: float, draw: float) -> tuple[int, float]:
+    """The best of the first `count` finalists, and its cut of `members`: the one that most reduces the
+    variance (for 0 and 1, the Gini impurity). `draw`, from 0 to 1, chooses among equally good features.
 
     Marking the members' sorted positions in a bit set sorts them in linear time, with no state to repair
     when a subtree is regrown.
     """
     m, positions, sorted_x, sorted_y = len(members), by.position, by.sorted_x, by.sorted_y
-    weight = np.zeros(m)
-    for size in range(1, m):
-        weight[size] = 1.0 / (size * (m - size))
-    marks = np.zeros((sorted_x.shape[1] + 63) // 64, np.uint64)
-    gains, cuts, best = np.empty(len(features)), np.empty(len(features)), 0.0
-    for k in range(len(features)):
-        f = np.uint64(features[k])
-        for row in members:
-            position = np.uint64(positions[f, np.uint64(row)])
-            marks[position >> np.uint64(6)] |= np.uint64(1) << (position & np.uint64(63))
-        left, excess, gain, cut, previous = np.uint64(0), 0.0, -1.0, 0.0, np.uint64(0)
-        for word in range(len(marks)):
-            bits, marks[word] = marks[word], 0
-            while bits:
-                position = np.uint64(64 * word) + trailing_zeros(bits)  # type: ignore[call-arg]
-                bits &= bits - np.uint64(1)
-                here = excess * excess * weight[left]
-                if here >= best and here > gain and left:  # only a cut that could win is worth a look
-                    low, high = sorted_x[f, previous], sorted_x[f, position]
-                    if high > low + _SAME_VALUE:
-                        gain, cut, best = here, np.float64(low) / 2 + np.float64(high) / 2, here
-                excess += sorted_y[f, position] * m - total
-                left, previous = left + np.uint64(1), position
-        gains[k], cuts[k] = gain, cut
-    return gains, cuts
+    marks, weight, finalists = by.marks, by.weight, by.finalists
+    for size in range(m):
+        weight[size] = 1.0 / (size * (m - size)) if size else 0.0
+    while True:
+        best, best_cut, ties = 0.0, 0.0, 0
+        for k in range(count):
+            f = np.uint64(finalists[k])
+            for i in range(m):
+                position = np.uint64(positions[f, np.uint64(members[i])])
+                marks[position >> np.uint64(6)] |= _ONE << (position & np.uint64(63))
+            left, excess, gain, cut, previous = np.uint64(0), 0.0, -1.0, 0.0, np.uint64(0)
+            for word in range(len(marks)):
+                bits, marks[word] = marks[word], 0
+                while bits:
+                    position = np.uint64(64 * word) + trailing_zeros(bits)  # type: ignore[call-arg]
+                    bits &= bits - _ONE
+                    here = excess * excess * weight[left]
+                    if here >= best and here > gain and left:  # only a cut that could win is worth a look
+                        low, high = sorted_x[f, previous], sorted_x[f, position]
+                        if high > low + _SAME_VALUE:
+                            gain, cut = here, np.float64(low) / 2 + np.float64(high) / 2
+                    excess += sorted_y[f, position] * m - total
+                    left, previous = left + _ONE, position
+            if gain >= best:
+                ties = 1 if gain > best else ties + 1
+                best, best_cut, finalists[ties - 1] = gain, cut, f
+        if ties <= 1:
+            return finalists[0] if ties else _LEAF, best_cut
+        finalists[0], count = finalists[int(draw * ties)], 1
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _compare_pairs(by_slot: np.ndarray, first: int, members: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """`_scan`'s gains, up to a factor, for a small node and the slots from `first` on.
+@_without_allocating
+def _sort_columns(keys: np.ndarray, m: int, start: np.uint64) -> None:
+    """Batcher's merge exchange on the first `m` rows. Its steps do not depend on the values, so it sorts all
+    the columns from `start` on side by side, in vector instructions."""
+    top, end = 1, np.uint64(keys.shape[1])
+    while 2 * top < m:
+        top *= 2
+    bit = top
+    while bit:
+        distance, merged, wanted = bit, top, 0
+        while distance:
+            i = wanted
+            while i < m - distance:
+                a, b = keys[np.uint64(i)], keys[np.uint64(i + distance)]
+                for k in range(start, end):
+                    a[k], b[k] = min(a[k], b[k]), max(a[k], b[k])
+                i = ((i | bit) + 1) & ~bit | wanted  # the next row with the wanted bit
+            distance, merged, wanted = merged - bit, merged // 2, bit
+        bit //= 2
 
-    Comparing every pair of members needs no sorting, so it runs across features in vector instructions.
-    One int32 adds up both the outcomes on the left, as 19-bit integers, and their count, in its low 6 bits.
+
+@_without_allocating
+def _rough_gains(by: _Candidates, start: np.uint64, members: np.ndarray, y: np.ndarray) -> None:
+    """`_scan`'s gains, up to a factor, for the slots from `start` on.
+
+    One integer holds a member's rank and, below it, its outcome rounded to a whole number, so sorting one
+    brings the other along.
     """
-    m, start = len(members), first - first % _LANES
-    outcomes = y[members]
-    outcomes -= outcomes.min()
-    packed, total, unit = np.zeros(m + 1, np.int32), np.int32(0), 2.0**19 / outcomes.max()
+    m, ranks, keys, gains, low, high = len(members), by.ranks, by.keys, by.gains, np.inf, -np.inf
     for i in range(m):
-        packed[i] = (np.int32(outcomes[i] * unit + 0.5) << 6) + 1
-        total = np.int32(total + (packed[i] >> 6))
-    width = by_slot.shape[1] - start
-    gains, left = np.full(width, -1, np.float32), np.empty(width, np.int32)
-    for row in members:
-        cut = by_slot[row, start:]
-        left[:] = 0
-        for i in range(0, m, 2):
-            one, two = by_slot[members[i], start:], by_slot[members[min(i + 1, m - 1)], start:]
-            a, b = packed[i], packed[i + 1]
-            for k in range(width):
-                limit = cut[k] + _SAME_VALUE
-                left[k] += (a if one[k] <= limit else np.int32(0)) + (b if two[k] <= limit else np.int32(0))
-        for k in range(width):
-            count = np.int32(left[k] & 63)
-            excess = np.float32(np.int32((left[k] >> 6) * m - count * total))
-            gain = excess * excess / np.float32(np.int32(count * (m - count)))  # NaN if all go left
+        low, high = min(low, y[members[i]]), max(high, y[members[i]])
+    mask, left, end = np.uint32((1 << by.low_bits) - 1), keys[m], np.uint64(len(gains))
+    unit, total = min((mask + 1) / 2, 2.0**32 / m**2) / (high - low), 0
+    for i in range(m):
+        outcome = np.uint32((y[members[i]] - low) * unit + 0.5)
+        total, own, rank = total + outcome, keys[i], ranks[members[i]]
+        for k in range(start, end):
+            own[k] = rank[k] | outcome
+    _sort_columns(keys, m, start)
+    for k in range(start, end):
+        gains[k], left[k] = -1, 0
+    for count in range(1, m):
+        own, following, pairs = keys[count - 1], keys[count], np.float32(count * (m - count))
+        for k in range(start, end):
+            left[k] += own[k] & mask
+            excess = np.float32(np.int32(np.int32(left[k]) * m - count * total))
+            gain = excess * excess / pairs if np.uint32(own[k] | mask) < following[k] else np.float32(-1)
             gains[k] = gain if gain > gains[k] else gains[k]
-    return gains[first - start :].astype(np.float64)
 
 
-@njit(cache=True, nogil=True)
+@_without_allocating
 def _best_split(
-    by: _Candidates, first: int, members: np.ndarray, y: np.ndarray, total: float, rng: np.random.Generator
+    by: _Candidates, first: int, members: np.ndarray, y: np.ndarray, total: float, draw: float
 ) -> tuple[int, float]:
-    """The best feature and cut. Equally good features are chosen among at random."""
-    features = by.in_slot[first:]
-    if len(members) <= _SMALL_NODE:
-        gains = _compare_pairs(by.by_slot, first, members, y)
+    """The best feature and cut. `draw`, from 0 to 1, chooses among equally good features."""
+    m, gains, in_slot, finalists = len(members), by.gains, by.in_slot, by.finalists
+    begin, start, end = np.uint64(first), np.uint64(first - first % _LANES), np.uint64(len(gains))
+    if m <= _HUGE_NODE:
+        _rough_gains(by, start, members, y)
     else:
-        gains = _scan(by, features, members, total)[0]
-    best, ties = -1.0, 0
-    for gain in gains:
-        ties = 1 if gain > best else ties + (gain == best)
-        best = max(best, gain)
-    if best < 0:
-        return _LEAF, 0.0
-    chosen, skip = 0, int(rng.random() * ties)
-    while gains[chosen] < best or skip:
-        skip -= gains[chosen] == best
-        chosen += 1
-    gains, cuts = _scan(by, features[chosen : chosen + 1], members, total)
-    return features[chosen] if gains[0] >= 0 else _LEAF, cuts[0]
+        for k in range(start, end):
+            gains[k] = 0
+    bits, best = gains.view(np.int32), np.int32(0)  # as integers, the largest is found in vector instructions
+    for k in range(begin, end):
+        best = max(best, bits[k])
+    least = np.int32(best).view(np.float32) * (np.float32(1) if m <= _SMALL_NODE else _NEARLY)
+    count = 0
+    for k in range(begin, end):
+        finalists[np.uint64(count)] = in_slot[k]
+        count += gains[k] >= least
+    if m <= _SMALL_NODE and count:
+        finalists[0], count = finalists[int(draw * count)], 1
+    return _scan(by, count, members, total, draw)
 
 
 class _Tree(NamedTuple):
@@ -256,7 +307,7 @@ class _Tree(NamedTuple):
     middle: np.ndarray
 
 
-@njit(cache=True, nogil=True)
+@_without_allocating
 def _grow_node(
     tree: _Tree,
     node: int,
@@ -270,10 +321,10 @@ def _grow_node(
 ) -> None:
     members = tree.members[start:end]
     total, pure = 0.0, True
-    for row in members:
-        total += y[row]
-        pure &= y[row] == y[members[0]]
-    feature, cut = (_LEAF, 0.0) if pure else _best_split(by, first, members, y, total, rng)
+    for i in range(len(members)):
+        total += y[members[i]]
+        pure &= y[members[i]] == y[members[0]]
+    feature, cut = (_LEAF, 0.0) if pure else _best_split(by, first, members, y, total, rng.random())
     tree.feature[node] = feature
     if feature == _LEAF:
         tree.cut[node] = total / len(members)
@@ -285,7 +336,8 @@ def _grow_node(
             left += 1
     middle = start + left
     tree.cut[node], tree.middle[node] = cut, middle
-    tree.feature[2 * middle] = tree.feature[2 * middle + 1] = _UNGROWN
+    for child, size, row in ((2 * middle, left, members[0]), (2 * middle + 1, end - middle, members[-1])):
+        tree.feature[child], tree.cut[child] = _LEAF if size == 1 else _UNGROWN, y[row]
 
 
 @njit(cache=True, nogil=True)
@@ -316,14 +368,20 @@ def shrink(
         for s in range(len(sizes))
     ]
     kept, rises = np.ones(features, np.bool_), np.empty(len(sizes))
+    # The features that each tree's test rows last met, and whether one has been dropped since.
+    last_met, last_walk = np.full((len(sizes), features), -1), np.full(len(sizes), -1)
+    spoilt = np.ones(len(sizes), np.bool_)
     for f in range(features):
         if first == spare + features - 1:
             break  # given nothing, the last feature has already passed
         misses = 0
-        for s, tree in enumerate(trees):
+        for s in range(len(sizes)):
+            tree = trees[s]
             feature, cut, middle = tree.feature, tree.cut, tree.middle
-            rise = 0.0
-            for i in range(sizes[s]):
+            rise, walk = 0.0, spoilt[s] or last_met[s, f] == last_walk[s]
+            if walk:
+                spoilt[s], last_walk[s] = False, f
+            for i in range(sizes[s] if walk else 0):
                 row, used, intact = rows[s, i], False, 0.0
                 for shuffled in (False, True):
                     donor = rows[s, shuffles[s, i]] if shuffled else row
@@ -334,6 +392,7 @@ def shrink(
                             _grow_node(tree, node, start, end, x, y, by, first, rng)
                             continue
                         used |= split == f
+                        last_met[s, split] = f
                         if x[split, donor if split == f else row] <= cut[node]:
                             node, end = 2 * middle[node], middle[node]
                         else:
@@ -349,6 +408,8 @@ def shrink(
                 break
         if _hopeless(misses, len(sizes), threshold) or signed_rank_p(rises) > threshold:
             kept[f] = False
+            for s in range(len(sizes)):
+                spoilt[s] |= last_met[s, f] == last_walk[s]
             _move_slot(by, first, spare + f)
             first += 1
     return kept

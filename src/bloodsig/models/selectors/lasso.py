@@ -3,6 +3,8 @@
 import numpy as np
 from numba import njit
 
+_ZERO, _ONE = np.float32(0), np.float32(1)  # the passes over all columns are in single precision
+
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def entrants(
@@ -14,77 +16,133 @@ def entrants(
     """
     z = _standardised(x, columns, rows)
     n, k = z.shape
-    correlation = _project(z, y[rows] - y[rows].mean())
-    entered, is_active = np.zeros(k, np.bool_), np.zeros(k, np.bool_)
-    active, beta = np.empty(size, np.int64), np.zeros(size)
-    chosen, factor = np.empty((size, n)), np.zeros((size, size))  # the active columns; their Gram's Cholesky
-    joining, leaving, count = np.abs(correlation).argmax(), -1, 0
-    penalty = abs(correlation[joining])
+    along, outcome = np.empty(n, np.float32), 0.0
+    for row in rows:
+        outcome += y[row] / n
+    spread = 1e-300
+    for row in rows:
+        spread = max(spread, abs(y[row] - outcome))
+    for i in range(n):
+        along[i] = (y[rows[i]] - outcome) / spread
+    correlation, slope, steps = np.empty(k, np.float32), np.empty(k, np.float32), np.empty(k, np.float32)
+    _project(z, along, correlation)
+    entered = np.zeros(k, np.bool_)
+    active, beta, direction = np.empty(size, np.int64), np.zeros(size), np.empty(size)
+    chosen, factor = (
+        np.empty((size, n), np.float32),
+        np.zeros((size, size)),
+    )  # the active columns; their Gram's Cholesky
+    signs, weights, bits = np.empty(size), np.empty(size, np.float32), steps.view(np.int32)
+    joining, leaving, count = 0, -1, 0
+    for j in range(k):
+        joining = j if abs(correlation[j]) > abs(correlation[joining]) else joining
+    penalty = np.float32(abs(correlation[joining]))
     end = penalty * 1e-4
     for _ in range(10 * size):
         if penalty <= end:
             break
         if leaving < 0:
-            entered[joining] = is_active[joining] = True
-            active[count], beta[count], chosen[count] = joining, 0.0, z[:, joining]
+            entered[joining] = True
+            active[count], beta[count], signs[count] = joining, 0.0, np.sign(correlation[joining])
+            for i in range(n):
+                chosen[count, i] = z[i, joining]
             count += 1
             if count == size:
                 break
             _factorise(chosen, factor, count - 1, count, ridge)
         else:
-            is_active[active[leaving]] = False
             count -= 1
-            active[leaving], beta[leaving], chosen[leaving] = active[count], beta[count], chosen[count]
+            active[leaving], beta[leaving], signs[leaving] = active[count], beta[count], signs[count]
+            for i in range(n):
+                chosen[leaving, i] = chosen[count, i]
             _factorise(chosen, factor, leaving, count, ridge)
-        direction = _solve(factor, np.sign(correlation[active[:count]]))
-        slope = _project(z, _project(chosen[:count], direction))
-        slope[active[:count]] += ridge * direction
-        step, leaving = penalty, -1
+        _solve(factor, signs[:count], direction)
+        for a in range(count):
+            weights[a] = direction[a]
+        _project(chosen[:count], weights, along)
+        _project(z, along, slope)
+        for a in range(count):
+            slope[active[a]] = signs[a]  # with the ridge's part
         for j in range(k):
-            rising = (penalty - correlation[j]) / (1 - slope[j]) if slope[j] < 1 else np.inf
-            falling = (penalty + correlation[j]) / (1 + slope[j]) if slope[j] > -1 else np.inf
-            if min(rising, falling) < step and not is_active[j]:
-                step, joining = min(rising, falling), j
+            rate = slope[j]
+            rising, falling = (
+                (penalty - correlation[j]) / (_ONE - rate),
+                (penalty + correlation[j]) / (_ONE + rate),
+            )
+            rising, falling = rising if rate < _ONE else penalty, falling if rate > -_ONE else penalty
+            nearest = rising if rising < falling else falling
+            steps[j] = nearest if nearest > _ZERO else _ZERO
+        for a in range(count):
+            steps[active[a]] = penalty
+        least = np.float32(penalty).view(np.int32)  # as integers, the least is found in vector instructions
+        for j in range(k):
+            least = min(least, bits[j])
+        step, to_end, leaving = np.int32(least).view(np.float32), np.int32(1), -1
+        for j in range(k):
+            to_end = max(to_end, np.int32(k - j) if bits[j] == least else np.int32(0))
+        joining = k - to_end  # of equals, the first
         for a in range(count):
             if 0 < -beta[a] / direction[a] < step:
-                step, leaving = -beta[a] / direction[a], a
-        beta[:count] += step * direction
-        correlation -= step * slope
+                step, leaving = np.float32(-beta[a] / direction[a]), a
+        for a in range(count):
+            beta[a] += step * direction[a]
+        for j in range(k):
+            correlation[j] -= step * slope[j]
         penalty -= step
     return entered
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _standardised(x: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Rows by columns, each column centred and of length 1, or 0 if it is constant."""
-    z = np.empty((len(rows), len(columns)), np.float32)
-    mean, length = np.zeros(len(columns)), np.zeros(len(columns))
-    for j, column in enumerate(columns):
-        for i, row in enumerate(rows):
-            z[i, j] = x[column, row]
-    for i in range(len(rows)):
-        for j in range(len(columns)):
+    n, k = len(rows), len(columns)
+    z, mean, scale = np.empty((n, k), np.float32), np.zeros(k, np.float32), np.zeros(k, np.float32)
+    for first in range(0, k, 4):  # four columns at a time stay in cache
+        a, b = x[columns[first]], x[columns[min(first + 1, k - 1)]]
+        c, d = x[columns[min(first + 2, k - 1)]], x[columns[min(first + 3, k - 1)]]
+        at = (
+            np.uint64(first),
+            np.uint64(min(first + 1, k - 1)),
+            np.uint64(min(first + 2, k - 1)),
+            np.uint64(min(first + 3, k - 1)),
+        )
+        for i in range(n):
+            row = np.uint64(rows[i])
+            z[i, at[0]], z[i, at[1]], z[i, at[2]], z[i, at[3]] = a[row], b[row], c[row], d[row]
+    top = z[0].copy()
+    for i in range(n):
+        for j in range(k):
+            z[i, j] -= top[j]  # so that a constant column is exactly 0
             mean[j] += z[i, j]
-    mean /= len(rows)
-    for i in range(len(rows)):
-        for j in range(len(columns)):
-            length[j] += (z[i, j] - mean[j]) ** 2
-    scale = (length > 0) / np.sqrt(length + 1e-300)
-    for i in range(len(rows)):
-        for j in range(len(columns)):
-            z[i, j] = (z[i, j] - mean[j]) * scale[j]
+    for j in range(k):
+        mean[j] /= np.float32(n)
+    for i in range(n):
+        for j in range(k):
+            z[i, j] -= mean[j]
+            scale[j] += z[i, j] * z[i, j]
+    for j in range(k):
+        scale[j] = _ONE / np.sqrt(scale[j]) if scale[j] > 0 else _ZERO
+    for i in range(n):
+        for j in range(k):
+            z[i, j] *= scale[j]
     return z
 
 
 @njit(cache=True, nogil=True)
-def _project(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
+def _project(matrix: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
     """vector @ matrix, added up in an order that vectorises and is the same on every processor."""
-    out = np.zeros(matrix.shape[1])
-    for i in range(matrix.shape[0]):
-        weight = vector[i]
-        for j in range(matrix.shape[1]):
-            out[j] += weight * matrix[i, j]
-    return out
+    n = len(matrix)
+    for j in range(len(out)):
+        out[j] = 0
+    for i in range(0, n - 3, 4):
+        a, b, c, d = vector[i], vector[i + 1], vector[i + 2], vector[i + 3]
+        for j in range(len(out)):
+            out[j] += (a * matrix[i, j] + b * matrix[i + 1, j]) + (
+                c * matrix[i + 2, j] + d * matrix[i + 3, j]
+            )
+    for i in range(n - n % 4, n):
+        for j in range(len(out)):
+            out[j] += vector[i] * matrix[i, j]
 
 
 @njit(cache=True, nogil=True)
@@ -93,20 +151,20 @@ def _factorise(chosen: np.ndarray, factor: np.ndarray, start: int, end: int, rid
         for b in range(a + 1):
             rest = 0.0
             for i in range(chosen.shape[1]):
-                rest += chosen[a, i] * chosen[b, i]
+                rest += np.float64(chosen[a, i]) * chosen[b, i]
             for c in range(b):
                 rest -= factor[a, c] * factor[b, c]
             factor[a, b] = np.sqrt(rest + ridge) if a == b else rest / factor[b, b]
 
 
 @njit(cache=True, nogil=True)
-def _solve(factor: np.ndarray, right: np.ndarray) -> np.ndarray:
-    for a in range(len(right)):
+def _solve(factor: np.ndarray, signs: np.ndarray, right: np.ndarray) -> None:
+    for a in range(len(signs)):
+        right[a] = signs[a]
         for b in range(a):
             right[a] -= factor[a, b] * right[b]
         right[a] /= factor[a, a]
-    for a in range(len(right) - 1, -1, -1):
-        for b in range(a + 1, len(right)):
+    for a in range(len(signs) - 1, -1, -1):
+        for b in range(a + 1, len(signs)):
             right[a] -= factor[b, a] * right[b]
         right[a] /= factor[a, a]
-    return right

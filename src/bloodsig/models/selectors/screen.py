@@ -1,17 +1,14 @@
 """The univariate screen, for many subsets of the rows at once. A subset is a row of a boolean mask."""
 
-from collections.abc import Iterable, Iterator
-
 import numpy as np
 from numba import njit
 
 MIN_VARIANCE = 0.01  # as a share of the median feature's
 _FOR_A_MEDIAN = 1000  # evenly spaced features
-_BLOCK = 1024  # features at a time, so that the products stay in cache
-
-
-def spans(columns: int) -> Iterator[slice]:
-    return (slice(start, min(start + _BLOCK, columns)) for start in range(0, columns, _BLOCK))
+_BLOCK = 2048  # features between two trims of the keys
+DECOY_ORDERS = 256  # as many features are summed at a time, and stay in cache
+_ROUNDING = np.float32(1e-6)  # of the mean square: a smaller variance is that of a constant
+_COLUMN = 2**32 - 1  # a key holds a score's bits, and in these bits how far its column is from the last
 
 
 def least_variance(x: np.ndarray, relative: bool = True) -> float:
@@ -32,38 +29,36 @@ def screen(
     """
     if keep is None:
         return [np.arange(x.shape[1])] * len(subsets)
-    blocks = (x[:, span] for span in spans(x.shape[1]))
-    return screen_blocks(blocks, y, subsets, min(keep, x.shape[1]), least)
+    return screen_with_decoys(x, y, subsets, keep, least, np.empty((len(x), 0), np.int64))
 
 
-def screen_blocks(
-    blocks: Iterable[np.ndarray], y: np.ndarray, subsets: np.ndarray, keep: int, least: float = MIN_VARIANCE
+def screen_with_decoys(
+    x: np.ndarray, y: np.ndarray, subsets: np.ndarray, keep: int, least: float, orders: np.ndarray
 ) -> list[np.ndarray]:
-    """`screen` for a matrix that comes as blocks of columns, of which none is held for long."""
-    count, shares = len(subsets), subsets / subsets.sum(axis=1, keepdims=True)
-    centred = (y - (shares @ y)[:, None]) / (y.std() or 1)
-    weights = np.vstack([shares, shares * centred]).astype(np.float32)
-    scores = np.empty((count, 2 * keep + _BLOCK), np.float32)
-    columns, held = np.empty(scores.shape, np.int64), np.zeros(count, np.int64)
-    floors, start = np.full(count, -0.5, np.float32), 0
-    for block in blocks:
-        # Near zero, float32 keeps the variance.
-        block = np.subtract(block, block[0], dtype=np.float32, order="C")
-        moments = weights @ block
-        squares = weights[:count] @ np.square(block, out=block)
-        _collect(
-            moments[:count], squares, moments[count:], float(least), start, floors, scores, columns, held
-        )
-        start += block.shape[1]
+    """`screen`, in which each column j has a decoy, numbered after the last column: the same values in the
+    order `orders[:, j % DECOY_ORDERS]`. With no orders there are no decoys."""
+    x, y = np.ascontiguousarray(x, np.float32), (y - y.mean()) / (y.std() or 1)
+    copies = 2 if orders.size else 1
+    keep = min(keep, copies * x.shape[1])
+    keys = np.empty((len(subsets), 2 * keep + copies * _BLOCK), np.int64)
+    held, floors = np.zeros(len(subsets), np.int64), np.zeros(len(subsets), np.float32)
+    given = (x, y.astype(np.float32), np.ascontiguousarray(subsets), np.ascontiguousarray(orders, np.uint32))
+    for start in range(0, x.shape[1], _BLOCK):
+        _collect(*given, float(least), start, min(start + _BLOCK, x.shape[1]), floors, keys, held)
         for s in np.flatnonzero(held >= 2 * keep).tolist():
-            best = _strongest(scores[s, : held[s]], keep)
-            scores[s, :keep], columns[s, :keep], held[s] = scores[s, best], columns[s, best], keep
-            floors[s] = scores[s, :keep].min()
-    found = []
-    for s in range(count):
-        best = _strongest(scores[s, : held[s]], keep)
-        found.append(columns[s, best[np.argsort(scores[s, best], kind="stable")]])
-    return found
+            own = keys[s, : held[s]]
+            own.partition(len(own) - keep)
+            own[:keep], held[s] = own[-keep:], keep
+            floors.view(np.int32)[s] = own[0] >> 32
+    best = (np.sort(own[:count])[-keep:] for own, count in zip(keys, held, strict=True))
+    return [np.sort(own ^ _COLUMN) & _COLUMN for own in best]  # of equals, the first column first
+
+
+def used_columns(screened: list[np.ndarray], columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """The columns that any subset kept, in order, and each column's place among them."""
+    used = np.zeros(columns, bool)
+    used[np.concatenate(screened)] = True
+    return np.flatnonzero(used), used.cumsum() - 1
 
 
 def by_strength(x: np.ndarray, y: np.ndarray, columns: np.ndarray, votes: np.ndarray) -> np.ndarray:
@@ -73,38 +68,85 @@ def by_strength(x: np.ndarray, y: np.ndarray, columns: np.ndarray, votes: np.nda
     return columns[np.lexsort((-strength, -votes))]
 
 
-def _strongest(scores: np.ndarray, keep: int) -> np.ndarray:
-    """The positions of the `keep` highest scores, in order of position. Of equals, the first win."""
-    if len(scores) <= keep:
-        return np.arange(len(scores))
-    last = np.partition(scores, -keep)[-keep]
-    chosen = scores > last
-    chosen[np.flatnonzero(scores == last)[: keep - np.count_nonzero(chosen)]] = True
-    return np.flatnonzero(chosen)
+@njit(cache=True, nogil=True)
+def _add_up(block: np.ndarray, rows: np.ndarray, y: np.ndarray, sums: np.ndarray) -> None:
+    """The sums of x, x squared and xy over `rows`, four at a time, padded with the last row's zeros."""
+    plain, squares, products, last = sums[0], sums[1], sums[2], len(block) - 1
+    for j in range(block.shape[1]):
+        plain[j] = squares[j] = products[j] = 0
+    for i in range(0, len(rows), 4):
+        one, two = rows[i], rows[i + 1] if i + 1 < len(rows) else last
+        three, four = rows[i + 2] if i + 2 < len(rows) else last, rows[i + 3] if i + 3 < len(rows) else last
+        ya, yb, yc, yd = y[one], y[two % last], y[three % last], y[four % last]
+        for j in range(block.shape[1]):
+            a, b, c, d = block[one, j], block[two, j], block[three, j], block[four, j]
+            plain[j] += (a + b) + (c + d)
+            squares[j] += (a * a + b * b) + (c * c + d * d)
+            products[j] += (a * ya + b * yb) + (c * yc + d * yd)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _collect(
-    means: np.ndarray,
-    squares: np.ndarray,
-    covariances: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    subsets: np.ndarray,
+    orders: np.ndarray,
     least: float,
     start: int,
+    stop: int,
     floors: np.ndarray,
-    scores: np.ndarray,
-    columns: np.ndarray,
+    keys: np.ndarray,
     held: np.ndarray,
 ) -> None:
-    """Append to each subset's list the columns that beat its floor."""
-    strengths = np.empty(means.shape[1], np.float32)
-    for s in range(len(means)):
-        for j in range(len(strengths)):
-            variance = squares[s, j] - means[s, j] * means[s, j]
-            strength = covariances[s, j] * covariances[s, j] / variance  # ranks as F does
-            strengths[j] = strength if variance > np.float32(least) else np.float32(-1)
-        floor, count = floors[s], held[s]
-        for j, strength in enumerate(strengths):
-            if strength > floor:
-                scores[s, count], columns[s, count] = strength, start + j
-                count += 1
-        held[s] = count
+    """Append to each subset's keys the columns from `start` to `stop`, and decoys, that reach its floor.
+
+    A subset's sums are those of all rows less those of the rows that it leaves out. Where it is the other
+    half to the subset before it, they are known already.
+    """
+    (n, p), count = x.shape, len(subsets)
+    left_out, sizes, mean_y = np.empty((count, n), np.int64), np.zeros(count, np.int64), np.zeros(count)
+    other_half = np.ones(count, np.bool_)
+    for s in range(count):
+        for i in range(n):
+            left_out[s, sizes[s]] = i
+            sizes[s] += not subsets[s, i]
+            mean_y[s] += y[i] * subsets[s, i]
+            other_half[s] &= s > 0 and subsets[s, i] != subsets[s - 1, i]
+    real, decoys = np.zeros((n + 1, DECOY_ORDERS), np.float32), np.zeros((n + 1, DECOY_ORDERS), np.float32)
+    whole, out = np.empty((3, DECOY_ORDERS), np.float32), np.empty((3, DECOY_ORDERS), np.float32)
+    strengths, everyone = np.empty(DECOY_ORDERS, np.float32), np.arange(n)
+    bits = strengths.view(np.int32)
+    for first in range(start, stop, DECOY_ORDERS):
+        width, top = min(DECOY_ORDERS, stop - first), x[0, first:]
+        for i in range(n):
+            row = x[i, first:]
+            for j in range(width):
+                real[i, j] = row[j] - top[j]  # near zero, float32 keeps the variance
+        for copy in range(2 if orders.size else 1):
+            for i in range(n * copy):
+                for j in range(width):
+                    decoys[i, j] = real[orders[i, j], j]
+            block = decoys if copy else real
+            _add_up(block, everyone, y, whole)
+            for s in range(count):
+                if other_half[s]:
+                    np.subtract(whole, out, out)
+                else:
+                    _add_up(block, left_out[s, : sizes[s]], y, out)
+                share = np.float32(1 / (n - sizes[s]))
+                centre = np.float32(mean_y[s]) * share
+                for j in range(width):
+                    mean, square = (whole[0, j] - out[0, j]) * share, (whole[1, j] - out[1, j]) * share
+                    variance, covariance = (
+                        square - mean * mean,
+                        (whole[2, j] - out[2, j]) * share - centre * mean,
+                    )
+                    varies = variance > np.float32(least) + _ROUNDING * whole[1, j] * share
+                    strengths[j] = (
+                        covariance * covariance / variance if varies else np.float32(-1)
+                    )  # ranks as F
+                floor, at, own, code = floors[s], np.uint64(held[s]), keys[s], _COLUMN - first - copy * p
+                for j in range(width):
+                    own[at] = np.int64(bits[j]) << 32 | code - j
+                    at += np.uint64(strengths[j] >= floor)
+                held[s] = at

@@ -1,14 +1,12 @@
 """Stability selection, with a cut-off set by permuted decoys (after Stabl; Hedou et al. 2024)."""
 
-from itertools import chain
-
 import numpy as np
 from numba import njit
 
 from bloodsig.models.selectors.completion import complete
 from bloodsig.models.selectors.lasso import entrants
 from bloodsig.models.selectors.result import NOTHING, Selection
-from bloodsig.models.selectors.screen import by_strength, screen_blocks, spans
+from bloodsig.models.selectors.screen import DECOY_ORDERS, by_strength, screen_with_decoys, used_columns
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.resampling import draw_many_folds, swap_people
 from bloodsig.study import Discovery
@@ -17,7 +15,6 @@ SUBSAMPLES = 60
 PATH_LENGTH = 50
 MIN_SHARE_OF_TOP = 0.25
 MAX_PANEL = 30
-_DECOY_ORDERS = 256
 
 
 def parts(people: int) -> int:
@@ -44,20 +41,13 @@ def frequencies(
     splits = draw_many_folds(labels, count, -(-subsamples // count), rng)
     subsets = np.array([split != part for split in splits for part in range(count)])[:subsamples]
     x = np.ascontiguousarray(x, np.float32)
-    orders = np.ascontiguousarray(swap_people(labels.subjects, rng, _DECOY_ORDERS).T)
+    orders = np.ascontiguousarray(swap_people(labels.subjects, rng, DECOY_ORDERS).T, np.uint32)
     if keep is None:
         screened = [np.arange(2 * p)] * subsamples
     else:
-        blocks = chain(
-            (x[:, span] for span in spans(p)), (_decoys(x, orders, np.r_[span]) for span in spans(p))
-        )
-        screened = screen_blocks(blocks, labels.y, subsets, min(keep, 2 * p), least)
-    needed = np.flatnonzero(np.bincount(np.concatenate(screened), minlength=2 * p))
-    real, decoys = needed[needed < p], needed[needed >= p] - p
-    by_feature = np.empty((len(needed), len(x)), np.float32)
-    by_feature[: len(real)], by_feature[len(real) :] = x.take(real, axis=1).T, _decoys(x, orders, decoys).T
-    place, counts = np.zeros(2 * p, np.int64), np.zeros(2 * p)
-    place[needed] = np.arange(len(needed))
+        screened = screen_with_decoys(x, labels.y, subsets, keep, least, orders)
+    needed, place = used_columns(screened, 2 * p)
+    by_feature, counts = _by_feature(x, orders, needed), np.zeros(2 * p)
     size = int(np.clip(min(people / 2, np.sqrt(1.6 * p)), 1, PATH_LENGTH))
     for subset, columns in zip(subsets, screened, strict=True):
         if len(columns):
@@ -67,13 +57,15 @@ def frequencies(
 
 
 @njit(cache=True, nogil=True)
-def _decoys(x: np.ndarray, orders: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """These columns with their rows permuted. The columns take turns at the permutations in `orders`."""
-    decoys = np.empty((len(x), len(columns)), np.float32)
-    for i in range(len(x)):
-        for j, column in enumerate(columns):
-            decoys[i, j] = x[orders[i, column % _DECOY_ORDERS], column]
-    return decoys
+def _by_feature(x: np.ndarray, orders: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """These columns, as rows. Those past the last of `x` are decoys, numbered as the screen numbers them."""
+    n, p = x.shape
+    found = np.empty((len(columns), n), np.float32)
+    for j, column in enumerate(columns):
+        source, order = np.uint64(column % p), orders[:, (column - p) % DECOY_ORDERS]
+        for i in range(n):
+            found[j, i] = x[order[i] if column >= p else np.uint32(i), source]
+    return found
 
 
 def cut_off(real: np.ndarray, decoys: np.ndarray) -> float:
