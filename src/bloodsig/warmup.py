@@ -50,7 +50,7 @@ def warm_up() -> None:
 
 def _import_steps() -> None:
     """A first import is slow too: Python compiles each module, and matplotlib lists the fonts."""
-    for module in (*(step.module for step in STEPS.values()), "bloodsig.report", "shap"):
+    for module in (*(step.module for step in STEPS.values()), "bloodsig.report"):
         import_module(module)
 
 

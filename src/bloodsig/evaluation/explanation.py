@@ -57,12 +57,7 @@ def explanation_tables(evidence: Evidence, model: Panel, fitted: LinearModel) ->
 
 def shap_values(coefficients: np.ndarray, z: np.ndarray) -> np.ndarray:
     """Each feature's contribution to each row, against all rows as background; log-odds if binary."""
-    if not z.shape[1]:
-        return np.empty(z.shape)
-    import shap  # slow to import
-
-    background = shap.maskers.Independent(z, max_samples=len(z))
-    return np.asarray(shap.LinearExplainer((coefficients, 0.0), background).shap_values(z))
+    return (z - z.mean(axis=0)) * coefficients
 
 
 def _role(coefficient: float, higher_is: str | None) -> str:
