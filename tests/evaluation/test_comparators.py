@@ -62,3 +62,13 @@ def test_too_few_complete_samples_give_no_comparison_and_check_foresees_it(binar
     assert not set(tables["performance"]["model"]) & set(QUESTIONS)
     assert len(foreseen) == 2
     assert set(foreseen) <= set(tables["notes"]["message"])
+
+
+def test_genes_get_no_credit_against_the_covariates_for_what_the_study_adjusts_for():
+    rng = np.random.default_rng(0)
+    samples = {"age": rng.normal(size=80), "height": rng.normal(size=80)}
+    y = samples["age"] + rng.normal(0, 0.3, 80)
+    cohort = make_cohort(rng.normal(8, 1, (80, 30)), y, samples=samples, covariates=["height"])
+    gains = discover(cohort, **QUICK, folds=3, adjust_for=["age"])["comparisons"]
+    gain = gains.query("model == 'forward' and baseline == 'covariates' and metric == 'r2'")
+    assert abs(gain["difference"].item()) < 0.05

@@ -23,11 +23,12 @@ class Mean(Linear):
 
 @dataclass(frozen=True)
 class ColumnsAlone(Linear):
-    """The set of sample columns that has this model's name, with no gene."""
+    """The set of sample columns that has this model's name, with no gene. As in every panel's model, the
+    columns of `adjust_for` come too, or the genes would get the credit for them."""
 
     def inputs(self, fold: Fold) -> Inputs:
         penalised = () if self.name == ADJUST_FOR else (self.name,)
-        return Inputs(penalised=penalised, free=() if self.name == COVARIATES else adjusted_for(fold))
+        return Inputs(penalised=penalised, free=adjusted_for(fold))
 
 
 @dataclass(frozen=True)
