@@ -109,7 +109,7 @@ def _panel(evidence: Evidence, name: str, fitted: LinearFit, means: np.ndarray) 
     )
     kept = np.clip(held_out / inside, 0, 1) if inside > 0 else 0
     shift = kept * (y @ evidence.whole.train.x[:, columns]) / (y @ y)
-    return panel.assign(shift=shift if labels.y.ndim == 1 else np.nan)
+    return panel.assign(shift=shift if labels.is_one_number else np.nan)
 
 
 def _site(

@@ -49,6 +49,11 @@ class Labels:
         return not np.ptp(self.outcome.response(self.y))
 
     @property
+    def is_one_number(self) -> bool:
+        """For each sample. A time with its event is two."""
+        return self.y.ndim == 1
+
+    @property
     def cohort_codes(self) -> np.ndarray:
         return np.zeros(len(self.y), int) if self.cohorts is None else self.cohorts
 
@@ -76,4 +81,4 @@ class Labels:
         return replace(self, y=values, outcome=NUMBER)
 
     def for_selectors(self) -> Self:
-        return self if self.cohorts is None and self.y.ndim == 1 else self.as_numbers(self.response())
+        return self if self.cohorts is None and self.is_one_number else self.as_numbers(self.response())

@@ -16,20 +16,26 @@ def newton_path(
     derivatives: Derivatives, start: np.ndarray, penalties: Penalties, tolerance: float
 ) -> np.ndarray:
     """Penalties by parameters. The coefficients come last; parameters before them are not penalised."""
-    from bloodsig.outcomes.solvers import descend  # numba is slow to import, and predicting needs none
+    from bloodsig.outcomes.solvers import (  # numba is slow to import, and predicting needs none
+        descend,
+        penalty,
+    )
 
     penalised = np.r_[np.zeros(len(start) - len(penalties.penalised)), penalties.penalised]
     beta, found = start.astype(float), []
     loss, gradient, hessian = derivatives(beta)
-    for lasso_size, ridge_size in zip(penalties.lassos, penalties.ridges, strict=True):
-        lasso, ridge = lasso_size * penalised, ridge_size * penalised + _LEAST_RIDGE
-        objective = loss + lasso @ np.abs(beta) + ridge @ beta**2 / 2
+    lassos, ridges = (
+        np.outer(penalties.lassos, penalised),
+        np.outer(penalties.ridges, penalised) + _LEAST_RIDGE,
+    )
+    for lasso, ridge in zip(lassos, ridges, strict=True):
+        objective = loss + penalty(beta, lasso, ridge)
         for _ in range(100):
             last, before, beta = beta, objective, beta.copy()
             descend(hessian, -gradient, beta, lasso, ridge, tolerance)
             for _ in range(60):
                 loss, gradient, hessian = derivatives(beta)
-                objective = loss + lasso @ np.abs(beta) + ridge @ beta**2 / 2
+                objective = loss + penalty(beta, lasso, ridge)
                 if objective <= before + 1e-14:
                     break
                 beta = (beta + last) / 2

@@ -38,11 +38,10 @@ class Ordered(Outcome):
         self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalties: Penalties, test: np.ndarray
     ) -> np.ndarray:
         design = with_intercepts(z, cohorts)
-        rows, levels = np.arange(test.sum()), y[test].astype(int)
-        chances = [
-            _probabilities(design[test] @ beta, cuts)[rows, levels]
-            for cuts, beta in zip(*self._path(design[~test], y[~test], penalties, 1e-5), strict=True)
-        ]
+        cuts, betas = self._path(design[~test], y[~test], penalties, 1e-5)
+        edges, levels = np.pad(cuts, [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf)), y[test].astype(int)
+        linear = betas @ design[test].T
+        chances = expit(linear - edges[:, levels]) - expit(linear - edges[:, levels + 1])
         return -np.log(np.maximum(chances, 1e-9)).sum(axis=1)
 
     @property
@@ -89,13 +88,9 @@ class Ordered(Outcome):
         start = np.r_[above[0] - above[1:], np.zeros(design.shape[1])]
         start[free : len(start) - len(penalties.penalised)] = above[0]
         found = newton_path(partial(derivatives, design, level), start, penalties, tolerance)
-        edges = np.array([_edges(row[:free])[: len(present)] for row in found])
-        edges = np.c_[edges, np.full(len(found), _FAR)]
+        edges = np.full((len(found), len(present) + 1), _FAR, float)
+        edges[:, 0], edges[:, 1 : len(present)], edges[:, 2 : len(present)] = -_FAR, 0, found[:, :free]
         return edges[:, np.searchsorted(present, np.arange(1, len(self.spec.order)))], found[:, free:]
-
-
-def _edges(free_cuts: np.ndarray) -> np.ndarray:
-    return np.concatenate([[-_FAR, 0], free_cuts, [_FAR]])
 
 
 def _probabilities(linear: np.ndarray, cuts: np.ndarray) -> np.ndarray:

@@ -15,7 +15,10 @@ def derivatives(
     """
     n, size = len(design), len(parameters)
     free = size - design.shape[1]
-    cuts = np.concatenate((np.array([-np.inf, 0.0]), parameters[:free], np.array([np.inf])))
+    cuts = np.zeros(free + 3)
+    cuts[0], cuts[-1] = -np.inf, np.inf
+    for cut in range(free):
+        cuts[cut + 2] = parameters[cut]
     score, loss, gradient, hessian = design @ parameters[free:], 0.0, np.zeros(size), np.zeros((size, size))
     pull, bent = np.empty(n), np.empty_like(design)
     for i in range(n):
@@ -25,7 +28,9 @@ def derivatives(
         loss -= np.log(a - b)
         by_a, by_b = -a * (1 - a) / (a - b), b * (1 - b) / (a - b)
         aa, bb, ab = by_a * (by_a + 1 - 2 * a), by_b * (by_b + 1 - 2 * b), by_a * by_b
-        pull[i], bent[i] = by_a + by_b, (aa + bb + 2 * ab) * design[i]
+        pull[i] = by_a + by_b
+        for j in range(design.shape[1]):
+            bent[i, j] = (aa + bb + 2 * ab) * design[i, j]
         for cut, slope, own in ((level[i] - 2, by_a, aa), (level[i] - 1, by_b, bb)):
             if 0 <= cut < free:
                 gradient[cut] -= slope
@@ -34,7 +39,11 @@ def derivatives(
                     hessian[cut, free + j] -= (own + ab) * design[i, j]
         if 2 <= level[i] <= free:
             hessian[level[i] - 2, level[i] - 1] += ab
-    gradient[free:], hessian[free:, free:] = pull @ design, design.T @ bent
+    slopes, curvature = pull @ design, design.T @ bent
+    for j in range(len(slopes)):
+        gradient[free + j] = slopes[j]
+        for k in range(len(slopes)):
+            hessian[free + j, free + k] = curvature[j, k]
     for cut in range(free):
         for j in range(cut + 1, size):
             hessian[j, cut] = hessian[cut, j]

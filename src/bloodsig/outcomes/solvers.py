@@ -31,7 +31,8 @@ def path(
             _logistic(design, y, beta, lasso, ridge + _LOGISTIC_RIDGE, tolerance)
         else:
             descend(gram, target - gram @ beta, beta, lasso, ridge, tolerance)
-        coefficients[step] = beta
+        for j in range(k):
+            coefficients[step, j] = beta[j]
     return coefficients
 
 
@@ -81,7 +82,8 @@ def _logistic(
             objective, fitted = _objective(design, y, beta, lasso, ridge)
             if objective <= before + 1e-14:
                 break
-            beta[:] = (beta + start) / 2
+            for j in range(len(beta)):
+                beta[j] = (beta[j] + start[j]) / 2
         if before - objective < tolerance / 10:
             return
 
@@ -95,7 +97,12 @@ def _objective(
         small = np.exp(-abs(linear))
         total += np.log1p(small) + max(linear, 0.0) - y[i] * linear
         fitted[i] = (1.0 if linear > 0 else small) / (1 + small)
-    total /= len(y)
+    return total / len(y) + penalty(beta, lasso, ridge), fitted
+
+
+@njit(cache=True, nogil=True)
+def penalty(beta: np.ndarray, lasso: np.ndarray, ridge: np.ndarray) -> float:
+    total = 0.0
     for j, b in enumerate(beta):
         total += lasso[j] * abs(b) + ridge[j] * b * b / 2
-    return total, fitted
+    return total

@@ -75,9 +75,9 @@ class Survival(Outcome):
         self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalties: Penalties, test: np.ndarray
     ) -> np.ndarray:
         """What the test rows add to the partial likelihood (Verweij and van Houwelingen 1993)."""
-        known, everyone = (_partial_likelihood(z[r], y[r], cohorts[r]) for r in (~test, slice(None)))
-        betas = newton_path(known, np.zeros(z.shape[1]), penalties, 1e-5)
-        return np.array([everyone(beta)[0] * len(y) - known(beta)[0] * (~test).sum() for beta in betas])
+        known = _partial_likelihood(z[~test], y[~test], cohorts[~test])
+        scores = z @ newton_path(known, np.zeros(z.shape[1]), penalties, 1e-5).T
+        return _losses(scores, y, cohorts) - _losses(scores[~test], y[~test], cohorts[~test])
 
     @property
     def meaning(self) -> str:
@@ -135,6 +135,18 @@ class Survival(Outcome):
             "kaplan_meier": survival_curves.by_risk_group(y, predicted[:, 1]),
             "proportional_hazards": survival_curves.proportional_hazards(y, predicted[:, 2]),
         }
+
+
+def _losses(scores: np.ndarray, y: np.ndarray, cohorts: np.ndarray) -> np.ndarray:
+    """Minus the log partial likelihood, for each column of `scores`."""
+    total = np.zeros(scores.shape[1])
+    for cohort in np.unique(cohorts):
+        rows = np.flatnonzero(cohorts == cohort)
+        rows = rows[np.argsort(-y[rows, 0])]
+        own, time, event = scores[rows] - scores[rows].max(axis=0), y[rows, 0], y[rows, 1] > 0
+        at_risk = np.exp(own).cumsum(axis=0)[np.searchsorted(-time, -time[event], "right") - 1]
+        total += (np.log(np.maximum(at_risk, 1e-300)) - own[event]).sum(axis=0)
+    return total
 
 
 def _partial_likelihood(z: np.ndarray, y: np.ndarray, cohorts: np.ndarray) -> Derivatives:

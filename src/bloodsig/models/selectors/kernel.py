@@ -385,7 +385,7 @@ def shrink(
                 row, used, intact = rows[s, i], False, 0.0
                 for shuffled in (False, True):
                     donor = rows[s, shuffles[s, i]] if shuffled else row
-                    node, start, end = 0, 0, n - sizes[s]
+                    node, start, end = np.int64(0), np.int64(0), n - sizes[s]
                     while feature[node] != _LEAF:
                         split = feature[node]
                         if split == _UNGROWN or not kept[split]:

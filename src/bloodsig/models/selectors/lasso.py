@@ -33,7 +33,7 @@ def entrants(
         np.zeros((size, size)),
     )  # the active columns; their Gram's Cholesky
     signs, weights, bits = np.empty(size), np.empty(size, np.float32), steps.view(np.int32)
-    joining, leaving, count = 0, -1, 0
+    joining, leaving, count = np.int64(0), np.int64(-1), np.int64(0)
     for j in range(k):
         joining = j if abs(correlation[j]) > abs(correlation[joining]) else joining
     penalty = np.float32(abs(correlation[joining]))

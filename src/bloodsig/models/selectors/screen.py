@@ -115,7 +115,7 @@ def _collect(
     real, decoys = np.zeros((n + 1, DECOY_ORDERS), np.float32), np.zeros((n + 1, DECOY_ORDERS), np.float32)
     whole, out = np.empty((3, DECOY_ORDERS), np.float32), np.empty((3, DECOY_ORDERS), np.float32)
     strengths, everyone = np.empty(DECOY_ORDERS, np.float32), np.arange(n)
-    bits = strengths.view(np.int32)
+    bits, flat_whole, flat_out = strengths.view(np.int32), whole.ravel(), out.ravel()
     for first in range(start, stop, DECOY_ORDERS):
         width, top = min(DECOY_ORDERS, stop - first), x[0, first:]
         for i in range(n):
@@ -130,7 +130,8 @@ def _collect(
             _add_up(block, everyone, y, whole)
             for s in range(count):
                 if other_half[s]:
-                    np.subtract(whole, out, out)
+                    for j in range(out.size):
+                        flat_out[j] = flat_whole[j] - flat_out[j]
                 else:
                     _add_up(block, left_out[s, : sizes[s]], y, out)
                 share = np.float32(1 / (n - sizes[s]))
