@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from bloodsig.analyses.statistics import MIN_PEOPLE, Correlation, correlate
 from bloodsig.outcomes.metrics import ALPHA
@@ -27,8 +27,8 @@ def associate(values: pd.Series, outcome: pd.Series, people: pd.Series, *, ranks
     r = float(np.clip(parts.sum(), -1, 1))
     # A few people can agree by luck, so the variance is at least a quarter of that of unrelated samples.
     variance = max(count * parts.var(), 1 / (4 * len(pairs)))
-    margin = stats.t.isf(ALPHA / 2, count - 1) * np.sqrt(variance)
-    p_value = 2 * stats.t.sf(abs(r) / np.sqrt(variance), count - 1)
+    margin = scipy.stats.t.isf(ALPHA / 2, count - 1) * np.sqrt(variance)
+    p_value = 2 * scipy.stats.t.sf(abs(r) / np.sqrt(variance), count - 1)
     of_z = variance / max(1 - r**2, 1e-3) ** 2
     return Correlation(r, max(-1, r - margin), min(1, r + margin), p_value, count, of_z)
 
@@ -40,4 +40,4 @@ def mann_whitney(values: pd.Series, outcome: pd.Series, people: pd.Series) -> fl
     values, outcome = values.groupby(people).mean(), outcome.groupby(people).mean()
     if outcome.nunique() < 2 or values.nunique() < 2:
         return np.nan
-    return float(stats.mannwhitneyu(values[outcome == 1], values[outcome == 0]).pvalue)
+    return float(scipy.stats.mannwhitneyu(values[outcome == 1], values[outcome == 0]).pvalue)

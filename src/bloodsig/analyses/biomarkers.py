@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from bloodsig.analyses.markers import MIN_GROUP, Marker, usable_markers
 from bloodsig.analyses.people import response_of
@@ -157,10 +157,10 @@ def _contrasts(people: pd.DataFrame, positive: pd.Series, inflation: pd.Series) 
         u = auroc = p = np.nan
 
         if min(len(a), len(b)) >= MIN_GROUP and pd.concat([a, b]).nunique() > 1:
-            u, p = stats.mannwhitneyu(a, b)
+            u, p = scipy.stats.mannwhitneyu(a, b)
             auroc, p = (
                 u / (len(a) * len(b)),
-                2 * stats.norm.sf(stats.norm.isf(p / 2) / np.sqrt(inflation[term])),
+                2 * scipy.stats.norm.sf(scipy.stats.norm.isf(p / 2) / np.sqrt(inflation[term])),
             )
         rows.append((len(a), len(b), a.median(), b.median(), u, auroc, p))
     columns = ["positive", "negative", "median_positive", "median_negative", "u", "auroc", "p_value"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from bloodsig.analyses.statistics import MIN_PEOPLE, wilson
 from bloodsig.outcomes.binary import TWO_CLASSES
@@ -114,4 +114,4 @@ def _margin(design: np.ndarray, residual: np.ndarray, weight: np.ndarray, people
         return np.nan
     influence = scores @ np.linalg.pinv(design.T * weight @ design)[-1]
     variance = influence @ influence * clusters / (clusters - 1) * (n - 1) / (n - terms)
-    return float(stats.t.isf(ALPHA / 2, clusters - 1) * np.sqrt(variance))
+    return float(scipy.special.stdtrit(clusters - 1, 1 - ALPHA / 2) * np.sqrt(variance))

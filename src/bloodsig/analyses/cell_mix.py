@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.errors import examples
@@ -81,4 +81,4 @@ def _spearman(mix: pd.DataFrame, model: str, variable: str, values: np.ndarray) 
     for population, score in mix.items():
         known = score.notna().to_numpy()
         if np.ptp(score[known].to_numpy()) and np.ptp(values[known]):
-            yield model, variable, population, *stats.spearmanr(score[known], values[known])
+            yield model, variable, population, *scipy.stats.spearmanr(score[known], values[known])

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from bloodsig.analyses.statistics import adjust, fisher_z
 from bloodsig.analyses.terms import NAMES
@@ -121,11 +121,11 @@ def random_effects(z: np.ndarray, variance: np.ndarray) -> tuple[dict[str, float
         **{"hk_low": low, "hk_high": high},
         "dl_low": np.tanh(pooled.value - Z * error),
         "dl_high": np.tanh(pooled.value + Z * error),
-        "dl_p_value": 2 * stats.norm.sf(abs(pooled.value) / error),
+        "dl_p_value": 2 * scipy.stats.norm.sf(abs(pooled.value) / error),
         "cohorts": len(z),
         "tau2": pooled.tau2,
         "i2": max(0.0, 1 - freedom / q) if q else 0.0,
         "q": q,
-        "q_p_value": stats.chi2.sf(q, freedom),
+        "q_p_value": scipy.stats.chi2.sf(q, freedom),
     }
     return summary, pooled.shares

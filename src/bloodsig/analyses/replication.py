@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from bloodsig.analyses.association import associate, changes_within_people
 from bloodsig.analyses.people import has_enough, is_fallback, response_of
@@ -83,7 +83,7 @@ def _kruskal(values: pd.Series, outcome: pd.Series) -> tuple[float, float]:
     groups = [group for _, group in values.dropna().groupby(outcome)]
     if len(groups) < 2 or values.nunique() < 2:
         return np.nan, np.nan
-    h, p = stats.kruskal(*groups)
+    h, p = scipy.stats.kruskal(*groups)
     return float(h), float(p)
 
 

@@ -1,11 +1,12 @@
 """The small statistics that the checks in other cohorts share."""
 
 import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from bloodsig.outcomes.metrics import Z
 
@@ -31,12 +32,12 @@ def correlate(x: pd.Series, y: pd.Series, *, ranks: bool, inflation: float = 1.0
     n = len(pairs)
     if n < MIN_PEOPLE or (np.ptp(pairs, axis=0) == 0).any():
         return Correlation(np.nan, np.nan, np.nan, np.nan, n, np.nan)
-    r = float(np.corrcoef(stats.rankdata(pairs, axis=0) if ranks else pairs, rowvar=False)[0, 1])
+    r = float(np.corrcoef(scipy.stats.rankdata(pairs, axis=0) if ranks else pairs, rowvar=False)[0, 1])
     t = np.sinh(fisher_z(r)) * math.sqrt((n - 2) / inflation)
     variance = inflation * (SPEARMAN_VARIANCE if ranks else 1) / (n - 3)
     margin = Z * math.sqrt(variance)
     low, high = np.tanh(fisher_z(r) + np.array([-margin, margin]))
-    return Correlation(r, low, high, float(2 * stats.t.sf(abs(t), n - 2)), n, variance)
+    return Correlation(r, low, high, float(2 * scipy.stats.t.sf(abs(t), n - 2)), n, variance)
 
 
 def fisher_z(r: float | np.ndarray) -> np.ndarray:
@@ -47,10 +48,10 @@ def fisher_z(r: float | np.ndarray) -> np.ndarray:
 def power(r: float, n: int, inflation: float = 1) -> float:
     """The chance that a two-sided test finds a true correlation of `r` in `n` people, by Fisher's z."""
     shift = abs(fisher_z(r)) * math.sqrt(max(n - 3, 0) / inflation)
-    return float(stats.norm.cdf(shift - Z) + stats.norm.cdf(-shift - Z))
+    return float(scipy.stats.norm.cdf(shift - Z) + scipy.stats.norm.cdf(-shift - Z))
 
 
-_Z_FOR_80_PERCENT = Z + float(stats.norm.ppf(0.8))
+_Z_FOR_80_PERCENT = Z + NormalDist().inv_cdf(0.8)
 
 
 def people_needed(r: float, inflation: float = 1) -> float:
@@ -78,10 +79,10 @@ def cohens_d(values: pd.Series, reference: pd.Series) -> tuple[float, float, flo
 def adjust(p_values: pd.Series) -> pd.Series:
     """Benjamini and Hochberg's adjustment, over the tests that could be run."""
     tested = p_values.dropna().astype(float)
-    adjusted = stats.false_discovery_control(tested) if len(tested) else []
+    adjusted = scipy.stats.false_discovery_control(tested) if len(tested) else []
     return pd.Series(adjusted, tested.index, dtype=float).reindex(p_values.index)
 
 
 def wilson(share: float, people: int) -> tuple[float, float]:
     """The 95% interval of a share."""
-    return tuple(stats.binomtest(round(share * people), people).proportion_ci(method="wilson"))
+    return tuple(scipy.stats.binomtest(round(share * people), people).proportion_ci(method="wilson"))

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, stats
+from scipy import linalg
+from scipy.special import fdtrc
 
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.profiles import filled, most_variable, variances
@@ -63,7 +64,7 @@ def explained_by(values: pd.Series, groups: pd.Series) -> tuple[float, float]:
     if not (between and within and total):
         return np.nan, np.nan
     left = ((values - values.groupby(groups).transform("mean")) ** 2).sum() / total
-    p = stats.f.sf((1 - left) / between / (left / within), between, within) if left else 0.0
+    p = fdtrc(between, within, max(0, 1 - left) / between / (left / within)) if left else 0.0
     return max(0.0, 1 - left * (len(values) - 1) / within), float(p)
 
 

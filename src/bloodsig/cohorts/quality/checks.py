@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.profiles import filled, unit_rows
@@ -57,7 +57,7 @@ def sample_quality(cohort: Cohort) -> pd.DataFrame:
 
 def _far_above(values: np.ndarray) -> np.ndarray:
     excess = values - np.median(values)
-    return excess > _OUTLIER_SDS * stats.median_abs_deviation(values, scale="normal")
+    return excess > _OUTLIER_SDS * np.median(abs(excess)) / scipy.special.ndtri(0.75)
 
 
 def overview(cohort: Cohort, samples_read: int, quality: pd.DataFrame) -> pd.DataFrame:
