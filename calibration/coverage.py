@@ -10,17 +10,18 @@ from bloodsig.analyses.benchmark.tables import result_tables
 from bloodsig.analyses.benchmark.units import list_units, run_unit
 from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.evaluation.model_list import panels
-from bloodsig.evaluation.planning import make_plan
+from bloodsig.evaluation.plan import Choices, Plan
 from bloodsig.evaluation.scoring import Scorer
 from bloodsig.evaluation.units import ALL_ROWS, Unit
 from bloodsig.models.comparators import MEAN, ColumnsAlone, Mean
 from bloodsig.models.fold import COVARIATES, Samples
 from bloodsig.outcomes.labels import Labels
 from bloodsig.randomness import stream
-from bloodsig.study import Benchmark, Discovery
+from bloodsig.study import Benchmark
 from calibration.running import held_out
 from calibration.worlds import World
 from tests.cohorts import make_cohort
+from tests.discovery import study_of
 
 FRESH = 3000
 # The interval's method was settled on the first four.
@@ -52,7 +53,8 @@ class CrossValidated(NamedTuple):
 def cross_validate(seed: int, world: str, **settings: Any) -> CrossValidated:
     """The default selectors and the covariate, as a study fits them, without its other comparators."""
     rng, drawn = stream(seed, "coverage", world), (WORLDS | OTHER_KINDS)[world]
-    plan = make_plan(CohortSet([drawn.draw(rng)]), Discovery(**settings), seed)
+    cohort = drawn.draw(rng)
+    plan = Plan.of(cohort, Choices(settings=study_of([cohort], discovery=settings).discovery, seed=seed))
     problem, folds, fresh = plan.problem, plan.splits.observed, drawn.draw(rng, FRESH)
     models, outcome = [*panels(problem), Mean(MEAN), ColumnsAlone(COVARIATES)], problem.labels.outcome
     runs = [held_out(plan, models, repeat=repeat + 1) for repeat in range(len(folds))]

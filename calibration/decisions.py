@@ -45,15 +45,19 @@ def threshold(seed: int) -> dict[str, float]:
     return found
 
 
-def power(seed: int, effect: float, runs: int = 20) -> dict[str, float]:
-    """The stated power for one gene at this R2, and the share of whole studies that say yes."""
-    rng, settings = stream(seed, "power"), {"selectors": "forward"}
+def power(seed: int, runs: int = 30) -> dict[str, float]:
+    """The stated power for one gene at R2 0.2 and 0.3, and the share of whole studies that say yes."""
+    rng, settings, found = stream(seed, "power"), {"selectors": "forward"}, {}
     cohort = make_cohort(rng.normal(8, 1, (50, GENES)), rng.normal(size=50))
     table = discover(cohort, seed=seed, **TESTED | settings | {"power": True, "permutations": 39})["power"]
-    said = []
-    for run in range(runs):
-        gene = cohort.expression.iloc[:, rng.integers(GENES)]
-        y = effect**0.5 * (gene - gene.mean()) / gene.std() + rng.normal(0, (1 - effect) ** 0.5, 50)
-        said.append(says_yes(replace(cohort, design=cohort.design.assign(outcome=y)), seed=run, **settings))
-    stated = table.query(f"genes == 1 and people == 50 and effect == {effect}")["power"].item()
-    return {"stated": stated, "whole_studies": np.mean(said)}
+    for effect in (0.2, 0.3):
+        said = []
+        for run in range(runs):
+            gene = cohort.expression.iloc[:, rng.integers(GENES)]
+            y = effect**0.5 * (gene - gene.mean()) / gene.std() + rng.normal(0, (1 - effect) ** 0.5, 50)
+            said.append(
+                says_yes(replace(cohort, design=cohort.design.assign(outcome=y)), seed=run, **settings)
+            )
+        stated = table.query(f"genes == 1 and people == 50 and effect == {effect}")["power"].item()
+        found |= {f"stated_{100 * effect:.0f}": stated, f"whole_{100 * effect:.0f}": np.mean(said)}
+    return found

@@ -16,8 +16,10 @@ class Experiment(NamedTuple):
 def _coverage(name: str) -> Experiment:
     world = (coverage.WORLDS | coverage.OTHER_KINDS)[name]
     promise = f"covers >= 0.88 and width <= {1.5 if 'strong' in name else 3} * plain_width"
+    # With weak genes and two classes, the gap's standard error in 100 cohorts is a quarter of its limit.
+    cohorts = 300 if name == "weak genes, binary" else 100
     return Experiment(
-        partial(coverage.coverage, world=name), 100, promise + " and abs(gap) <= 0.03" * (world.r2 > 0)
+        partial(coverage.coverage, world=name), cohorts, promise + " and abs(gap) <= 0.03" * (world.r2 > 0)
     )
 
 
@@ -94,12 +96,9 @@ EXPERIMENTS = {
     ),
     "adjust_for, covariates alone": Experiment(partial(trials.adjusted, planted=False), 200, "yes <= 0.08"),
     "adjust_for, a planted gene": Experiment(partial(trials.adjusted, planted=True), 40, "found >= 0.9"),
-    **{
-        f"power, R2 {effect}": Experiment(
-            partial(decisions.power, effect=effect), 4, "abs(stated - whole_studies) <= 0.15"
-        )
-        for effect in (0.2, 0.3)
-    },
+    "power": Experiment(
+        decisions.power, 5, "abs(stated_20 - whole_20) <= 0.15 and abs(stated_30 - whole_30) <= 0.15"
+    ),
 }
 
 _HOLDS = "covers >= 0.93 and covers_with_1 >= 0.9 and covers_with_2 >= 0.9 and difference_covers >= 0.9"

@@ -41,6 +41,16 @@ def test_depth_alone_is_no_signature(cohort, answer, overall):
     assert found[["Better than chance?", QUESTION, "Overall"]].tolist() == ["yes", answer, overall]
 
 
+def test_summaries_that_match_the_panel_count_although_their_interval_holds_chance():
+    rng, y = np.random.default_rng(1), np.arange(50) % 2
+    x = rng.normal(8, 0.2, (50, 100)) + (rng.normal(size=50) + 0.9 * y)[:, None] + np.linspace(0, 4, 100)
+    cohort = make_cohort(x, y)
+    results = discover(cohort, **QUICK | {"selectors": "ranked", "permutations": 0})
+    summaries = results["performance"].query("model == 'technical' and metric == 'auroc'").iloc[0]
+    assert summaries["low"] < 0.5 < summaries["value"]
+    assert answers(results)["answer"][QUESTION] == "no"
+
+
 def test_only_a_panel_that_beats_chance_gets_a_false_discovery_estimate():
     noise, real = (discover(sequenced(rise=rise, genes=60), **QUICK)["selectors"].iloc[0] for rise in (1, 3))
     assert noise["panel_size"] and np.isnan(noise["false_discovery"])

@@ -76,6 +76,11 @@ class Cohort:
     unscored: pd.DataFrame | None = None
 
     @property
+    def is_stack(self) -> bool:
+        """Whether it holds several discovery cohorts, matched by gene."""
+        return "cohort" in self.design
+
+    @property
     def name(self) -> str:
         return self.info.spec.name
 

@@ -11,7 +11,7 @@ from bloodsig.errors import InputError, examples
 from bloodsig.evaluation.comparable import is_enough
 from bloodsig.evaluation.plan import Choices, Plan
 from bloodsig.evaluation.preprocessing import MAX_MISSING
-from bloodsig.evaluation.technical import summaries_beat_chance, with_summaries
+from bloodsig.evaluation.technical import summaries_may_predict, with_summaries
 from bloodsig.outcomes import outcome_of
 from bloodsig.outcomes.labels import Labels
 from bloodsig.study import Discovery
@@ -23,7 +23,6 @@ def make_plan(
     discovery: CohortSet, settings: Discovery, seed: int, candidates: list[str] | None = None
 ) -> Plan:
     """Raises InputError for a design that cannot run."""
-    settings = settings.with_default_selectors(len(discovery), next(iter(discovery)).info.outcome)
     choices = Choices(settings=settings, seed=seed)
     cohort = _one_cohort(discovery, choices)
     _match_panel(choices, cohort)
@@ -32,7 +31,7 @@ def make_plan(
     plan = Plan.of(cohort, choices)
     try:
         plan.splits.check()
-        choices.on_ranks = summaries_beat_chance(plan.splits)
+        choices.on_ranks = summaries_may_predict(plan.splits)
     except InputError as error:
         raise InputError(f"Cohort {' and '.join(map(repr, discovery.names))}: {error}") from error
     return plan
@@ -75,12 +74,19 @@ def _match_candidates(choices: Choices, cohort: Cohort, names: list[str]) -> Non
     if not choices.candidates:
         raise InputError(
             f"None of the `candidates` ({examples(names, 3)}) is measured. The features are such as "
-            f"{examples(features.index[:3])}. Give a cohort of probes an `annotation`."
+            f"{examples(features.index[:3])}. {_how_to_name(cohort)}"
         )
     if absent := sorted(wanted - set(known)):
         choices.warnings.append(
             f"{len(absent):,} of the {len(names):,} candidates are not measured: {examples(absent)}."
+            + f" {_how_to_name(cohort)}" * cohort.is_stack
         )
+
+
+def _how_to_name(cohort: Cohort) -> str:
+    if cohort.is_stack:
+        return "With several discovery cohorts, name features by gene symbol, not by probe."
+    return "Name features by the cohort's own ids, or by gene symbol; probes then need an `annotation`."
 
 
 def _match_panel(choices: Choices, cohort: Cohort) -> None:
@@ -90,15 +96,12 @@ def _match_panel(choices: Choices, cohort: Cohort) -> None:
     matched = match_features(pd.DataFrame({"symbol": names, "entrez": ""}, names), cohort)["feature"]
     blank = cohort.expression.reindex(columns=matched).isna()
     gaps = (
-        blank.groupby(cohort.design["cohort"]).mean().min() if "cohort" in cohort.design else blank.mean()
+        blank.groupby(cohort.design["cohort"]).mean().min() if cohort.is_stack else blank.mean()
     ).to_numpy()
     lacking = matched.index[gaps > MAX_MISSING]
-    message = (
-        f"Cohort {cohort.name!r} lacks {len(lacking)} of the panel's {len(names)} features: "
-        f"{examples(lacking, 50)}."
-    )
+    lacks = "The discovery cohorts lack" if cohort.is_stack else f"Cohort {cohort.name!r} lacks"
+    message = f"{lacks} {len(lacking)} of the panel's {len(names)} features: {examples(lacking, 50)}."
     if len(names) - len(lacking) <= MIN_PANEL_FOUND * len(names):
-        how = "by gene symbol" if "cohort" in cohort.design else "by the cohort's own ids, or by gene symbol"
-        raise InputError(f"{message} Name features {how}.")
+        raise InputError(f"{message} {_how_to_name(cohort)}")
     choices.given = list(matched.drop(lacking).unique())
     choices.warnings += [f"{message} It is fitted without them."] if len(lacking) else []

@@ -139,7 +139,8 @@ class Problem:
         if self.several:
             known, new = np.vstack([part.train for part in parts]), np.vstack([part.test for part in parts])
             measured = np.transpose([part.train.any(axis=0) for part in parts if len(part.train)])
-            known[:, ~usable(measured) & ~self._is_given()] = 0
+            unusable = ~usable(measured) & ~self._is_given()
+            known[:, unusable] = new[:, unusable] = 0
         values = {name: own.learnt_on(~test) for name, own in self.columns.items()}
         for rows in by_cohort.values() if self.several and TECHNICAL in values else ():
             own = values[TECHNICAL][rows if test[rows].all() else rows & ~test]

@@ -1,7 +1,8 @@
 """The one scorer: estimates, intervals and paired differences of any metric, for any predictions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -54,6 +55,7 @@ class Scorer:
             strata = labels.cohorts + (0 if strata is None else strata * (labels.cohorts.max() + 1))
         weights = np.vstack([np.ones(len(labels.y)), draw_weights(labels.subjects, strata, rng)])
         mean = float(labels.y.mean()) if mean is None else mean
+        weights = np.asfortranarray(weights)  # metrics reorder the samples, and keep the draws together
         return cls(labels, weights, labels.outcome.metrics(mean, span))
 
     def cross_validated(self, training_means: np.ndarray | None, folds: np.ndarray | None) -> Self:
@@ -61,11 +63,15 @@ class Scorer:
 
     def among(self, rows: np.ndarray) -> Self:
         """A scorer that counts only the samples in the mask `rows`, in the same draws."""
-        return replace(self, weights=self.weights * rows)
+        return self if rows.all() else replace(self, weights=self.weights * rows)
 
     def by_cohort(self) -> dict[str, "Scorer"]:
         """A plain scorer for each cohort that has samples to score."""
-        plain = Scorer(**vars(self))
+        return self._by_cohort
+
+    @cached_property
+    def _by_cohort(self) -> dict[str, "Scorer"]:
+        plain = Scorer(*(getattr(self, field.name) for field in fields(self)))
         each = zip(self.cohort_names, self.labels.by_cohort().values(), strict=True)
         return {name: plain.among(rows) for name, rows in each if self.rows[rows].any()}
 
@@ -81,7 +87,7 @@ class Scorer:
     def samples(self) -> int:
         return int(self.rows.sum())
 
-    @property
+    @cached_property
     def primary(self) -> Metric:
         return self.labels.outcome.metric(self.labels.outcome.primary)
 
@@ -93,7 +99,19 @@ class Scorer:
         self, predicted: np.ndarray, metric: Metric, weights: np.ndarray | None = None
     ) -> np.ndarray:
         """The metric, repeats by weightings. Each repeat can have `weights` of its own."""
-        predicted, weights = np.atleast_3d(predicted), self.weights if weights is None else weights
+        predicted = np.atleast_3d(np.asarray(predicted, float))
+        if weights is not None:
+            return self._scored(predicted, metric, weights)
+        if (key := (metric, predicted.shape, predicted.tobytes())) not in self._known:
+            self._known[key] = self._scored(predicted, metric, self.weights)
+        return self._known[key].copy()
+
+    @cached_property
+    def _known(self) -> dict[tuple, np.ndarray]:
+        """Tables, differences and the verdict ask for the same scores many times."""
+        return {}
+
+    def _scored(self, predicted: np.ndarray, metric: Metric, weights: np.ndarray) -> np.ndarray:
         if metric.ranks and self._is_training_mean(predicted):
             # A fold's training mean falls as its test outcomes rise, which pooling would take for a ranking.
             predicted = np.zeros_like(predicted)
@@ -219,7 +237,7 @@ class Scorer:
             return across_splits(scores, self.test_share)
         if self.folds is None or np.isnan(scores[:, 0]).all():
             return 0.0
-        weights = self.folds[:, None] != np.arange(self.folds.max() + 1)[:, None]
+        weights = self.folds[: len(predicted), None] != np.arange(self.folds.max() + 1)[:, None]
         baseline = None if baseline is None else np.repeat(baseline, len(predicted) // len(baseline), axis=0)
         without = self._paired(predicted, baseline, metric, weights)
         draws = _averaged(scores)[1:]

@@ -71,7 +71,8 @@ class Splits:
         problem, labels = self.problem, self.problem.labels
         span = problem.settings.outcome_range or float(np.ptp(labels.y))
         kind, folds = (AcrossCohorts, None) if problem.several else (Scorer, self.observed)
-        scorer = kind.drawing(labels, stream(problem.seed, "bootstrap"), span=span)
+        mean = float(np.mean([labels.y[rows].mean() for rows in labels.by_cohort().values()]))
+        scorer = kind.drawing(labels, stream(problem.seed, "bootstrap"), mean, span)
         return replace(scorer, cohort_names=problem.cohort_names, folds=folds)
 
     @property

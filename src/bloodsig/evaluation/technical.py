@@ -28,8 +28,12 @@ def with_summaries(cohort: Cohort) -> Cohort:
     return replace(cohort, design=cohort.design.join(summaries.round(6)))
 
 
-def summaries_beat_chance(splits: Splits) -> bool:
-    """Only then do the panels have to be selected again on each sample's ranks."""
+def summaries_may_predict(splits: Splits) -> bool:
+    """Only then do the panels have to be selected again on each sample's ranks.
+
+    This reads the narrow interval of the bootstrap alone. A panel can beat chance while its own full
+    interval holds chance, so the full one would let the same signal pass in genes and fail in summaries.
+    """
     problem = splits.problem
     if TECHNICAL not in problem.columns:
         return False
@@ -41,4 +45,7 @@ def summaries_beat_chance(splits: Splits) -> bool:
         fold, held_out = geneless.split(test, *Unit("held_out", 0, repeat + 1, number).identity)
         for name, runs in predicted.items():
             runs[repeat, test] = ColumnsAlone(name).fit(fold).predict(held_out)
-    return splits.scorer.skill(predicted[TECHNICAL], predicted.get(ADJUST_FOR)).low > 0
+    return (
+        splits.scorer.cross_validated(None, None).skill(predicted[TECHNICAL], predicted.get(ADJUST_FOR)).low
+        > 0
+    )

@@ -8,6 +8,8 @@ from bloodsig.evaluation.splits import MIN_TRAINING_PEOPLE, Splits
 
 ALL_ROWS = -1  # in place of a fold: select on every row
 QUARTERS = 4  # the learning curve trains on 1, 2 and 3 quarters of a fold's people
+CURVE_REPEATS = 1  # and only in this many of the repeats
+RANK_REPEATS = 2
 
 # "ranks" redoes a fold on each sample's gene ranks. "within" is a fold that cuts across a few cohorts.
 # "power" is every fold of one planted outcome: `repeat` numbers the effect, and 0 is a permutation.
@@ -37,9 +39,10 @@ def list_units(splits: Splits, on_ranks: bool, half: Splits | None) -> list[Unit
     shares = [
         q for q in range(1, QUARTERS) if splits.training_people * q / QUARTERS >= MIN_TRAINING_PEOPLE + 1
     ]
-    sizes = [*(shares if settings.learning_curve else []), QUARTERS]
-    units = [Unit("held_out", 0, *fold, size) for fold in folds for size in sizes]
-    units += [Unit("ranks", 0, *fold) for fold in folds if on_ranks]
+    units = [Unit("held_out", 0, *fold) for fold in folds]
+    if settings.learning_curve:
+        units += [Unit("held_out", 0, *fold, q) for fold in folds if fold[0] <= CURVE_REPEATS for q in shares]
+    units += [Unit("ranks", 0, *fold) for fold in folds if on_ranks and fold[0] <= RANK_REPEATS]
     tested = [(draw, 1) for draw in range(1, settings.permutations + 1)]
     tested += [(0, 0)] if tested and not splits.test_repeat else []
     units += [Unit("held_out", *run, fold) for run in tested for fold in range(splits.test_count)]

@@ -78,7 +78,8 @@ class _Rules:
 
     def skill(self, model: str, among: str = "") -> Estimate:
         scorer = self.evidence.scorer.among(comparable(self.evidence.problem, among))
-        return scorer.skill(self.evidence.observed(model), self.adjusted)
+        predicted = self.evidence.observed(model)
+        return scorer.skill(predicted, None if self.adjusted is None else self.adjusted[: len(predicted)])
 
     def compared(self, other: str) -> bool:
         return self.evidence.has(other) and bool(comparable(self.evidence.problem, other).any())
@@ -179,7 +180,9 @@ class _Rules:
         )
         if not self.signal:
             return Answer("not tested", f"The panel has no signal to explain. {detail}")
-        if not self.evidence.has(on_ranks(self.model)):
+        summaries = self.skill(TECHNICAL)
+        slight = summaries.low <= 0 and summaries.value < RANK_SHARE * self.own.value
+        if slight or not self.evidence.has(on_ranks(self.model)):
             return Answer("yes", f"{detail} That does not beat chance.")
         ranks = self.skill(on_ranks(self.model))
         detail += (

@@ -37,7 +37,8 @@ def learning_curve(lead: Lead) -> Iterator[Block]:
         )
         return
     caption = (
-        "The whole procedure on part of each training fold, with the reported panel's 95% interval. A curve "
+        "The whole procedure on part of each training fold, in one repeat, with the reported panel's 95% "
+        "interval. The last point is the headline score. A curve "
         "that is still rising above the dashed line of chance suggests that a larger cohort would do better. "
         "A rise below the line does not, because noise also overfits less with more people."
     )

@@ -19,7 +19,7 @@ def forest(lead: Lead, scores: pd.DataFrame, pooled: pd.Series, name: str, title
     if pd.notna(pooled["next_low"]):
         names, marks = [*names, "A next cohort"], [*marks, SECONDARY]
         rows.append(pooled[["value", "next_low", "next_high"]].to_numpy())
-        caption += " The last row is where the true score of one more cohort like these is expected to lie."
+        caption += " The last row is where one more cohort like these is expected to score."
     else:
         caption += " It takes three cohorts to say what a next cohort would score."
     table = pd.DataFrame(rows, columns=["value", "low", "high"], dtype=float)

@@ -126,7 +126,8 @@ def _other_cohorts(lead: Lead, cite: Citations) -> Iterator[str]:
             f"correlation, with Benjamini-Hochberg adjustment {cite('benjamini')} and power from Fisher's z."
         )
     if len(lead.each("biomarkers")):
-        yield f"In {data.discovery}, the composite score for these tests was the out-of-fold prediction."
+        less = f", minus that from {lead.adjusted_for} alone" * bool(lead.adjusted_for)
+        yield f"In {data.discovery}, the composite for these tests was the out-of-fold prediction{less}."
 
 
 def _published(data: ReportData, cite: Citations) -> Iterator[str]:

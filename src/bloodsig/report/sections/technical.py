@@ -24,7 +24,7 @@ def _blocks(lead: Lead) -> Iterator[Block]:
     yield Text(
         "Sequencing depth, RNA quality or a failed normalisation move all of a sample's genes at once. So "
         "the outcome was also predicted from summaries alone: each sample's overall level, spread, and share "
-        "of zeros and blanks. If those beat chance, the analysis is redone on each sample's gene ranks, "
+        "of zeros and blanks. If those might predict, the analysis is redone on each sample's gene ranks, "
         "which they do not move. A real signal survives that."
     )
     models = [lead.model, TECHNICAL, on_ranks(lead.model)]

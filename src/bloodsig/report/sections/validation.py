@@ -133,6 +133,9 @@ def _scores(lead: Lead, rows: pd.DataFrame) -> Table:
     order = [lead.model, *lead.settings.models, *_WITHOUT_GENES]
     first, cells = by_metric(lead.outcome, in_order(rows, "model", order), ["model"])
     caption = f"Scores of {numbers.counted(first['n'].iloc[0], 'sample')}, with 95% intervals."
+    if first["n"].nunique() > 1:
+        caption = "Scores with 95% intervals. Each model is scored on the samples that have all its values."
+        cells = {"Samples": [f"{count:,}" for count in first["n"]], **cells}
     return Table(caption, {"Model": labels.models(first["model"]), **cells}, ["performance"])
 
 

@@ -65,7 +65,7 @@ def _one_cohort(lead: Lead, cite: Citations) -> Iterator[str]:
     within = f", stratified by {drawn_by}" * bool(drawn_by)
     yield (
         f"95% intervals came from the percentiles of {DRAWS:,} bootstrap samples of people{within} "
-        f"{cite('efron')}. For cross-validated scores, each arm was lengthened in quadrature to allow for "
+        f"{cite('efron')}. For cross-validated scores, the interval was widened to allow for "
         "the luck of training, as measured by the variation between repeats and between folds "
         f"{cite('nadeau')}."
     )
@@ -135,7 +135,7 @@ def checks(lead: Lead, cite: Citations) -> Iterator[str]:
             "them were scored only on the samples that had every value."
         )
     if len(lead.scores(model=TECHNICAL)):
-        ranks = ". As those beat chance, the analysis was redone on each sample's gene ranks"
+        ranks = ". As those might predict, up to two repeats were redone on each sample's gene ranks"
         yield (
             "To check for a technical difference, the outcome was predicted from each sample's mean, median "
             "and SD of expression and its shares of zeros and blanks"

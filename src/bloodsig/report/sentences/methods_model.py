@@ -26,7 +26,8 @@ def model(lead: Lead, cite: Citations) -> Iterator[str]:
             f"Each panel's model held {lead.adjusted_for} with no "
             f"penalty{removed * bool(settings.selectors)}."
         )
-    yield from (_SELECTORS[name](lead, cite) for name in settings.models)
+    for name in settings.models:
+        yield _SELECTORS[name](lead, cite) if name in _SELECTORS else f"A panel was chosen by `{name}`."
     if settings.max_features and settings.selectors:
         yield (
             "A selected panel kept at most its "

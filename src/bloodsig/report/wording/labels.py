@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from bloodsig.analyses.terms import COMPOSITE
-from bloodsig.analyses.validation import UNADJUSTED
+from bloodsig.analyses.validation import IMPUTED, UNADJUSTED
 from bloodsig.analyses.validation_cohort import SIX_MONTH
 from bloodsig.evaluation.model_list import EXTERNAL, GIVEN, LEFT_OUT, NESTED, on_ranks
 from bloodsig.evaluation.scoring import CORRECTED
@@ -39,6 +39,7 @@ _ESTIMATES = {
     IN_SAMPLE: "In-sample (optimistic)",
     EXTERNAL: "External",
     SIX_MONTH: "6-month pairs, scaled (sensitivity only)",
+    IMPUTED: "External, blank values filled (sensitivity only)",
     UNADJUSTED: "External, not adapted",
 }
 SENSITIVITY_ONLY = " (sensitivity only)"
