@@ -8,7 +8,7 @@ import numpy as np
 
 from bloodsig.models.selectors import kernel
 from bloodsig.models.selectors.result import Selection
-from bloodsig.models.selectors.screen import MIN_VARIANCE, by_strength, screen, used_columns
+from bloodsig.models.selectors.screen import MIN_VARIANCE, by_feature, by_strength, screen
 from bloodsig.models.selectors.splits import draw_splits
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.resampling import draw_many_folds
@@ -80,10 +80,9 @@ def consensus(
     else:
         subsets, keep = np.ones((SEEDS, len(x)), bool), None
     screened, found = screen(x, labels.y, subsets, keep, least), []
-    needed, places = used_columns(screened, x.shape[1])
-    by_feature = np.ascontiguousarray(x.take(needed, axis=1).T)  # one pass over the wide matrix
+    values, places = by_feature(x, screened)
     for rows, columns in zip(subsets, screened, strict=True):
-        part = by_feature.take(places[columns], axis=0).compress(rows, axis=1).T
+        part = values.take(places[columns], axis=0).compress(rows, axis=1).T
         found.append(
             [columns[b] for b in blankets(part, labels.take(rows), THRESHOLDS, simulations, rng, engine)]
         )

@@ -261,13 +261,14 @@ def _rough_gains(by: _Candidates, start: np.uint64, members: np.ndarray, y: np.n
         for k in range(start, end):
             own[k] = rank[k] | outcome
     _sort_columns(keys, m, start)
+    members_32, total_32 = np.uint32(m), np.uint32(total)  # they may wrap around, but the excess fits
     for k in range(start, end):
         gains[k], left[k] = -1, 0
     for count in range(1, m):
         own, following, pairs = keys[count - 1], keys[count], np.float32(count * (m - count))
         for k in range(start, end):
-            left[k] += own[k] & mask
-            excess = np.float32(np.int32(np.int32(left[k]) * m - count * total))
+            left[k] += np.uint32(np.uint32(own[k] & mask) * members_32) - total_32
+            excess = np.float32(np.int32(left[k]))
             gain = excess * excess / pairs if np.uint32(own[k] | mask) < following[k] else np.float32(-1)
             gains[k] = gain if gain > gains[k] else gains[k]
 

@@ -2,11 +2,15 @@
 
 import numpy as np
 from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 MIN_VARIANCE = 0.01  # as a share of the median feature's
 _FOR_A_MEDIAN = 1000  # evenly spaced features
 _BLOCK = 2048  # features between two trims of the keys
 DECOY_ORDERS = 256  # as many features are summed at a time, and stay in cache
+_WIDTH = DECOY_ORDERS + 16  # of a block; the spare room spreads each column over the cache
+NO_DECOYS = np.empty((0, 0), np.uint32)
+_GATHERS_BITS = np.uint64(0x0102040810204080)  # times eight bytes of 0 or 1, gives them as the top eight bits
 _ROUNDING = np.float32(1e-6)  # of the mean square: a smaller variance is that of a constant
 _COLUMN = 2**32 - 1  # a key holds a score's bits, and in these bits how far its column is from the last
 
@@ -29,14 +33,22 @@ def screen(
     """
     if keep is None:
         return [np.arange(x.shape[1])] * len(subsets)
-    return screen_with_decoys(x, y, subsets, keep, least, np.empty((len(x), 0), np.int64))
+    best = _best_keys(x, y, subsets, keep, least, NO_DECOYS)
+    return [np.sort(keys ^ _COLUMN) & _COLUMN for keys in best]  # of equals, the first column first
 
 
 def screen_with_decoys(
     x: np.ndarray, y: np.ndarray, subsets: np.ndarray, keep: int, least: float, orders: np.ndarray
 ) -> list[np.ndarray]:
     """`screen`, in which each column j has a decoy, numbered after the last column: the same values in the
-    order `orders[:, j % DECOY_ORDERS]`. With no orders there are no decoys."""
+    order `orders[:, j % DECOY_ORDERS]`. The columns come in their own order."""
+    best = _best_keys(x, y, subsets, keep, least, orders)
+    return [np.sort((~keys).astype(np.uint32)).astype(np.int64) for keys in best]
+
+
+def _best_keys(
+    x: np.ndarray, y: np.ndarray, subsets: np.ndarray, keep: int, least: float, orders: np.ndarray
+) -> list[np.ndarray]:
     x, y = np.ascontiguousarray(x, np.float32), (y - y.mean()) / (y.std() or 1)
     copies = 2 if orders.size else 1
     keep = min(keep, copies * x.shape[1])
@@ -50,15 +62,20 @@ def screen_with_decoys(
             own.partition(len(own) - keep)
             own[:keep], held[s] = own[-keep:], keep
             floors.view(np.int32)[s] = own[0] >> 32
-    best = (np.sort(own[:count])[-keep:] for own, count in zip(keys, held, strict=True))
-    return [np.sort(own ^ _COLUMN) & _COLUMN for own in best]  # of equals, the first column first
+    each = (own[:count] for own, count in zip(keys, held, strict=True))
+    return [np.partition(own, -keep)[-keep:] if len(own) > keep else own for own in each]
 
 
-def used_columns(screened: list[np.ndarray], columns: int) -> tuple[np.ndarray, np.ndarray]:
-    """The columns that any subset kept, in order, and each column's place among them."""
-    used = np.zeros(columns, bool)
-    used[np.concatenate(screened)] = True
-    return np.flatnonzero(used), used.cumsum() - 1
+def by_feature(
+    x: np.ndarray, screened: list[np.ndarray], orders: np.ndarray = NO_DECOYS
+) -> tuple[np.ndarray, np.ndarray]:
+    """The columns and decoys that any subset kept, as rows; and the row of each column and decoy."""
+    used = np.zeros(2 * x.shape[1], bool)
+    for columns in screened:
+        used[columns] = True
+    rows, found = np.empty(len(used), np.int64), np.empty((np.count_nonzero(used), len(x)), np.float32)
+    _gather(np.ascontiguousarray(x, np.float32), orders, used, rows, found)
+    return found, rows
 
 
 def by_strength(x: np.ndarray, y: np.ndarray, columns: np.ndarray, votes: np.ndarray) -> np.ndarray:
@@ -69,16 +86,38 @@ def by_strength(x: np.ndarray, y: np.ndarray, columns: np.ndarray, votes: np.nda
 
 
 @njit(cache=True, nogil=True)
+def _gather(x: np.ndarray, orders: np.ndarray, used: np.ndarray, rows: np.ndarray, found: np.ndarray) -> None:
+    """One pass over the wide matrix, a block at a time."""
+    (n, p), count = x.shape, 0
+    block = np.empty((n, _WIDTH), np.float32)
+    for first in range(0, p, DECOY_ORDERS):
+        width = min(DECOY_ORDERS, p - first)
+        for i in range(n):
+            row = x[i, first:]
+            for j in range(width):
+                block[i, j] = row[j]
+        for j in range(width):
+            if used[first + j]:
+                own, rows[first + j], count = found[count], count, count + 1
+                for i in range(n):
+                    own[i] = block[i, j]
+            if used[p + first + j]:
+                own, rows[p + first + j], count = found[count], count, count + 1
+                for i in range(n):
+                    own[i] = block[orders[i, j], j]
+
+
+@njit(cache=True, nogil=True)
 def _add_up(block: np.ndarray, rows: np.ndarray, y: np.ndarray, sums: np.ndarray) -> None:
     """The sums of x, x squared and xy over `rows`, four at a time, padded with the last row's zeros."""
     plain, squares, products, last = sums[0], sums[1], sums[2], len(block) - 1
-    for j in range(block.shape[1]):
+    for j in range(sums.shape[1]):
         plain[j] = squares[j] = products[j] = 0
     for i in range(0, len(rows), 4):
         one, two = rows[i], rows[i + 1] if i + 1 < len(rows) else last
         three, four = rows[i + 2] if i + 2 < len(rows) else last, rows[i + 3] if i + 3 < len(rows) else last
         ya, yb, yc, yd = y[one], y[two % last], y[three % last], y[four % last]
-        for j in range(block.shape[1]):
+        for j in range(sums.shape[1]):
             a, b, c, d = block[one, j], block[two, j], block[three, j], block[four, j]
             plain[j] += (a + b) + (c + d)
             squares[j] += (a * a + b * b) + (c * c + d * d)
@@ -112,12 +151,14 @@ def _collect(
             sizes[s] += not subsets[s, i]
             mean_y[s] += y[i] * subsets[s, i]
             other_half[s] &= s > 0 and subsets[s, i] != subsets[s - 1, i]
-    real, decoys = np.zeros((n + 1, DECOY_ORDERS), np.float32), np.zeros((n + 1, DECOY_ORDERS), np.float32)
+    real, decoys = np.zeros((n + 1, _WIDTH), np.float32), np.zeros((n + 1, _WIDTH), np.float32)
     whole, out = np.empty((3, DECOY_ORDERS), np.float32), np.empty((3, DECOY_ORDERS), np.float32)
     strengths, everyone = np.empty(DECOY_ORDERS, np.float32), np.arange(n)
     bits, flat_whole, flat_out = strengths.view(np.int32), whole.ravel(), out.ravel()
     for first in range(start, stop, DECOY_ORDERS):
         width, top = min(DECOY_ORDERS, stop - first), x[0, first:]
+        passes = np.zeros(DECOY_ORDERS, np.uint8)
+        eights = passes.view(np.uint64)
         for i in range(n):
             row = x[i, first:]
             for j in range(width):
@@ -148,6 +189,13 @@ def _collect(
                     )  # ranks as F
                 floor, at, own, code = floors[s], np.uint64(held[s]), keys[s], _COLUMN - first - copy * p
                 for j in range(width):
-                    own[at] = np.int64(bits[j]) << 32 | code - j
-                    at += np.uint64(strengths[j] >= floor)
+                    passes[j] = strengths[j] >= floor
+                for word in range(0, width, 64):  # few pass, so they are found by their bits
+                    found = np.uint64(0)
+                    for k in range(8):
+                        found |= eights[word // 8 + k] * _GATHERS_BITS >> np.uint64(56) << np.uint64(8 * k)
+                    while found:
+                        j = word + np.int64(trailing_zeros(found))  # type: ignore[call-arg]
+                        own[at] = np.int64(bits[np.uint64(j)]) << 32 | code - j
+                        at, found = at + np.uint64(1), found & (found - np.uint64(1))
                 held[s] = at

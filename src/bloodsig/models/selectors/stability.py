@@ -1,12 +1,11 @@
 """Stability selection, with a cut-off set by permuted decoys (after Stabl; Hedou et al. 2024)."""
 
 import numpy as np
-from numba import njit
 
 from bloodsig.models.selectors.completion import complete
 from bloodsig.models.selectors.lasso import entrants
 from bloodsig.models.selectors.result import NOTHING, Selection
-from bloodsig.models.selectors.screen import DECOY_ORDERS, by_strength, screen_with_decoys, used_columns
+from bloodsig.models.selectors.screen import DECOY_ORDERS, by_feature, by_strength, screen_with_decoys
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.resampling import draw_many_folds, swap_people
 from bloodsig.study import Discovery
@@ -46,26 +45,13 @@ def frequencies(
         screened = [np.arange(2 * p)] * subsamples
     else:
         screened = screen_with_decoys(x, labels.y, subsets, keep, least, orders)
-    needed, place = used_columns(screened, 2 * p)
-    by_feature, counts = _by_feature(x, orders, needed), np.zeros(2 * p)
+    (values, place), counts = by_feature(x, screened, orders), np.zeros(2 * p)
     size = int(np.clip(min(people / 2, np.sqrt(1.6 * p)), 1, PATH_LENGTH))
     for subset, columns in zip(subsets, screened, strict=True):
         if len(columns):
             rows = np.flatnonzero(subset)
-            counts[columns] += entrants(by_feature, place[columns], rows, labels.y, size, ridge(people))
+            counts[columns] += entrants(values, place[columns], rows, labels.y, size, ridge(people))
     return counts[:p] / subsamples, counts[p:] / subsamples
-
-
-@njit(cache=True, nogil=True)
-def _by_feature(x: np.ndarray, orders: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """These columns, as rows. Those past the last of `x` are decoys, numbered as the screen numbers them."""
-    n, p = x.shape
-    found = np.empty((len(columns), n), np.float32)
-    for j, column in enumerate(columns):
-        source, order = np.uint64(column % p), orders[:, (column - p) % DECOY_ORDERS]
-        for i in range(n):
-            found[j, i] = x[order[i] if column >= p else np.uint32(i), source]
-    return found
 
 
 def cut_off(real: np.ndarray, decoys: np.ndarray) -> float:
