@@ -105,7 +105,10 @@ _HOLDS = "covers >= 0.93 and covers_with_1 >= 0.9 and covers_with_2 >= 0.9 and d
 # Promises about several experiments together.
 OVERALL = {
     "coverage in the eight worlds": ([f"coverage, {name}" for name in coverage.WORLDS], _HOLDS),
-    "coverage with loo": ([f"coverage with loo, {name}" for name in _LEFT_OUT_WORLDS], "covers >= 0.9"),
+    "coverage with loo": (
+        [f"coverage with loo, {name}" for name in _LEFT_OUT_WORLDS],
+        "covers >= 0.9 and difference_covers >= 0.9",
+    ),
     **{
         f"coverage, {kind}": ([f"coverage, {name}" for name in coverage.OTHER_KINDS if kind in name], _HOLDS)
         for kind in _KINDS[-2:]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,7 +10,13 @@ import pandas as pd
 
 from bloodsig.evaluation.bootstrap import draw_weights, interval
 from bloodsig.evaluation.pooling import Effect, score_effect
-from bloodsig.evaluation.training_luck import across_folds, across_splits, lengthened, lowest_concordance
+from bloodsig.evaluation.training_luck import (
+    across_folds,
+    across_splits,
+    lengthened,
+    less_training_mean,
+    lowest_concordance,
+)
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.metrics import Metric
 
@@ -141,7 +147,8 @@ class Scorer:
         if self.folds is not None and baseline is None and metric.name == self.primary.name and value > _HIGH:
             counts = self.labels.outcome.pair_counts(self.labels.take(self.rows).per_person())
             low = min(low, lowest_concordance(value, *counts)) if counts else low
-        return Estimate(value, low, high).within(metric, baseline is not None)
+        bias = self._left_out_bias(predicted, baseline, metric, value)
+        return Estimate(value, low - max(0, bias), high - min(0, bias)).within(metric, baseline is not None)
 
     def p_value(self, predicted: np.ndarray, baseline: np.ndarray, metric: Metric) -> float:
         """Two-sided, for no difference, from the draws spread as widely as the interval is."""
@@ -242,6 +249,18 @@ class Scorer:
         without = self._paired(predicted, baseline, metric, weights)
         draws = _averaged(scores)[1:]
         return across_folds(scores[:, 0], without, np.ma.masked_invalid(draws).var() or 0)
+
+    def _left_out_bias(
+        self, predicted: np.ndarray, baseline: np.ndarray | None, metric: Metric, value: float
+    ) -> float:
+        """Under leave-one-out, how much of a ranking's `value` comes from the folds' training means."""
+        if self.folds is None or self.training_means is None or not metric.scale_free or metric.column:
+            return 0.0
+        if self.folds.max() + 1 < self.labels.people:
+            return 0.0
+        centred = partial(less_training_mean, self.labels.outcome, means=self.training_means)
+        own, other = centred(predicted), None if baseline is None else centred(baseline)
+        return float(np.nan_to_num(value - _averaged(self._paired(own, other, metric, self.weights[:1]))[0]))
 
     def _is_training_mean(self, predicted: np.ndarray) -> bool:
         means = None if self.training_means is None else np.atleast_3d(self.training_means)

@@ -168,7 +168,8 @@ def _caveats(evidence: Evidence, results: ResultTables) -> None:
             "warning",
             "Leave-one-out pools predictions from models whose training mean moves against the left-out "
             f"outcome. That biases the {outcome.metric(outcome.pooled).label} of a weak model downward, even "
-            "far below chance, and flatters any model that is compared with it.",
+            "far below chance, and flatters any model that is compared with it. "
+            "The intervals allow for this.",
         )
     if settings.panel:
         results.say(

@@ -1,11 +1,12 @@
 """The luck of training, which a bootstrap of fixed predictions leaves out.
 
-Each function gives a variance to add to the bootstrap's. docs/calibration.md has the coverage that results.
+Its variance is added to the bootstrap's. docs/calibration.md has the coverage that results.
 """
 
 import numpy as np
 
 from bloodsig.evaluation.pooling import hanley_mcneil
+from bloodsig.outcomes.base import Outcome
 from bloodsig.outcomes.metrics import Z
 
 MOST = 6  # times the bootstrap's variance, since a few repeats can differ by chance
@@ -42,6 +43,16 @@ def lengthened(value: float, low: float, high: float, variance: float) -> tuple[
         return low, high
     extra = Z * np.sqrt(variance)
     return value - np.hypot(value - low, extra), value + np.hypot(high - value, extra)
+
+
+def less_training_mean(outcome: Outcome, predicted: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """What a model adds to its fold's training mean.
+
+    When one person is left out, that mean moves against their outcome. So a model with little else to say
+    ranks people backwards, and can get an AUROC of 0.
+    """
+    own, level = (outcome.link(np.atleast_3d(values)[..., :1]) for values in (predicted, means))
+    return np.where(np.abs(own - level) < 0.01 * np.ptp(level), 0, own - level)
 
 
 def lowest_concordance(value: float, cases: int, controls: int) -> float:

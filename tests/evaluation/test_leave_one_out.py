@@ -1,0 +1,21 @@
+"""Leave-one-out ranks people backwards under a useless model, and the intervals must not believe it."""
+
+import numpy as np
+import pytest
+from cohorts import make_cohort
+from discovery import discover
+
+
+def test_a_useless_covariate_is_not_shown_to_be_worse_than_chance():
+    rng, y = np.random.default_rng(0), np.arange(24) % 2
+    age = np.repeat(rng.normal(size=12), 2)  # each case has a control of the same age
+    cohort = make_cohort(rng.normal(8, 1, (24, 5)), y, samples={"age": age}, covariates=["age"])
+    results = discover(cohort, selectors="forward", folds="loo", permutations=0, learning_curve=False)
+    alone = results["performance"].query("model == 'covariates' and metric == 'auroc'").iloc[0]
+    gain = results["comparisons"].query(
+        "model == 'forward' and baseline == 'covariates' and metric == 'auroc'"
+    )
+
+    assert alone["value"] == pytest.approx(0, abs=0.1)
+    assert alone["high"] >= 0.4
+    assert gain["low"].item() <= 0.1 < gain["difference"].item()
