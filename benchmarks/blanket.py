@@ -43,7 +43,7 @@ def our_seconds(n: int, binary: bool) -> float:
 
 def measure() -> list[dict]:
     rows = []
-    for n, binary, target in ((77, False, 1000), (330, False, 300), (77, True, 300), (330, True, 300)):
+    for n, binary, target in ((77, False, 4000), (330, False, 1500), (77, True, 300), (330, True, 300)):
         theirs, ours = pyimpetus_seconds(n, binary, 0.10), our_seconds(n, binary)
         work = (
             f"One blanket, {n} x 2,000, {'binary' if binary else 'continuous'}: times faster than PyImpetus"

@@ -5,7 +5,18 @@ import os
 import sys
 from importlib import import_module
 
-BENCHMARKS = ("startup", "blanket", "studies", "cluster", "adni_load", "cross_cohort", "survival", "demo")
+BENCHMARKS = (
+    "startup",
+    "blanket",
+    "stability",
+    "cohorts",
+    "studies",
+    "cluster",
+    "adni_load",
+    "cross_cohort",
+    "survival",
+    "demo",
+)
 
 
 def main(names: list[str]) -> int:

@@ -40,7 +40,7 @@ def default_study(folder: Path) -> list[dict]:
     # The paper's 20 fits are ten at each threshold.
     paper = 10 * (pyimpetus_seconds(77, False, 0.10) + pyimpetus_seconds(77, False, 0.05))
     return [
-        row(f"{name}: CPU time over 20 PyImpetus fits'", paper, one.cpu, at_most=1),
+        row(f"{name}: CPU time over 20 PyImpetus fits'", paper, one.cpu, at_most=0.15),
         row(f"{name}: wall time of one job over two jobs'", two.wall, one.wall, at_least=1.7),
         estimate_row(name, study, one),
     ]
@@ -59,6 +59,14 @@ def scaling(folder: Path) -> list[dict]:
     return rows
 
 
+def outcome_kinds(folder: Path) -> list[dict]:
+    rows = []
+    for kind in ("binary", "ordered", "survival"):
+        study = write_study(folder / kind, 150, 10_000, kind, repeats=2, permutations=9)
+        rows.append(estimate_row(f"{kind.capitalize()} outcome, 150 x 10,000", study, run(study)))
+    return rows
+
+
 def measure() -> list[dict]:
     with tempfile.TemporaryDirectory() as folder:
-        return default_study(Path(folder)) + scaling(Path(folder))
+        return [found for part in (default_study, scaling, outcome_kinds) for found in part(Path(folder))]

@@ -48,7 +48,21 @@ def blood_like(n: int, p: int) -> tuple[np.ndarray, np.ndarray]:
     return (x / 2 + rng.uniform(4, 11, p).astype(np.float32)).round(3), signal + rng.normal(0, 1.6, n)
 
 
-def write_study(folder: Path, n: int, p: int, **discovery: object) -> Path:
+def _observed(y: np.ndarray, kind: str) -> tuple[dict, dict]:
+    """The sample table's columns, and the study file's `outcome`."""
+    if kind == "binary":
+        return {"y": np.where(y > 0, "AD", "CTL")}, {"column": "y", "case": "AD", "control": "CTL"}
+    if kind == "ordered":
+        stages = ["CTL", "MCI", "AD"]
+        return {"y": np.array(stages)[np.digitize(y, [-1, 1])]}, {"column": "y", "order": stages}
+    if kind == "survival":
+        time, followed = np.exp(-y / 3), np.random.default_rng(1).exponential(3, len(y))
+        columns = {"years": np.minimum(time, followed), "event": (time <= followed) * 1}
+        return columns, {"time": "years", "event": "event"}
+    return {"y": y}, {"column": "y"}
+
+
+def write_study(folder: Path, n: int, p: int, kind: str = "continuous", **discovery: object) -> Path:
     """A study of TSV files, with cell markers among the features so that every discovery step runs."""
     x, y = blood_like(n, p)
     markers = pd.read_csv(str(files("bloodsig.models") / "mcp_counter.tsv"), sep="\t")["symbol"].dropna()
@@ -56,8 +70,9 @@ def write_study(folder: Path, n: int, p: int, **discovery: object) -> Path:
     folder.mkdir()
     table = pa.table([genes, *x], names=["gene", *samples])
     csv.write_csv(table, folder / "x.tsv", csv.WriteOptions(delimiter="\t"))
-    pd.DataFrame({"sample": samples, "y": y}).to_csv(folder / "samples.tsv", sep="\t", index=False)
+    columns, outcome = _observed(y, kind)
+    pd.DataFrame({"sample": samples, **columns}).to_csv(folder / "samples.tsv", sep="\t", index=False)
     cohort = {"name": "simulated", "expression": "x.tsv", "samples": "samples.tsv", "scale": "log2"}
-    study = {"name": "benchmark", "simulated": True, "outcome": {"column": "y"}, "cohorts": [cohort]}
+    study = {"name": "benchmark", "simulated": True, "outcome": outcome, "cohorts": [cohort]}
     (folder / "study.yaml").write_text(yaml.safe_dump(study | {"discovery": discovery}))
     return folder / "study.yaml"
