@@ -1,14 +1,34 @@
+import gc
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 # As in a real run. With a test on every core, idle BLAS threads would only spin.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+threadpool_limits(1)  # for a BLAS that one of pytest's plugins has loaded already
+
+# Many container images forbid bytecode files. Each of some 150 commands would then compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported stays to the end, so Python need not search it for garbage, now or later."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
 
 
 def pytest_itemcollected(item):
@@ -31,6 +51,13 @@ def shared():
     if not data.is_dir():
         pytest.skip("the public reference data is not at ../shared/data")
     return data
+
+
+@pytest.fixture(scope="session")
+def real_hgnc(shared):
+    from bloodsig.ingest.annotation import read_hgnc
+
+    return read_hgnc(shared / "annotation" / "hgnc_complete_set_2019-01.txt.gz")
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -21,10 +22,12 @@ TOLERANCE = 1e-9
 # liblinear stops short of the optimum, at a point that the last digit of its input can move.
 BENCHMARK_TOLERANCE = 0.005
 PATIENCE = 900  # seconds; only a hang takes this long
+# Checking the bytecode of Nextflow's own classes takes a sixth of each start. Java prints a NOTE about this.
+QUICK_JAVA = {"JDK_JAVA_OPTIONS": "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"}
 
 
 def start(*command, env=None, **options):
-    environment = os.environ | {"PATH": PATH, "NXF_ANSI_LOG": "false"} | (env or {})
+    environment = os.environ | {"PATH": PATH, "NXF_ANSI_LOG": "false"} | QUICK_JAVA | (env or {})
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "stdin": subprocess.DEVNULL} | options
     return subprocess.Popen(list(map(str, command)), env=environment, text=True, **options)
 
@@ -99,6 +102,11 @@ def edit_study(path, change):
 def add_validation_cohort(path):
     cohort = write_cohort(path.parent, "second", seed=2) | {"role": "validation"}
     edit_study(path, lambda study: study["cohorts"].insert(0, cohort))
+
+
+def without_report():
+    """Within this, a run in this process draws no report, which would take most of its time."""
+    return patch("bloodsig.report.write_report")
 
 
 def package_copy(folder):

@@ -1,10 +1,12 @@
 """A tuberculosis signature from RNA-seq in London, taken through the real steps to other cohorts."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
 from discovery import answers, discover
-from other_cohorts import assess, said
+from other_cohorts import assess, said, with_info
 from signatures import signature_of
 
 from bloodsig.ingest.prepare import prepare_cohort
@@ -12,6 +14,12 @@ from bloodsig.pipeline.scoring import predict_file as predict
 from bloodsig.study import CohortJob, CohortSpec, OutcomeSpec
 
 TB = OutcomeSpec(column="TBStatus", case=["PTB"], control=["LTBI"])
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _hgnc_is_read_once(real_hgnc):
+    with patch("bloodsig.ingest.prepare.read_hgnc", return_value=real_hgnc):
+        yield
 
 
 def read(shared, name, samples=None, role="validation", outcome=TB, **options):
@@ -32,18 +40,24 @@ def london(shared):
     return cohort, signatures.pop("signature.json"), *signatures.values()
 
 
+@pytest.fixture(scope="module")
+def south_africa(shared):
+    return read(shared, "GSE107992")
+
+
 def lead_auroc(tables):
     return tables["external_verdict"].query("lead")["value"].item()
 
 
-def test_tuberculosis_is_not_put_down_to_cell_mix_where_few_people_cannot_tell(shared, london):
-    for cohort in (london[0], read(shared, "GSE107992", role="discovery")):
+def test_tuberculosis_is_not_put_down_to_cell_mix_where_few_people_cannot_tell(london, south_africa):
+    spec = south_africa.info.spec.model_copy(update={"role": "discovery"})
+    for cohort in (london[0], with_info(south_africa, spec=spec)):
         results = discover(cohort, selectors="ranked", repeats=1, permutations=0, learning_curve=False)
         assert answers(results)["answer"]["Independent of cell mix?"] == "unclear"
 
 
-def test_it_holds_in_south_africa(shared, london, tmp_path):
-    tables = assess(read(shared, "GSE107992"), *london)
+def test_it_holds_in_south_africa(shared, london, south_africa, tmp_path):
+    tables = assess(south_africa, *london)
     assert lead_auroc(tables) >= 0.85
     used = tables["transfer"].set_index("model")["signature"][london[1].model]
     tables.signatures.get(used, london[1]).save(tmp_path / "s.json")

@@ -1,5 +1,6 @@
 """A held-out row changes nothing that its fold learned."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from cohorts import make_cohort
 from discovery import plan_of
 
 from bloodsig.evaluation.model_list import all_models
+from bloodsig.evaluation.nested import run_units
 from bloodsig.evaluation.problem import Problem
 from bloodsig.models.cell_scores import marker_table
 from bloodsig.study import Discovery
@@ -98,6 +100,21 @@ def test_each_permutation_gets_folds_balanced_on_its_own_outcome():
         permuted = splits.problem.permuted(draw)
         assert not np.array_equal(permuted.labels.y, y)
         assert list(np.bincount(splits.folds(permuted, draw, 1), permuted.labels.y)) == [2] * 5
+
+
+def test_a_run_fits_every_permutation_to_another_outcome_in_folds_balanced_on_that_outcome(monkeypatch):
+    """Noise shows either fault too rarely: permutations that repeat, or that reuse the observed folds."""
+    cases, split = defaultdict(list), Problem.split
+
+    def watched(problem, test, *identity, **options):
+        cases[tuple(problem.labels.y)].append(problem.labels.y[test].sum())
+        return split(problem, test, *identity, **options)
+
+    cohort = make_cohort(np.random.default_rng(0).normal(8, 1, (40, 2)), np.arange(40) < 10)
+    plan = plan_of(cohort, selectors="ranked", folds=5, repeats=1, permutations=19, learning_curve=False)
+    monkeypatch.setattr(Problem, "split", watched)
+    run_units(plan, [number for number, unit in enumerate(plan.units) if unit.kind == "held_out"])
+    assert list(cases.values()) == [[2] * 5] * 20
 
 
 def test_a_feature_that_is_mostly_missing_in_training_is_no_candidate():

@@ -1,8 +1,14 @@
-"""Public blood cohorts, through `bloodsig run`."""
+"""Public blood cohorts, through `bloodsig.run`."""
 
+import numpy as np
 import pandas as pd
 import yaml
-from pipeline import succeed
+from pipeline import without_report
+from scipy.special import logit
+from scipy.stats import zscore
+from sklearn.metrics import roc_auc_score
+
+import bloodsig
 
 
 def run(shared, folder, name, outcome, **spec):
@@ -22,8 +28,9 @@ def run(shared, folder, name, outcome, **spec):
         },
     }
     (folder / "study.yaml").write_text(yaml.safe_dump(study))
-    succeed("bloodsig", "run", folder / "study.yaml", "--outdir", folder, "--jobs", 1)
-    return lambda table: pd.read_csv(folder / "tables" / f"{table}.tsv", sep="\t")
+    with without_report():
+        bloodsig.run(folder / "study.yaml", folder / "results", jobs=1)
+    return lambda table: pd.read_csv(folder / "results" / "tables" / f"{table}.tsv", sep="\t")
 
 
 def nested_score(table, metric):
@@ -37,6 +44,20 @@ def test_a_small_panel_tells_active_from_latent_tuberculosis(shared, tmp_path):
     nested = nested_score(table, "auroc")
     assert nested["value"].item() >= 0.88
     assert nested["low"].item() >= 0.7
+
+    # So many genes differ here that the wrong ones can score well together. Each must also do so alone.
+    counts = pd.read_csv(shared / "cohorts" / "GSE107992_expr.tsv.gz", sep="\t", index_col=0)
+    status = pd.read_csv(shared / "cohorts" / "GSE107992_samples.tsv", sep="\t", index_col="sample")[
+        "TBStatus"
+    ]
+    shares = (counts / counts.sum()).loc[table("panel")["feature"], status.index]
+    alone = shares.apply(lambda gene: roc_auc_score(status == "PTB", gene), axis=1)
+    assert (alone - 0.5).abs().min() >= 0.35
+    # And the held-out predictions must come from such genes.
+    levels = np.log2(1 + 1e6 * shares)
+    panel = np.sign(alone - 0.5) @ zscore(levels, axis=1)
+    held_out = table("predictions").query("model == 'stability' and estimate == 'nested'").set_index("sample")
+    assert np.corrcoef(panel, logit(held_out["predicted"][status.index]))[0, 1] >= 0.92
 
 
 def test_a_small_panel_predicts_age(shared, tmp_path):

@@ -16,6 +16,7 @@ from bloodsig.evaluation.pooling import Effect, pool
 from calibration.worlds import observe
 
 QUICK = {"permutations": 0, "repeats": 1, "learning_curve": False, "max_features": 3, "selectors": "ranked"}
+QUICK |= {"folds": 2}  # within cohorts
 
 
 def site(number, kind="binary", signal=1.0, lacks=(), **more):

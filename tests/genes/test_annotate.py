@@ -4,7 +4,6 @@ import pytest
 from bloodsig.cohorts.genes import Hgnc, annotate, gene_names
 from bloodsig.cohorts.genes.names import DATE_PRONE
 from bloodsig.errors import InputError
-from bloodsig.ingest.annotation import read_hgnc
 
 HGNC = Hgnc(
     pd.DataFrame(
@@ -18,11 +17,6 @@ HGNC = Hgnc(
         columns=Hgnc.COLUMNS,
     )
 )
-
-
-@pytest.fixture(scope="module")
-def real_hgnc(shared):
-    return read_hgnc(shared / "annotation" / "hgnc_complete_set_2019-01.txt.gz")
 
 
 def genes(features):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bloodsig.cohorts.genes import Hgnc, annotate, gene_level, match_features
-from bloodsig.ingest.annotation import read_annotation, read_hgnc
+from bloodsig.ingest.annotation import read_annotation
 
 # id, symbol, Entrez id, mean
 PROBES = [
@@ -109,9 +109,9 @@ def test_gene_level_whatever_the_order_of_the_features(probes):
 
 
 @pytest.mark.parametrize("with_hgnc", [False, True])
-def test_the_six_probe_papers_panel_maps_to_illumina(shared, with_hgnc):
+def test_the_six_probe_papers_panel_maps_to_illumina(shared, real_hgnc, with_hgnc):
     folder = shared / "annotation"
-    hgnc = read_hgnc(folder / "hgnc_complete_set_2019-01.txt.gz") if with_hgnc else None
+    hgnc = real_hgnc if with_hgnc else None
     affymetrix, illumina = (
         read_annotation(folder / f"{name}_symbols.tsv.gz") for name in ("GPL13667", "GPL6947")
     )

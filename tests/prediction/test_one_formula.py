@@ -10,7 +10,7 @@ from table_files import prepare_files
 from bloodsig.errors import InputError
 from bloodsig.models.signature import Signature
 
-QUICK = {"repeats": 1, "folds": 3, "permutations": 0, "learning_curve": False}
+QUICK = {"repeats": 1, "folds": 2, "permutations": 0, "learning_curve": False}
 SCALES = ["log2", "linear", "counts", "ct"]
 
 

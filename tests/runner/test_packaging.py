@@ -44,6 +44,17 @@ def install_and_simulate(source, folder):
     return python.with_name("bloodsig")
 
 
+def every_step_briefly(study):
+    study["discovery"] |= {"repeats": 1, "permutations": 1, "learning_curve": False}
+    study["benchmark"] |= {"feature_modes": ["agora_only"], "permutations": 1, "stability_permutations": 1}
+
+
+def discovery_alone(study):
+    """One study with every step is proof enough."""
+    study["discovery"] |= {"selectors": "forward", "repeats": 1, "permutations": 0, "learning_curve": False}
+    study.update(benchmark=None, cohorts=study["cohorts"][:1])
+
+
 def test_the_wheel_holds_every_file_of_the_package(wheel):
     files = (path for path in (ROOT / "src").rglob("*") if path.is_file() and "__pycache__" not in path.parts)
     with zipfile.ZipFile(wheel) as archive:
@@ -55,10 +66,9 @@ def test_simulate_and_run_work_when_installed(origin, wheel, tmp_path, missing_t
     if origin == "git" and not (ROOT / ".git").exists():
         missing_tool("this is not a git checkout")
     bloodsig = install_and_simulate(wheel if origin == "wheel" else f"git+{ROOT.as_uri()}", tmp_path)
-    if origin == "git":  # one whole study is proof enough
-        quick = {"selectors": "forward", "repeats": 1, "permutations": 0}
-        alone = {"discovery": quick | {"learning_curve": False}, "benchmark": None}
-        edit_study(tmp_path / "study" / "study.yaml", lambda s: s.update(alone, cohorts=s["cohorts"][:1]))
+    edit_study(
+        tmp_path / "study" / "study.yaml", every_step_briefly if origin == "wheel" else discovery_alone
+    )
     succeed(bloodsig, "run", "study/study.yaml", "--outdir", "out", "--jobs", 1, cwd=tmp_path)
     assert "\tnested\tr2\t" in results(tmp_path / "out")["tables/performance.tsv"]
     assert "simulated" in (tmp_path / "out" / "report.html").read_text().lower()

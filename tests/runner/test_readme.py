@@ -7,7 +7,7 @@ from urllib.request import urlopen
 import numpy as np
 import pandas as pd
 import pytest
-from pipeline import ROOT, finish, nextflow, results, start, succeed  # noqa: F401
+from pipeline import ROOT, edit_study, finish, nextflow, results, start, succeed  # noqa: F401
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 BLOCKS = re.findall(r"```sh\n(.*?)```", README, re.S)
@@ -47,6 +47,9 @@ def test_the_commands_take_a_newcomer_from_tables_to_predictions(tmp_path):
                 finish(server)
         elif command[0] != "make":
             succeed(*(ROOT if word == "." else word for word in command), cwd=tmp_path)
+        if command[:2] == ["bloodsig", "init"]:  # the default selectors, on fewer folds
+            fewer = {"folds": 3, "repeats": 1, "permutations": 19}
+            edit_study(tmp_path / "study.yaml", lambda study, fewer=fewer: study.update(discovery=fewer))
 
     control, patient = pd.read_csv(tmp_path / "predictions.tsv", sep="\t")["predicted"]
     assert control < 0.5 < patient

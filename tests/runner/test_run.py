@@ -6,7 +6,6 @@ import os
 import resource
 import shutil
 import signal
-from unittest.mock import patch
 
 import pytest
 from pipeline import (
@@ -20,6 +19,7 @@ from pipeline import (
     start,
     succeed,
     wait_for,
+    without_report,
     write_study,
 )
 
@@ -68,9 +68,9 @@ def shards_done(out):
 
 
 def redone(study):
-    """The steps that another run redoes. It draws no figures, which would take most of its time."""
+    """The steps that another run redoes."""
     before = done(out := study.with_name("out"))
-    with patch("bloodsig.report.write_report"):
+    with without_report():
         run_study(study, out, jobs=1)
     return steps(done(out) - before)
 

@@ -14,6 +14,39 @@ from bloodsig.study import load_study
 
 PARAMETERS = json.loads((ROOT / "nextflow_schema.json").read_text())["properties"]
 
+ONE_TASK = """
+process FIRST {
+    output:
+    stdout
+
+    script:
+    "true"
+}
+
+workflow BLOODSIG {
+    take:
+    study_file
+    cache
+    shards
+    outdir
+
+    emit:
+    verdict = FIRST()
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def launcher(nextflow, tmp_path_factory):
+    """As `nextflow`, but one task stands in for the steps, whose modules take half of a start to compile."""
+    project = tmp_path_factory.mktemp("project")
+    for folder in ("conf", "workflows"):
+        shutil.copytree(ROOT / folder, project / folder)
+    for file in ("main.nf", "nextflow.config", "nextflow_schema.json"):
+        shutil.copy(ROOT / file, project)
+    (project / "workflows" / "bloodsig.nf").write_text(ONE_TASK)
+    return (*nextflow[:-1], project)
+
 
 def test_the_config_the_schema_and_the_package_agree():
     config = (ROOT / "nextflow.config").read_text()
@@ -43,8 +76,8 @@ def test_a_task_can_run_again_in_the_folder_of_a_killed_run(tmp_path):
     assert {path.name for path in (tmp_path / "resolved").iterdir()} == {"study.json", "sources.json"}
 
 
-def test_help_describes_every_parameter_and_writes_no_results(nextflow, tmp_path):
-    output = succeed(*nextflow, "--help", cwd=tmp_path)
+def test_help_describes_every_parameter_and_writes_no_results(launcher, tmp_path):
+    output = succeed(*launcher, "--help", cwd=tmp_path)
     assert all(about["description"] in output for about in PARAMETERS.values())
     assert not (tmp_path / "results").exists()
 
@@ -69,8 +102,8 @@ def test_profiles_combine_in_any_order(nextflow, tmp_path, profiles):
         (["-profile", "test,apptainer", "--container", "absent.sif"], "image ENGINE=apptainer SIF="),
     ],
 )
-def test_mistakes_are_refused_by_name_before_any_task(nextflow, tmp_path, arguments, message):
-    status, output = attempt(*nextflow, *arguments, cwd=tmp_path)
+def test_mistakes_are_refused_by_name_before_any_task(launcher, tmp_path, arguments, message):
+    status, output = attempt(*launcher, *arguments, cwd=tmp_path)
     assert (status, message in output, "Submitted" in output) == (1, True, False), output
 
 
@@ -96,9 +129,9 @@ def test_an_input_that_the_run_would_replace_is_refused(nextflow, tmp_path):
     assert (status, "which this run would replace" in output) == (1, True), output
 
 
-def test_an_outdir_that_bloodsig_run_is_using_is_refused(nextflow, tmp_path):
+def test_an_outdir_that_bloodsig_run_is_using_is_refused(launcher, tmp_path):
     with Outdir(tmp_path / "results").locked():
-        status, output = attempt(*nextflow, "-profile", "test", cwd=tmp_path)
+        status, output = attempt(*launcher, "-profile", "test", cwd=tmp_path)
     assert (status, "Another run" in output) == (1, True), output
 
 

@@ -28,7 +28,7 @@ def test_results_are_copied_whole_and_replace_nothing_and_a_faulty_parser_is_ref
     )
     status, output = attempt("nextflow", "-q", "run", "try.nf", cwd=tmp_path)
     assert status == 0, output
-    first, second, faulty, *sound = output.strip().splitlines()
+    first, second, faulty, *sound = [line for line in output.strip().splitlines() if "NOTE: " not in line]
     assert [first, *sound] == ["allowed"] * 3
     assert "holds report.html already" in second
     assert "25.04.8 ignores --queue" in faulty

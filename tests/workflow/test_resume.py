@@ -15,6 +15,7 @@ from pipeline import (
     succeed,
     trace,
     wait_for,
+    without_report,
     write_study,
 )
 
@@ -42,7 +43,8 @@ def test_a_run_resumes_and_redoes_only_what_changed(nextflow, tmp_path):
         return tasks[(tasks["status"] != "CACHED") & ~tasks["process"].isin(ALWAYS)]
 
     def by_bloodsig_run():
-        run_study(study, tmp_path / "local", jobs=1)
+        with without_report():
+            run_study(study, tmp_path / "local", jobs=1)
         return results(tmp_path / "local")
 
     run = start(*command, cwd=tmp_path, env=env, start_new_session=True)

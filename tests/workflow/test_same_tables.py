@@ -31,7 +31,8 @@ def test_both_runners_give_the_same_tables_with_different_shard_and_job_counts(n
         "name": "every step",
         "outcome": {"column": "status", "case": "ill", "control": "well"},
         "cohorts": cohorts,
-        "discovery": {"selectors": ["forward"], "permutations": 19, "learning_curve": False},
+        "discovery": {"selectors": ["forward"], "permutations": 19, "learning_curve": False}
+        | {"folds": 3, "repeats": 2},
         "compare": [{"name": "theirs", "up": ["G0"], "down": ["G2"]}, "sets.gmt"],
         "benchmark": {"cohorts": ["north", "clinic"], "feature_modes": ["de_ttest"], "families": []}
         | {"sizes": [20], "splits": 2, "permutations": 9, "stability_permutations": 0},
