@@ -21,7 +21,7 @@ from bloodsig.study import Study
 
 def lock(study: Study, evidence: Evidence, discovery: CohortSet, name: str, fitted: LinearFit) -> Signature:
     """Without its `performance` and `verdict`."""
-    problem, outcome, linear = evidence.problem, evidence.labels.outcome, fitted.linear
+    problem, outcome = evidence.problem, evidence.labels.outcome
     held_out = evidence.observed(name)[..., 0]
     means = Inputs().fit(evidence.whole, evidence.whole.stream(MEAN)).predict(evidence.whole.train)[:, 0]
     each = {code: means[rows][0] for code, rows in evidence.labels.by_cohort().items()}
@@ -51,16 +51,7 @@ def lock(study: Study, evidence: Evidence, discovery: CohortSet, name: str, fitt
         residual_quantiles=residual_quantiles(evidence.labels.y - held_out)
         if outcome.predicts_value
         else None,
-        covariates=[
-            Covariate(
-                column=column,
-                category=category,
-                coefficient=linear.coefficients[k],
-                mean=linear.mean[k],
-                sd=linear.sd[k],
-            )
-            for k, (column, category) in enumerate(_terms(evidence, fitted.inputs), len(panel))
-        ],
+        covariates=_covariates(evidence, fitted),
         prevalence=study.decision.prevalence if study.decision else None,
         cohorts=sites,
         performance=[],
@@ -85,9 +76,24 @@ def residual_quantiles(residuals: np.ndarray) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _terms(evidence: Evidence, inputs: Inputs) -> list[tuple[str, str | None]]:
-    return [
+def _covariates(evidence: Evidence, fitted: LinearFit) -> list[Covariate]:
+    """A column that is both a covariate and adjusted for is in the model twice, and is stored once."""
+    inputs, linear = fitted.inputs, fitted.linear
+    terms = [
         term for name in (*inputs.penalised, *inputs.free) for term in evidence.problem.columns[name].terms
+    ]
+    places: dict[tuple[str, str | None], list[int]] = {}
+    for place, term in enumerate(terms, len(inputs.panel.columns)):
+        places.setdefault(term, []).append(place)
+    return [
+        Covariate(
+            column=column,
+            category=category,
+            coefficient=linear.coefficients[at].sum(),
+            mean=linear.mean[at[0]],
+            sd=linear.sd[at[0]],
+        )
+        for (column, category), at in places.items()
     ]
 
 
