@@ -14,7 +14,9 @@ def has_label(column: pd.Series, labels: Iterable[str]) -> pd.Series:
 
 def one_spelling(column: pd.Series) -> pd.Series:
     """Each label as it is first spelled in the column, and "" where it is missing."""
-    return column.groupby(column.map(label_key)).transform("first").mask(is_missing(column), "")
+    first: dict[str, str] = {}
+    spelled = [first.setdefault(label_key(label), label) for label in column.tolist()]
+    return pd.Series(spelled, column.index, column.dtype, column.name).mask(is_missing(column), "")
 
 
 def count_labels(column: pd.Series, limit: int = 10) -> str:

@@ -13,6 +13,7 @@ from bloodsig.errors import InputError
 Style = Literal["point", "grouped", "comma", "dotted"]  # 1234.5; 1,234.5; 1234,5 or 1.234,5; 1.234.567
 
 MISSING = ("", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "null")
+_MISSING_KEYS = {word.lower() for word in MISSING}
 UNDETERMINED = r"(?i:undet(?:ermined|ected|\.)?|no ?c[tq])"  # a qPCR well that never crossed the threshold
 
 _SIGN = "[+\N{MINUS SIGN}-]?"
@@ -39,7 +40,9 @@ def as_typed(cell: object) -> str:
 
 
 def is_missing(column: pd.Series) -> pd.Series:
-    return column.isna() | column.astype(str).str.strip().str.lower().isin([m.lower() for m in MISSING])
+    codes, cells = pd.factorize(column)  # a blank has the code -1
+    missing = np.array([*(str(cell).strip().lower() in _MISSING_KEYS for cell in cells.tolist()), True])
+    return pd.Series(missing[codes], column.index, name=column.name)
 
 
 def looks_numeric(cell: str) -> bool:
@@ -105,4 +108,6 @@ def parse_numbers(cells: pd.Series, style: Style) -> tuple[np.ndarray, np.ndarra
     )
     values = np.full(len(text), np.nan)
     values[valid] = plain.str.replace(",", ".").astype(float)
-    return values, (~valid & ~is_missing(text).to_numpy()) | np.isinf(values)
+    words = ~valid
+    words[~valid] = ~is_missing(text[~valid]).to_numpy()
+    return values, words | np.isinf(values)
