@@ -19,7 +19,8 @@ from bloodsig import (
     StabilitySelector,
 )
 from bloodsig.models.selectors.lasso import entrants
-from bloodsig.models.selectors.screen import DECOY_ORDERS, screen, screen_with_decoys
+from bloodsig.models.selectors.screen import screen, screen_with_decoys
+from bloodsig.models.selectors.screen_kernel import DECOY_ORDERS
 from bloodsig.models.selectors.stability import choose, cut_off
 from bloodsig.outcomes.binary import TWO_CLASSES
 from bloodsig.outcomes.continuous import NUMBER

@@ -17,14 +17,13 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 _SAME_VALUE = np.float32(1e-7)  # scikit-learn's trees do not split values this close
 _CLIP = float(np.finfo(np.float64).eps)  # and its log loss clips probabilities here
 _UNGROWN, _LEAF = -1, -2
-_SMALL_NODE, _HUGE_NODE = (
-    32,
-    1024,
-)  # members; the rough gains settle a small node, and are no use in a huge one
+_SMALL_NODE = 32  # members; up to here the rough gains settle a split
+_HUGE_NODE = 1024  # and beyond here they are too rough to be of use
 _LANES = 16  # features that a vector loop takes at a time
 _ONE = np.uint64(1)  # unsigned indices spare the check for negative ones
 _NEARLY = np.float32(0.999)  # of the best rough gain; what reaches it is looked at exactly
-_without_allocating = njit(cache=True, error_model="numpy", _nrt=False)  # so no array is reference-counted
+# With no memory manager, a function cannot allocate, and spends no time counting references to arrays.
+_without_allocating = njit(cache=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
 
 
 @njit(cache=True, nogil=True)
@@ -257,7 +256,7 @@ def _rough_gains(by: _Candidates, start: np.uint64, members: np.ndarray, y: np.n
     unit, total = min((mask + 1) / 2, 2.0**32 / m**2) / (high - low), 0
     for i in range(m):
         outcome = np.uint32((y[members[i]] - low) * unit + 0.5)
-        total, own, rank = total + outcome, keys[i], ranks[members[i]]
+        total, own, rank = total + int(outcome), keys[i], ranks[members[i]]
         for k in range(start, end):
             own[k] = rank[k] | outcome
     _sort_columns(keys, m, start)

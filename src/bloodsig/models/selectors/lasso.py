@@ -16,14 +16,7 @@ def entrants(
     """
     z = _standardised(x, columns, rows)
     n, k = z.shape
-    along, outcome = np.empty(n, np.float32), 0.0
-    for row in rows:
-        outcome += y[row] / n
-    spread = 1e-300
-    for row in rows:
-        spread = max(spread, abs(y[row] - outcome))
-    for i in range(n):
-        along[i] = (y[rows[i]] - outcome) / spread
+    along = _centred(y, rows)
     correlation, slope, steps = np.empty(k, np.float32), np.empty(k, np.float32), np.empty(k, np.float32)
     _project(z, along, correlation)
     entered = np.zeros(k, np.bool_)
@@ -31,9 +24,9 @@ def entrants(
     chosen, factor = (
         np.empty((size, n), np.float32),
         np.zeros((size, size)),
-    )  # the active columns; their Gram's Cholesky
-    signs, weights, bits = np.empty(size), np.empty(size, np.float32), steps.view(np.int32)
-    joining, leaving, count = np.int64(0), np.int64(-1), np.int64(0)
+    )  # active columns; Gram's Cholesky
+    signs, weights = np.empty(size), np.empty(size, np.float32)
+    joining, leaving, count = 0, -1, min(0, k)  # numba would compile the callees again for a literal 0
     for j in range(k):
         joining = j if abs(correlation[j]) > abs(correlation[joining]) else joining
     penalty = np.float32(abs(correlation[joining]))
@@ -63,24 +56,8 @@ def entrants(
         _project(z, along, slope)
         for a in range(count):
             slope[active[a]] = signs[a]  # with the ridge's part
-        for j in range(k):
-            rate = slope[j]
-            rising, falling = (
-                (penalty - correlation[j]) / (_ONE - rate),
-                (penalty + correlation[j]) / (_ONE + rate),
-            )
-            rising, falling = rising if rate < _ONE else penalty, falling if rate > -_ONE else penalty
-            nearest = rising if rising < falling else falling
-            steps[j] = nearest if nearest > _ZERO else _ZERO
-        for a in range(count):
-            steps[active[a]] = penalty
-        least = np.float32(penalty).view(np.int32)  # as integers, the least is found in vector instructions
-        for j in range(k):
-            least = min(least, bits[j])
-        step, to_end, leaving = np.int32(least).view(np.float32), np.int32(1), -1
-        for j in range(k):
-            to_end = max(to_end, np.int32(k - j) if bits[j] == least else np.int32(0))
-        joining = k - to_end  # of equals, the first
+        step, joining = _next_to_join(correlation, slope, penalty, active[:count], steps)
+        leaving = -1
         for a in range(count):
             if 0 < -beta[a] / direction[a] < step:
                 step, leaving = np.float32(-beta[a] / direction[a]), a
@@ -90,6 +67,43 @@ def entrants(
             correlation[j] -= step * slope[j]
         penalty -= step
     return entered
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _next_to_join(
+    correlation: np.ndarray, slope: np.ndarray, penalty: np.float32, active: np.ndarray, steps: np.ndarray
+) -> tuple[np.float32, int]:
+    """How far the penalty falls before another column's correlation reaches it, and the first such column."""
+    k = len(steps)
+    for j in range(k):
+        rate = slope[j]
+        rising = (penalty - correlation[j]) / (_ONE - rate)
+        falling = (penalty + correlation[j]) / (_ONE + rate)
+        rising, falling = rising if rate < _ONE else penalty, falling if rate > -_ONE else penalty
+        nearest = rising if rising < falling else falling
+        steps[j] = nearest if nearest > _ZERO else _ZERO
+    for j in active:
+        steps[j] = penalty
+    # As integers, the least is found in vector instructions.
+    bits, least, to_end = steps.view(np.int32), np.float32(penalty).view(np.int32), np.int32(1)
+    for j in range(k):
+        least = min(least, bits[j])
+    for j in range(k):
+        to_end = max(to_end, np.int32(k - j) if bits[j] == least else np.int32(0))
+    return np.int32(least).view(np.float32), k - int(to_end)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _centred(y: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """And scaled to at most 1, so that single precision suits any unit."""
+    mean, spread, found = 0.0, 1e-300, np.empty(len(rows), np.float32)
+    for row in rows:
+        mean += y[row] / len(rows)
+    for row in rows:
+        spread = max(spread, abs(y[row] - mean))
+    for i, row in enumerate(rows):
+        found[i] = (y[row] - mean) / spread
+    return found
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

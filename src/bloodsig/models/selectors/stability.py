@@ -5,7 +5,8 @@ import numpy as np
 from bloodsig.models.selectors.completion import complete
 from bloodsig.models.selectors.lasso import entrants
 from bloodsig.models.selectors.result import NOTHING, Selection
-from bloodsig.models.selectors.screen import DECOY_ORDERS, by_feature, by_strength, screen_with_decoys
+from bloodsig.models.selectors.screen import by_feature, by_strength, screen_with_decoys
+from bloodsig.models.selectors.screen_kernel import DECOY_ORDERS
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.resampling import draw_many_folds, swap_people
 from bloodsig.study import Discovery
