@@ -293,7 +293,7 @@ def test_sentences_agree_with_their_numbers_and_use_the_readers_words(opened):
 
 
 def test_the_citations_are_complete_and_adni_users_are_told_to_acknowledge_it(opened):
-    assert re.search("Syed, Alhayyani.*doi:10.3390/diagnostics16132078", opened("paper_null").text)
+    assert re.search("Syed AH, Alhayyani.*doi:10.3390/diagnostics16132078", opened("paper_null").text)
     assert re.search("Pranjal.*clawRxiv 2604.00864", opened("binary").text)
     assert "requires you to acknowledge ADNI" in opened("troubled").inner_text("#methods")
     assert "ADNI" not in opened("strong").text

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import PyImpetus
 import pytest
+import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -135,9 +136,11 @@ def test_shrink_matches_pyimpetus_as_closely_as_pyimpetus_matches_itself(binary)
     y = (y > 0).astype(float) if binary else y
     table, candidates = pd.DataFrame(x), list(range(14))
     # scikit-learn's trees settle many ties by rounding error. No seed changes that; the outcome's unit does.
-    runs = [
-        search(binary, s)._shrink(table, y if binary else y * (1 + s / 97), candidates) for s in range(seeds)
-    ]
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        runs = [
+            search(binary, s)._shrink(table, y if binary else y * (1 + s / 97), candidates)
+            for s in range(seeds)
+        ]
     theirs = np.array([np.isin(candidates, kept) for kept, _ in runs])
     ours = np.array(
         [kernel.shrink(*laid_out(x), y, binary, *splits_of_pyimpetus(70), 0.1, rng) for _ in range(300)]

@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import BaseModel
 
+from bloodsig.parquet import read_table
 from bloodsig.study import CohortSpec, OutcomeSpec, Scale
 
 GENE_SEPARATOR = " /// "
@@ -74,6 +75,8 @@ class Cohort:
     # Outside discovery: the log2 rows of samples that pass `where` but are not kept. Adapting counts
     # them too, so that no prediction depends on which sample has which label.
     unscored: pd.DataFrame | None = None
+    # What is slow to work out from the above, by its type. A changed copy starts with none.
+    derived: dict[type, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def is_stack(self) -> bool:
@@ -98,7 +101,7 @@ class Cohort:
     @classmethod
     def load(cls, folder: Path) -> Self:
         samples, features, design = (
-            pd.read_parquet(folder / f"{name}.parquet") for name in ("samples", "features", "design")
+            read_table(folder / f"{name}.parquet") for name in ("samples", "features", "design")
         )
         values = np.empty((len(design), len(features)), np.float32)
         with pq.ParquetFile(folder / "expression.parquet") as file:
@@ -106,5 +109,5 @@ class Cohort:
                 values[row] = file.reader.read_column(row).to_numpy()
         expression = pd.DataFrame(values, design.index, features.index, copy=False)
         info = CohortInfo.model_validate_json((folder / "cohort.json").read_bytes())
-        unscored = pd.read_parquet(path).T if (path := folder / "unscored.parquet").exists() else None
+        unscored = read_table(path).T if (path := folder / "unscored.parquet").exists() else None
         return cls(info, expression, samples, features, design, unscored)

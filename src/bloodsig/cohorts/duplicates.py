@@ -2,8 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.genes import gene_level
@@ -47,8 +46,9 @@ def join_linked(labels: pd.Series, pairs: pd.DataFrame) -> pd.Series:
     """Give all the samples that a label or one of these pairs links the first of their labels."""
     codes, names = pd.factorize(labels)
     a, b = (codes[labels.index.get_indexer(pairs[side])] for side in _PAIR)
-    links = coo_array((np.ones(len(a)), (a, b)), shape=(len(names), len(names)))
-    return labels.groupby(connected_components(links, directed=False)[1][codes]).transform("first")
+    links = scipy.sparse.coo_array((np.ones(len(a)), (a, b)), shape=(len(names), len(names)))
+    _, group = scipy.sparse.csgraph.connected_components(links, directed=False)
+    return labels.groupby(group[codes]).transform("first")
 
 
 def shared_people(a: Cohort, b: Cohort) -> pd.DataFrame:

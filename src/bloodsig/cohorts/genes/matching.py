@@ -34,8 +34,11 @@ def match_features(wanted: pd.DataFrame, cohort: Cohort, *, platform: str = "") 
     on another platform: they match if the gene is the same too, if `platform` (the wanted features') is the
     cohort's, or if the row is a name that the user typed (its symbol is its id).
     """
-    index = _Index(cohort, same_platform=bool(platform) and platform == cohort.info.platform)
-    rows = [index.match(feature) for feature in _features(wanted)]
+    if _Index not in cohort.derived:
+        cohort.derived[_Index] = _Index(cohort)
+    index = cohort.derived[_Index]
+    same_platform = bool(platform) and platform == cohort.info.platform
+    rows = [index.match(feature, same_platform) for feature in _features(wanted)]
     return pd.DataFrame(rows, wanted.index, ["feature", "matched_by", "reason"], dtype="str")
 
 
@@ -53,9 +56,8 @@ def _features(table: pd.DataFrame) -> list[_Feature]:
 class _Index:
     """A cohort's features by id and by gene. Lists of features keep the order of `_ranked`."""
 
-    def __init__(self, cohort: Cohort, same_platform: bool) -> None:
+    def __init__(self, cohort: Cohort) -> None:
         ranked = _ranked(cohort)
-        self.same_platform = same_platform
         self.by_id = {feature.id: feature for feature in _features(ranked)}
         self.by_bare_id = {without_version(name): self.by_id[name] for name in reversed(self.by_id)}
         self.rank = {name: rank for rank, name in enumerate(self.by_id)}
@@ -76,9 +78,9 @@ class _Index:
                 if key:
                     table[key].append(feature)
 
-    def match(self, wanted: _Feature) -> tuple[str, str, str]:
+    def match(self, wanted: _Feature, same_platform: bool) -> tuple[str, str, str]:
         twin = self.by_id.get(wanted.id) or self.by_bare_id.get(without_version(wanted.id))
-        if twin and self._is_same(wanted, twin):
+        if twin and self._is_same(wanted, twin, same_platform):
             return twin.id, "id", ""
         if GENE_SEPARATOR in wanted.symbol + wanted.entrez:
             return "", "", "it measures several genes, and the cohort lacks the same probe"
@@ -90,9 +92,9 @@ class _Index:
             return best.id, "entrez" if best in by_entrez else "symbol", ""
         return "", "", self._reason(wanted, twin, named)
 
-    def _is_same(self, wanted: _Feature, twin: _Feature) -> bool:
+    def _is_same(self, wanted: _Feature, twin: _Feature, same_platform: bool) -> bool:
         row_number = is_number(wanted.id) and len(wanted.id) <= _ROW_NUMBER_DIGITS
-        if not (row_number or is_date(wanted.id)) or self.same_platform or wanted.symbol == wanted.id:
+        if not (row_number or is_date(wanted.id)) or same_platform or wanted.symbol == wanted.id:
             return True
         if wanted.entrez and twin.entrez:
             return wanted.entrez == twin.entrez

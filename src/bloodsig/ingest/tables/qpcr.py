@@ -31,7 +31,8 @@ def well_columns(header: Sequence[str], is_ct: bool) -> dict[str, int]:
     found: dict[str, int] = {}
     for key, patterns in _COLUMNS.items():
         for pattern in (*patterns, *([_OTHER_CT] if is_ct and key == "Ct" else [])):
-            if places := [at for at, name in enumerate(names) if re.fullmatch(pattern, name)]:
+            matches = re.compile(pattern).fullmatch
+            if places := [at for at, name in enumerate(names) if matches(name)]:
                 found.setdefault(key, places[0])
     return found if {"sample", "target", "Ct"} <= found.keys() else {}
 
