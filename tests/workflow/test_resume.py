@@ -22,6 +22,11 @@ from pipeline import (
 from bloodsig.pipeline.local import run_study
 
 ALWAYS = {"FINGERPRINT", "RESOLVE", "OUTLINE", "WITHDRAW", "PUBLISH"}
+# No one reads these reports, and drawing one takes longer than the study.
+BLANK_REPORT = """
+def write_report(study, tables, signature, provenance, out, saved_tables):
+    (out / "report.html").touch()
+"""
 
 
 def shards_done(out):
@@ -33,6 +38,8 @@ def test_a_run_resumes_and_redoes_only_what_changed(nextflow, tmp_path):
     study = write_study(tmp_path / "Jo's study (é)", name="first + 'only'")
     edit_study(study, lambda settings: settings["cohorts"][0].update(name="""it's "$HOME" `id`"""))
     out, (package, env) = tmp_path / "Jo's results", package_copy(tmp_path / "code")
+    with (package / "report" / "__init__.py").open("a") as source:
+        source.write(BLANK_REPORT)
     (tmp_path / "cores.config").write_text("process { withLabel: shard { cpus = 2; maxForks = 1 } }")
     command = (*nextflow, "--study", study, "--outdir", out, "--shards", 4, "-c", "cores.config", "-resume")
 
