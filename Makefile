@@ -111,7 +111,6 @@ nextflow: $(if $(shell command -v nextflow),,$(if $(shell command -v mvn),.tools
 	mvn --quiet --batch-mode --file $< dependency:copy-dependencies -DoutputDirectory='$(CURDIR)/.tools/nextflow'
 	mkdir -p $(@D)
 	cp requirements/nextflow/launcher $@
-	-cd .tools/nextflow && JDK_JAVA_OPTIONS=-XX:ArchiveClassesAtExit=classes.jsa ../bin/nextflow run ../.. -profile test -preview > start.log 2>&1
 
 LOCK := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 

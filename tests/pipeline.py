@@ -23,11 +23,7 @@ TOLERANCE = 1e-9
 BENCHMARK_TOLERANCE = 0.005
 PATIENCE = 900  # seconds; only a hang takes this long
 # Checking the bytecode of Nextflow's own classes takes a sixth of each start. Java prints a NOTE about this.
-# Growing the heap in small pages takes as much again.
-QUICK_JAVA = {
-    "JDK_JAVA_OPTIONS": "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote "
-    "-XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages -Xms512m -Xmn300m"
-}
+QUICK_JAVA = {"JDK_JAVA_OPTIONS": "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"}
 
 
 def start(*command, env=None, **options):

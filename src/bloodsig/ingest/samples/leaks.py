@@ -39,7 +39,7 @@ def refuse_outcome_by_value(covariates: pd.DataFrame, design: pd.DataFrame, key:
 def _same_ranks(values: pd.Series, target: pd.Series) -> bool:
     if not pd.api.types.is_float_dtype(values) or len(values) < 2 * _SMALLEST_TELLING_GROUP:
         return False
-    return min(values.nunique(), target.nunique()) > 1 and abs(values.corr(target, "spearman")) > 0.999
+    return min(values.nunique(), target.nunique()) > 1 and abs(values.rank().corr(target.rank())) > 0.999
 
 
 def _bands(values: pd.Series, target: pd.Series) -> bool:
