@@ -19,3 +19,11 @@ def test_a_useless_covariate_is_not_shown_to_be_worse_than_chance():
     assert alone["value"] == pytest.approx(0, abs=0.1)
     assert alone["high"] >= 0.4
     assert gain["low"].item() <= 0.1 < gain["difference"].item()
+
+
+def test_as_many_folds_as_people_is_leave_one_out_also_where_gene_ranks_are_checked():
+    rng, y = np.random.default_rng(0), np.arange(12) % 2
+    cohort = make_cohort(rng.normal(8, 1, (12, 100)) + np.linspace(0, 9, 100) + 2 * y[:, None], y)
+    results = discover(cohort, selectors="ranked", folds=12, repeats=3, permutations=0, learning_curve=False)
+    assert results["predictions"].query("model == 'ranked_on_ranks'")["repeat"].max() == 2
+    assert results["notes"]["message"].str.startswith("Leave-one-out").any()

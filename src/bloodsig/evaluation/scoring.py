@@ -40,7 +40,8 @@ class Estimate(NamedTuple):
 @dataclass(frozen=True)
 class Scorer:
     """Predictions are repeats by samples, and by `predicted_columns` where the outcome has several. They are
-    NaN where a repeat did not test a sample. All models and repeats share the bootstrap samples."""
+    NaN where a repeat did not test a sample, and may hold only the first repeats.
+    All models and repeats share the bootstrap samples."""
 
     labels: Labels
     weights: np.ndarray  # row 0 is the data as it is; each other row is a bootstrap sample
@@ -258,12 +259,19 @@ class Scorer:
             return 0.0
         if self.folds.max() + 1 < self.labels.people:
             return 0.0
-        centred = partial(less_training_mean, self.labels.outcome, means=self.training_means)
+        centred = partial(
+            less_training_mean, self.labels.outcome, means=self.training_means[: len(predicted)]
+        )
         own, other = centred(predicted), None if baseline is None else centred(baseline)
         return float(np.nan_to_num(value - _averaged(self._paired(own, other, metric, self.weights[:1]))[0]))
 
     def _is_training_mean(self, predicted: np.ndarray) -> bool:
-        means = None if self.training_means is None else np.atleast_3d(self.training_means)
+        """That of the whole training fold, or of the part of it that the learning curve uses."""
+        if self.folds is not None and self.folds.max() + 1 < self.labels.people:
+            each = zip(predicted[..., 0], self.folds, strict=False)
+            if all(len(set(zip(run, folds, strict=True))) == folds.max() + 1 for run, folds in each):
+                return True
+        means = None if self.training_means is None else np.atleast_3d(self.training_means)[: len(predicted)]
         return (
             means is not None
             and means.shape == predicted.shape
