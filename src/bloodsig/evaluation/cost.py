@@ -32,7 +32,7 @@ def unit_seconds(splits: Splits, unit: Unit) -> float:
 
 def other_seconds(problem: Problem) -> float:
     """Everything around the units: reading, summaries, the signatures and the report."""
-    return 9 + 1.5e-7 * problem.x.size
+    return 9 + 4e-7 * problem.x.size
 
 
 def _fold_seconds(problem: Problem) -> float:
@@ -50,12 +50,12 @@ def _selector_seconds(problem: Problem, model: str, rows: float) -> float:
     screened = min(p, settings.screen or p)
     if model == "stability":
         path = min(2 * p, settings.screen or 2 * p)
-        return 0.01 + 7e-7 * (rows + 30) * path + p * (1.2e-6 + 1.3e-8 * rows)
+        return 0.01 + 2.5e-7 * (rows + 30) * path + p * (1.1e-6 + 1.2e-8 * rows)
     if model == "markov_blanket":
         searched = 10 * screened if settings.consensus == "folds" else 2.7 * p
         classified = problem.labels.outcome.log_loss and not problem.several
         each = (
-            0.02 if settings.engine == "pyimpetus" else (4.5e-6 if classified else 8e-6) * (rows / 77) ** 1.33
+            0.02 if settings.engine == "pyimpetus" else (2.5e-6 if classified else 4.4e-6) * (rows / 77) ** 1.33
         )
         return 0.01 + 4e-9 * rows * p + searched * each * settings.simulations / 5
     return 0.005 + 3e-9 * rows * p
