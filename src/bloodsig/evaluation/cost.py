@@ -55,7 +55,9 @@ def _selector_seconds(problem: Problem, model: str, rows: float) -> float:
         searched = 10 * screened if settings.consensus == "folds" else 2.7 * p
         classified = problem.labels.outcome.log_loss and not problem.several
         each = (
-            0.02 if settings.engine == "pyimpetus" else (2.5e-6 if classified else 4.4e-6) * (rows / 77) ** 1.33
+            0.02
+            if settings.engine == "pyimpetus"
+            else (2.5e-6 if classified else 4.4e-6) * (rows / 77) ** 1.33
         )
         return 0.01 + 4e-9 * rows * p + searched * each * settings.simulations / 5
     return 0.005 + 3e-9 * rows * p

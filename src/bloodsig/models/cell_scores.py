@@ -53,9 +53,8 @@ def find_markers(
         measured
     ]
     markers = table.dropna(subset="probeset")
-    if markers["probeset"].isin(own["probeset"]).mean() >= MIN_COVERAGE:
-        matched = markers.merge(own, on="probeset")
-    else:
+    matched = markers.merge(own, on="probeset")
+    if len(matched) / len(markers) < MIN_COVERAGE:
         markers = table.dropna(subset="symbol")
         matched = pd.concat(
             [markers.merge(own, on="entrez"), markers.merge(own[own["entrez"] == ""], on="symbol")]
