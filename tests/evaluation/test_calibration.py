@@ -49,3 +49,8 @@ def test_the_composite_of_noise_genes_does_not_follow_a_marker_of_the_outcome(ki
     found = means(trials.concordance, 4, kind=kind, selectors="forward", folds="loo")
     assert found["plain_90"] > 0.5
     assert max(found["reported_30"], found["reported_90"]) <= 0.1
+
+
+def test_a_panel_that_the_inner_folds_left_almost_empty_does_not_blow_up_the_blend():
+    """Weighted by the tiny spread of its inner scores, this cohort's panel gives an R2 near -7."""
+    assert trials.noise_gain(36)["gain"] > -0.5

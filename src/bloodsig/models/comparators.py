@@ -13,6 +13,7 @@ from bloodsig.study.discovery import Penalty
 
 MEAN = "mean"
 BLEND_FOLDS = 3
+_MOST_WIDER = 3  # how many times the spread of its inner scores a model's scores may count for
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,12 @@ class Blend(Model):
                 scores[:, kept], labels, rng, Penalty(alpha=1 / len(scores), l1_ratio=0)
             )
             if not (weights.coefficients < 0).any():
-                return _BlendFit([self.parts[part].fit(fold) for part in kept], weights)
+                break
             del kept[weights.coefficients.argmin()]
+        # A model that the inner folds left almost empty would have its real scores blown up.
+        fitted = [self.parts[part].fit(fold) for part in kept]
+        least = np.array([part.score(fold.train).std() for part in fitted]) / _MOST_WIDER
+        return _BlendFit(fitted, replace(weights, sd=np.maximum(weights.sd, least)))
 
 
 @dataclass(frozen=True)
