@@ -49,9 +49,9 @@ def find_markers(
     """Match markers to the `measured` features. A marker with several probes counts once, as their mean."""
     table = marker_table()
     table = table[~table["population"].isin(leave_out)].rename_axis("marker").reset_index()
-    own = features[["symbol", "entrez"]].assign(probeset=features.index, column=range(len(features)))[
-        measured
-    ]
+    own = features[["symbol", "entrez"]].assign(
+        probeset=features.index.astype(str), column=range(len(features))
+    )[measured]
     markers = table.dropna(subset="probeset")
     matched = markers.merge(own, on="probeset")
     if len(matched) / len(markers) < MIN_COVERAGE:
