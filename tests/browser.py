@@ -1,11 +1,12 @@
 """Headless Chromium for page tests. Import both fixtures: `from browser import chromium, page`."""
 
 import shutil
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import sync_playwright
+from serving import serving
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -24,7 +25,18 @@ def chromium(missing_tool):
 
 @pytest.fixture
 def page(chromium):
-    with watched_page(chromium) as page:
+    """`page.visit(signature)` opens the prediction page, and gives its address.
+
+    Its server stops only once the page has closed, since a request may still be on its way when a test ends.
+    """
+    with ExitStack() as servers, watched_page(chromium) as page:
+
+        def visit(signature):
+            url = servers.enter_context(serving(signature))
+            page.goto(url)
+            return url
+
+        page.visit = visit
         yield page
 
 
@@ -32,11 +44,11 @@ def page(chromium):
 def watched_page(chromium):
     """A page whose test fails on a console error, a dialog or a request that would leave the machine.
 
-    A test that provokes a console error on purpose takes it out of `page.problems`.
+    A test that provokes a console error on purpose adds a word of it to `page.provoked`.
     """
     context = chromium.new_context(viewport={"width": 1280, "height": 900})
     page = context.new_page()
-    page.problems = []
+    page.problems, page.provoked = [], []
 
     def keep_local(route):
         url = urlsplit(route.request.url)
@@ -56,4 +68,5 @@ def watched_page(chromium):
     page.on("dialog", refuse_dialog)
     yield page
     context.close()
-    assert page.problems == []
+    problems = [text for text in page.problems if not any(word in text for word in page.provoked)]
+    assert not problems, problems
