@@ -26,7 +26,8 @@ from bloodsig.analyses.benchmark.tables import result_tables
 from bloodsig.analyses.benchmark.units import list_units, run_unit
 from bloodsig.cohorts.cohort import Cohort, CohortInfo
 from bloodsig.cohorts.cohort_set import CohortSet
-from bloodsig.study import Benchmark, CohortSpec, OutcomeSpec
+from bloodsig.outcomes.binary import Binary
+from bloodsig.study import Benchmark, CohortSpec
 
 SEED = 42
 KEYS = ["source", "target", "feature_mode", "top_n"]
@@ -44,7 +45,7 @@ def simulate(name: str, cases: int, controls: int, probes: range, level: float) 
     noise = rng.standard_normal((len(y), len(probes))) + 0.3 * factors @ of_probes[:, 2:].T
     x = level + np.abs(of_probes[:, 0]) + 0.12 * np.exp(of_probes[:, 1] / 2) * noise
     samples, ids = pd.Index([f"{name}{row}" for row in range(len(y))]), pd.Index([f"P{j}" for j in probes])
-    outcome = OutcomeSpec(column="status", case=["AD"], control=["CTL"])
+    outcome = Binary(column="status", case=["AD"], control=["CTL"])
     return Cohort(
         CohortInfo(spec=CohortSpec(name=name, geo=name), outcome=outcome, scale="log2", simulated=True),
         pd.DataFrame(x.astype(np.float32), samples, ids),

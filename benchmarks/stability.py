@@ -14,7 +14,8 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.studies import row
 from bloodsig.evaluation.model_list import panels
 from bloodsig.ingest.prepare import prepare_cohort
-from bloodsig.study import CohortJob, CohortSpec, OutcomeSpec
+from bloodsig.outcomes.continuous import Continuous
+from bloodsig.study import CohortJob, CohortSpec
 from bloodsig.warmup import warm_up
 from calibration.running import held_out
 from tests.discovery import plan_of
@@ -25,7 +26,7 @@ DATA = Path(__file__).parents[2] / "shared" / "data" / "cohorts"
 def measure() -> list[dict]:
     spec = CohortSpec(name="GSE94438", expression="x", samples="s", subject="PatientID")
     files = {"x": DATA / "GSE94438_expr.tsv.gz", "s": DATA / "GSE94438_samples.tsv"}
-    cohort = prepare_cohort(CohortJob(cohort=spec, outcome=OutcomeSpec(column="Age")), files)[0]
+    cohort = prepare_cohort(CohortJob(cohort=spec, outcome=Continuous(column="Age")), files)[0]
     plan = plan_of(cohort, selectors="stability", folds=5, repeats=1)
     x, y, folds = (
         plan.problem.x.astype(float),

@@ -9,8 +9,9 @@ import pandas as pd
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.scale import to_log2
 from bloodsig.ingest.prepare import prepare_cohort
+from bloodsig.outcomes.binary import Binary
 from bloodsig.randomness import stream
-from bloodsig.study import CohortJob, CohortSpec, OutcomeSpec
+from bloodsig.study import CohortJob, CohortSpec
 from calibration.running import TESTED, analyse, rejects, says_yes
 from tests.cohorts import make_cohort
 from tests.discovery import answers, discover
@@ -71,7 +72,7 @@ def technical(seed: int) -> dict[str, float]:
 
 
 def read_tuberculosis(name: str) -> Cohort:
-    outcome = OutcomeSpec(column="TBStatus", case=["PTB"], control=["LTBI"])
+    outcome = Binary(column="TBStatus", case=["PTB"], control=["LTBI"])
     files = {"x": DATA / f"{name}_expr.tsv.gz", "s": DATA / f"{name}_samples.tsv"}
     job = CohortJob(cohort=CohortSpec(name=name, expression="x", samples="s"), outcome=outcome)
     return prepare_cohort(job, files)[0]

@@ -8,7 +8,7 @@ from bloodsig.evaluation.plan import Plan
 from bloodsig.evaluation.units import ALL_ROWS, Unit
 from bloodsig.models.fold import Samples
 from bloodsig.outcomes.binary import TWO_CLASSES
-from bloodsig.outcomes.metrics import AUROC
+from bloodsig.outcomes.metrics.classes import AUROC
 from bloodsig.randomness import stream
 from calibration.running import held_out, says_yes
 from tests.cohorts import make_cohort

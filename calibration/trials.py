@@ -7,8 +7,8 @@ import numpy as np
 from bloodsig import StabilitySelector
 from bloodsig.analyses.biomarkers import out_of_fold_composite, variance_factor
 from bloodsig.analyses.statistics import correlate
-from bloodsig.outcomes import outcome_of
-from bloodsig.outcomes.metrics import ALPHA, R2
+from bloodsig.outcomes.metrics import ALPHA
+from bloodsig.outcomes.metrics.errors import R2
 from bloodsig.randomness import stream
 from calibration import worlds
 from calibration.running import analyse, rejects, says_yes
@@ -113,7 +113,7 @@ def concordance(seed: int, kind: str, **settings: Any) -> dict[str, float]:
     results, y = analyse(cohort, seed=seed, **settings), cohort.design["outcome"]
     lead, nested = lead_of(results).model, results["predictions"].query("estimate == 'nested'")
     plain = nested[nested["model"] == lead].groupby("sample")["predicted"].mean()
-    composite, found = out_of_fold_composite(nested, lead, outcome_of(cohort.info.outcome)), {}
+    composite, found = out_of_fold_composite(nested, lead, cohort.info.outcome), {}
     for r in (0.3, 0.9):
         markers = [r * y / y.std() + np.sqrt(1 - r**2) * rng.normal(size=len(y)) for _ in range(10)]
         tests = {

@@ -7,7 +7,9 @@ import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.models.cell_scores import NOT_IN_BLOOD, marker_table
-from bloodsig.study import OutcomeSpec
+from bloodsig.outcomes.base import Outcome
+from bloodsig.outcomes.ordered import Ordered
+from bloodsig.outcomes.survival import Survival
 from tests.cohorts import make_cohort
 
 PLANTED = 6
@@ -98,14 +100,14 @@ class World(NamedTuple):
 
 def observe(
     rng: np.random.Generator, latent: np.ndarray, kind: str, age: np.ndarray | float = 0.0
-) -> tuple[np.ndarray, dict[str, Any], OutcomeSpec | None]:
+) -> tuple[np.ndarray, dict[str, Any], Outcome | None]:
     """An outcome that follows a standard normal `latent`. Older people are censored sooner."""
     if kind == "binary":
         return latent > 0.25, {}, None
     if kind == "ordered":
-        return np.digitize(latent, [-0.4, 0.5]), {}, OutcomeSpec(column="y", order=["CTL", "MCI", "AD"])
+        return np.digitize(latent, [-0.4, 0.5]), {}, Ordered(column="y", order=["CTL", "MCI", "AD"])
     if kind == "survival":
         time, censored = np.exp(-latent), rng.exponential(3, len(latent)) * np.exp(-0.5 * age)
-        spec = OutcomeSpec(time="y", event="event", horizon=0.8)
+        spec = Survival(time="y", event="event", horizon=0.8)
         return np.minimum(time, censored), {"event": (time <= censored) * 1.0}, spec
     return latent, {}, None

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort, CohortInfo
-from bloodsig.study import CohortSpec, OutcomeSpec
+from bloodsig.outcomes.registry import outcome_of
+from bloodsig.study import CohortSpec
 
 
 def make_cohort(x, y, name="c", features=None, symbols=None, samples=None, design=None, outcome=None, **spec):
@@ -14,7 +15,7 @@ def make_cohort(x, y, name="c", features=None, symbols=None, samples=None, desig
     labels = {"case": ["1"], "control": ["0"]} if set(np.unique(y)) <= {0, 1} else {}
     info = CohortInfo(
         spec=CohortSpec(name=name, expression="x.tsv", samples="s.tsv", **spec),
-        outcome=outcome or OutcomeSpec(column="y", **labels),
+        outcome=outcome or outcome_of({"column": "y", **labels}),
         scale="log2",
     )
     return Cohort(

@@ -5,16 +5,19 @@ from scipy.special import logit
 
 from bloodsig.models.signature import Signature
 from bloodsig.models.signature_file import Feature, Site
-from bloodsig.study import OutcomeSpec
+from bloodsig.outcomes.binary import Binary
+from bloodsig.outcomes.continuous import Continuous
+from bloodsig.outcomes.ordered import Ordered
+from bloodsig.outcomes.survival import Survival
 
-BINARY = OutcomeSpec(column="status", case=["PTB"], control=["LTBI"])
+BINARY = Binary(column="status", case=["PTB"], control=["LTBI"])
 BANDS = [{"name": "high", "at_most": -2}, {"name": "low", "at_least": 0}, {"name": "moderate"}]
 ORDERED = {
-    "outcome": OutcomeSpec(column="stage", order=["CTL", "MCI", "AD"]),
+    "outcome": Ordered(column="stage", order=["CTL", "MCI", "AD"]),
     **{"intercept": 0, "baseline": {"cuts": [0, 2]}},
 }
 SURVIVAL = {
-    "outcome": OutcomeSpec(time="months", event="converted", horizon=12),
+    "outcome": Survival(time="months", event="converted", horizon=12),
     **{"intercept": 0, "baseline": {"times": [0, 12, 24], "hazard": [0, 0.2, 1], "tertiles": [-0.5, 0.5]}},
 }
 # Each 10 years past 60 add 1. A man adds 1, and a woman takes 1 away.
@@ -31,7 +34,7 @@ def make_signature(coefficients, **fields):
     features = [
         Feature(id=n, symbol=n, entrez="", coefficient=c, **statistics) for n, c in coefficients.items()
     ]
-    outcome = fields.get("outcome", OutcomeSpec(column="MMSE_change"))
+    outcome = fields.get("outcome", Continuous(column="MMSE_change"))
     defaults = {
         **{"bloodsig_version": "0.1.0", "study": "study", "model": "stability", "simulated": False},
         **{

@@ -8,11 +8,12 @@ import numpy as np
 
 from bloodsig.models.elastic_net import fit_elastic_net
 from bloodsig.models.selectors.registry import SELECTORS
-from bloodsig.outcomes import outcome_of
 from bloodsig.outcomes.continuous import NUMBER
 from bloodsig.outcomes.labels import Labels
+from bloodsig.outcomes.ordered import Ordered
+from bloodsig.outcomes.survival import Survival
 from bloodsig.pipeline.step_table import STEPS
-from bloodsig.study import Discovery, OutcomeSpec
+from bloodsig.study import Discovery
 
 
 def _example() -> tuple[np.ndarray, Labels, np.random.Generator]:
@@ -30,12 +31,12 @@ def _compile_selectors() -> None:
 def _compile_outcomes() -> None:
     x, labels, rng = _example()
     above = (x[:, 1] > 0) * 1.0
-    for spec, y in (
-        (NUMBER.spec, labels.y),
-        (OutcomeSpec(column="stage", order=["early", "late"]), above),
-        (OutcomeSpec(time="time", event="event", horizon=1), np.c_[np.exp(labels.y), above]),
+    for outcome, y in (
+        (NUMBER, labels.y),
+        (Ordered(column="stage", order=["early", "late"]), above),
+        (Survival(time="time", event="event", horizon=1), np.c_[np.exp(labels.y), above]),
     ):
-        fit_elastic_net(x[:, :3], Labels(y, outcome_of(spec), labels.subjects), rng)
+        fit_elastic_net(x[:, :3], Labels(y, outcome, labels.subjects), rng)
 
 
 # These run side by side, so they must share no kernel: numba does not lock its cache.

@@ -13,10 +13,11 @@ from bloodsig.analyses.published import read_published
 from bloodsig.errors import InputError
 from bloodsig.ingest.gmt import read_gmt
 from bloodsig.ingest.prepare import prepare_cohort
-from bloodsig.study import CohortJob, CohortSpec, OutcomeSpec
+from bloodsig.outcomes.binary import Binary
+from bloodsig.study import CohortJob, CohortSpec
 
 QUICK = {"selectors": "forward", "folds": 3, "repeats": 2, "permutations": 0, "learning_curve": False}
-TB = OutcomeSpec(column="TBStatus", case=["PTB"], control=["LTBI", "Control", "OD"])
+TB = Binary(column="TBStatus", case=["PTB"], control=["LTBI", "Control", "OD"])
 
 
 def alone(cohort, compare, located=None):

@@ -10,10 +10,12 @@ from other_cohorts import assess, said, with_info
 from signatures import signature_of
 
 from bloodsig.ingest.prepare import prepare_cohort
+from bloodsig.outcomes.binary import Binary
+from bloodsig.outcomes.ordered import Ordered
 from bloodsig.pipeline.scoring import predict_file as predict
-from bloodsig.study import CohortJob, CohortSpec, OutcomeSpec
+from bloodsig.study import CohortJob, CohortSpec
 
-TB = OutcomeSpec(column="TBStatus", case=["PTB"], control=["LTBI"])
+TB = Binary(column="TBStatus", case=["PTB"], control=["LTBI"])
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -80,7 +82,7 @@ def test_it_holds_on_illumina_arrays_whatever_the_labels(shared, london, tmp_pat
 
 
 def test_it_maps_to_probes_and_follows_an_ordered_label(shared, london, tmp_path):
-    stages = OutcomeSpec(column="TBStatus", order=["LTBI", "Subclinical", "PTB"])
+    stages = Ordered(column="TBStatus", order=["LTBI", "Subclinical", "PTB"])
     annotation = shared / "annotation/GPL10558_symbols.tsv.gz"
     cohort = read(shared, "GSE69581", role="replication", outcome=stages, annotation=annotation)
     tables = assess(cohort, *london)
@@ -90,7 +92,7 @@ def test_it_maps_to_probes_and_follows_an_ordered_label(shared, london, tmp_path
 
 
 def test_a_score_that_falls_under_treatment_in_the_same_patients_is_replicated(shared, london):
-    times = OutcomeSpec(column="MeasurementTime", order=["12_months", "2_months", "0_months"])
+    times = Ordered(column="MeasurementTime", order=["12_months", "2_months", "0_months"])
     job = CohortJob(
         cohort=CohortSpec(
             name="treated",

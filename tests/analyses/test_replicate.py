@@ -11,19 +11,21 @@ from bloodsig.analyses.association import associate
 from bloodsig.analyses.meta import pool_cohorts
 from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.evaluation.result_tables import ResultTables
-from bloodsig.study import OutcomeSpec
+from bloodsig.outcomes.binary import Binary
+from bloodsig.outcomes.continuous import Continuous
+from bloodsig.outcomes.ordered import Ordered
 
 TRAIN = planted("train")
 SIGNATURE = signature_of(TRAIN, EFFECTS)
 # Each label, and how it follows from the MMSE change.
 LABELS = {
     "ordered": (
-        OutcomeSpec(column="status", order=["CTL", "MCI", "AD"]),
+        Ordered(column="status", order=["CTL", "MCI", "AD"]),
         lambda y: np.digitize(-y, [-0.7, 0.7]),
     ),
-    "binary": (OutcomeSpec(column="status", case=["AD"], control=["CTL"]), lambda y: y < 0),
-    "worse": (OutcomeSpec(column="CDRSB", higher_is="worse"), lambda y: -y),
-    "better": (OutcomeSpec(column="MMSE", higher_is="better"), lambda y: y),
+    "binary": (Binary(column="status", case=["AD"], control=["CTL"]), lambda y: y < 0),
+    "worse": (Continuous(column="CDRSB", higher_is="worse"), lambda y: -y),
+    "better": (Continuous(column="MMSE", higher_is="better"), lambda y: y),
 }
 
 

@@ -23,7 +23,9 @@ from bloodsig.analyses.statistics import (
 )
 from bloodsig.evaluation.bootstrap import draw_weights, interval
 from bloodsig.models.signature_file import Performance
-from bloodsig.outcomes.metrics import AUROC, R2, spearman
+from bloodsig.outcomes.metrics.classes import AUROC
+from bloodsig.outcomes.metrics.correlations import spearman
+from bloodsig.outcomes.metrics.errors import R2
 
 seeds = st.integers(0, 10_000)
 

@@ -9,7 +9,7 @@ from scipy import stats
 from signatures import signature_of
 from sklearn import metrics
 
-from bloodsig.study import OutcomeSpec
+from bloodsig.outcomes.continuous import Continuous
 
 TRAIN = planted("train")
 NESTED = [{"estimate": "nested", "metric": "r2", "value": 0.68, "low": 0.58, "high": 0.76, "n": 120}]
@@ -208,7 +208,7 @@ def test_only_the_same_files_batches_are_corrected(run, source, corrected):
 
 
 def test_an_outcome_that_runs_the_other_way_is_not_scored(run):
-    assert "opposite way" in said(run(planted("new", outcome=OutcomeSpec(column="CDRSB_change"))), "not_run")
+    assert "opposite way" in said(run(planted("new", outcome=Continuous(column="CDRSB_change"))), "not_run")
 
 
 def test_a_given_panels_estimate_is_not_called_nested(run):

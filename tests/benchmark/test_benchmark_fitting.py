@@ -26,7 +26,7 @@ from bloodsig.analyses.benchmark.scoring import _by_split, _scorer, score_splits
 from bloodsig.analyses.benchmark.split_data import split_data
 from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.evaluation.bootstrap import draw_weights
-from bloodsig.outcomes.metrics import AUROC
+from bloodsig.outcomes.metrics.classes import AUROC
 from bloodsig.randomness import stream
 
 

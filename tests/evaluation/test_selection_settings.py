@@ -9,7 +9,7 @@ from discovery import answers, discover, lead_of, plan_of
 from bloodsig import ForwardSelector, StabilitySelector
 from bloodsig.errors import InputError
 from bloodsig.evaluation.planting import Planted, plant
-from bloodsig.outcomes.metrics import AUROC
+from bloodsig.outcomes.metrics.classes import AUROC
 
 QUICK = {"folds": 3, "repeats": 1, "permutations": 0, "learning_curve": False, "screen": 20}
 ALL = ["markov_blanket", "stability", "forward", "ranked"]

@@ -9,16 +9,15 @@ from sklearn.metrics import roc_auc_score
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from bloodsig.models.elastic_net import fit_elastic_net
-from bloodsig.outcomes import outcome_of
 from bloodsig.outcomes.labels import Labels
-from bloodsig.study import OutcomeSpec
+from bloodsig.outcomes.ordered import Ordered
 
 
 def staged(levels, seed=0, genes=3):
     rng = np.random.default_rng(seed)
     x = rng.normal(size=(120, genes))
     y = np.digitize(2 * x[:, 0] - x[:, 1] + rng.logistic(size=120), np.linspace(-2, 2, levels - 1))
-    return x, y * 1.0, outcome_of(OutcomeSpec(column="stage", order=list("ABCDE"[:levels])))
+    return x, y * 1.0, Ordered(column="stage", order=list("ABCDE"[:levels]))
 
 
 def fit(x, y, outcome):
@@ -57,7 +56,7 @@ def test_the_concordance_is_somers_d_and_each_cut_has_its_auroc(seed):
 def test_a_whole_study_gives_each_levels_probability_inside_and_outside():
     def cohort(name, seed, **more):
         x, y, outcome = staged(3, seed, 40)
-        return make_cohort(x + 8, y, name, outcome=outcome.spec, **more)
+        return make_cohort(x + 8, y, name, outcome=outcome, **more)
 
     new = cohort("new", 1, role="validation")
     results = discover(cohort("train", 0), new, selectors="forward", folds=3, repeats=1, permutations=19)

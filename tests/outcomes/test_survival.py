@@ -16,13 +16,12 @@ from bloodsig.analyses.decisions import net_benefit
 from bloodsig.errors import InputError
 from bloodsig.evaluation.scoring import Scorer
 from bloodsig.models.elastic_net import fit_elastic_net
-from bloodsig.outcomes import outcome_of
 from bloodsig.outcomes.labels import Labels
-from bloodsig.study import OutcomeSpec
+from bloodsig.outcomes.survival import Survival
 from bloodsig.study.discovery import Penalty
 
-SPEC = OutcomeSpec(time="months", event="converted", horizon=9)
-SURVIVAL = outcome_of(SPEC)
+SPEC = Survival(time="months", event="converted", horizon=9)
+SURVIVAL = SPEC
 
 
 def followed(n=120, seed=0, ties=True, genes=4, hazard=1.0):

@@ -8,18 +8,16 @@ from discovery import answers, discover
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from bloodsig.errors import InputError
-from bloodsig.evaluation.horizon import horizon_warnings
-from bloodsig.ingest.samples.enough import with_horizon
-from bloodsig.outcomes import outcome_of
 from bloodsig.outcomes.base import Baseline, Penalties
-from bloodsig.study import OutcomeSpec, Study
+from bloodsig.outcomes.survival import Survival
+from bloodsig.study import Study
 
 MONTHS = {"time": "months", "event": "converted"}
 VISITS = np.array([[1, 1]] * 4 + [[2, 1]] * 2 + [[3, 1]] * 2 + [[3, 0]] * 12, float)
 
 
 def survival(horizon):
-    return outcome_of(OutcomeSpec(**MONTHS, horizon=horizon))
+    return Survival(**MONTHS, horizon=horizon)
 
 
 def baselines(outcome, y, cohorts=1):
@@ -68,13 +66,13 @@ def test_a_cohort_with_another_horizon_or_time_column_is_warned_of(own, said):
         {"name": "b", "role": "validation", "outcome": MONTHS | own, **files},
     ]
     study = Study.model_validate({"name": "s", "outcome": MONTHS | {"horizon": 36}, "cohorts": cohorts})
-    assert [said in text for text in horizon_warnings(study, study.outcome)] == [True] * bool(said)
+    assert [said in text for text in study.outcome_warnings(study.outcome)] == [True] * bool(said)
 
 
 def test_a_default_horizon_before_the_first_event_is_asked_for():
     design = pd.DataFrame({"outcome": np.arange(1.0, 21), "event": [0] * 15 + [1] * 5})
     with pytest.raises(InputError, match="`horizon` between 16 and 20"):
-        with_horizon(OutcomeSpec(**MONTHS), design, "discovery")
+        Survival(**MONTHS).settled(design, "discovery")
 
 
 def test_a_gain_that_is_measured_from_chance_says_so():
@@ -83,7 +81,7 @@ def test_a_gain_that_is_measured_from_chance_says_so():
     # Both ages have the same times, so each training fold learns the opposite of what its test fold holds.
     time = np.tile(np.arange(1.0, 21), 2)
     x[:, 0] -= time / 3
-    cohort = make_cohort(x, time, design={"event": 1.0}, samples={"age": age}, outcome=survival(10).spec)
+    cohort = make_cohort(x, time, design={"event": 1.0}, samples={"age": age}, outcome=survival(10))
     quick = {"folds": 4, "repeats": 1, "permutations": 0, "learning_curve": False}
     results = discover(cohort, selectors="forward", adjust_for=["age"], **quick)
     scores = results["performance"].query("metric == 'concordance' and estimate == 'nested'")

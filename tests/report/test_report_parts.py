@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_curve
 
+from bloodsig.outcomes.continuous import Continuous
 from bloodsig.report.benchmark_summary import verdict
 from bloodsig.report.blocks import MAX_ROWS, Table
 from bloodsig.report.data import ReportData
@@ -19,7 +20,6 @@ from bloodsig.report.figures.svg import to_svg
 from bloodsig.report.outcome_kinds import wording_of
 from bloodsig.report.score_table import by_metric
 from bloodsig.report.wording import labels, numbers
-from bloodsig.study import OutcomeSpec
 
 
 def test_roc_curves_equal_scikit_learns_with_ties():
@@ -71,7 +71,7 @@ def test_a_bound_near_zero_shows_which_side_it_is_on():
 def test_scores_are_laid_out_by_name_not_by_position():
     rows = pd.DataFrame({"model": list("abb"), "metric": ["r2", "r2", "pearson"], "value": [0.1, 0.2, 0.3]})
     first, cells = by_metric(
-        wording_of(OutcomeSpec(column="y")), rows.assign(low=np.nan, high=np.nan), ["model"]
+        wording_of(Continuous(column="y")), rows.assign(low=np.nan, high=np.nan), ["model"]
     )
     assert list(first["model"]) == ["a", "b"]
     assert cells == {"R²": ["0.10", "0.20"], "Pearson r": [numbers.BLANK, "0.30"]}

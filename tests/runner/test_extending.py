@@ -6,76 +6,123 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
+import statsmodels.api as sm
 
 import bloodsig
-from bloodsig.evaluation.scoring import Scorer
-from bloodsig.outcomes.continuous import NUMBER
-from bloodsig.outcomes.labels import Labels
+from bloodsig.outcomes.base import Penalties
 from bloodsig.pipeline.fingerprint import files_behind
 
+PACKAGE = Path(bloodsig.__file__).parent
 PAGE = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text(encoding="utf-8")
 EXAMPLES = dict(re.findall(r"```python\n# (\S+)\n(.*?)```", PAGE, re.S))
-
-USING_THEM = """
-import numpy as np
-from pathlib import Path
-from bloodsig.ingest.prepare import prepare_cohort
-from bloodsig.models.selectors.registry import SELECTORS
-from bloodsig.outcomes.binary import TWO_CLASSES
-from bloodsig.outcomes.labels import Labels
-from bloodsig.pipeline.fingerprint import files_behind
-from bloodsig.study import Study
-
-study = Study(
-    name="s",
-    outcome={"column": "status", "case": "ill", "control": "well"},
-    cohorts=[{"name": "c", "expression": "c.npy", "scale": "log2"}],
-    discovery={"selectors": "strongest"},
+LINES = (
+    ("study/discovery.py", "SelectorName = Literal[", '"strongest", '),
+    ("ingest/tables/files.py", "CONTAINER_FORMATS = {", r'"npy": rb"\x93NUMPY", '),
+    ("outcomes/registry.py", "KINDS = (", '"count", '),
+    ("outcomes/count.py", 'named("r2", "mae", ', '"bias", '),
 )
-cohort, _ = prepare_cohort(study.job(study.cohorts[0]), {"c.npy": Path("c.npy")})
-x, labels = cohort.expression.to_numpy(), Labels.of(cohort.design, TWO_CLASSES)
-print(*cohort.features.index[SELECTORS["strongest"](x, labels, None, study.discovery, 0).columns])
+STUDY = """
+name: extended
+outcome: {count: relapses}
+cohorts: [{name: c, expression: c.npy, scale: log2}]
+discovery: {selectors: strongest, folds: 3, repeats: 1, permutations: 19, learning_curve: false}
+"""
+USING_THEM = """
+from pathlib import Path
+import bloodsig
+from bloodsig.app.page import render_page
+from bloodsig.pipeline.fingerprint import files_behind
+from bloodsig.pipeline.scoring import predict_file
+
+bloodsig.run("study.yaml", jobs=1)
+predict_file(Path("results/signature.json"), Path("c.npy"), Path("predicted.tsv"))
+Path("page.html").write_text(render_page(bloodsig.Signature.load("results/signature.json"), None), "utf-8")
 for step in ("prepare", "evaluate"):
-    print(*{"npy", "strongest"} & {path.stem for path in files_behind(f"bloodsig.pipeline.steps.{step}")})
+    print(*(path.stem for path in files_behind(f"bloodsig.pipeline.steps.{step}")))
 """
 
 
-def test_a_selector_and_a_format_are_usable_and_count_for_resuming(tmp_path):
-    package = shutil.copytree(Path(bloodsig.__file__).parent, tmp_path / "bloodsig")
-    for name in ("models/selectors/strongest.py", "ingest/containers/npy.py"):
-        (package / name).write_text(EXAMPLES[name], encoding="utf-8")
-    for name, opening, entry in (
-        ("study/discovery.py", "SelectorName = Literal[", '"strongest",'),
-        ("ingest/tables/files.py", "CONTAINER_FORMATS = {", r'"npy": rb"\x93NUMPY",'),
-    ):
+@pytest.fixture(scope="module")
+def extended(tmp_path_factory):
+    """A study that uses all four additions. The last five of its genes raise the count."""
+    folder = tmp_path_factory.mktemp("extended")
+    package = shutil.copytree(PACKAGE, folder / "bloodsig")
+    assert len(EXAMPLES) == len(LINES)
+    for name, text in EXAMPLES.items():
+        (package / name).write_text(text, encoding="utf-8")
+    for name, opening, entry in LINES:
         text = (package / name).read_text(encoding="utf-8")
         (package / name).write_text(text.replace(opening, opening + entry), encoding="utf-8")
-    ill, genes = np.arange(30) % 2, [f"G{j}" for j in range(12)]
-    x = np.random.default_rng(0).normal(8, 1, (12, 30)) + 3 * np.outer(np.arange(12) >= 7, ill)
-    columns = [[f"S{row}" for row in range(30)], np.where(ill, "ill", "well"), *x]
-    np.save(tmp_path / "c.npy", np.rec.fromarrays(columns, names=["sample", "status", *genes]))
+    rng, genes = np.random.default_rng(0), [f"G{j}" for j in range(12)]
+    illness = rng.normal(size=60)
+    x = rng.normal(8, 0.5, (12, 60)) + np.outer(np.arange(12) >= 7, illness)
+    relapses = rng.poisson(np.exp(1.5 + 0.7 * illness))
+    columns = [[f"S{row}" for row in range(60)], relapses.astype(str), *x]
+    np.save(folder / "c.npy", np.rec.fromarrays(columns, names=["sample", "relapses", *genes]))
+    (folder / "study.yaml").write_text(STUDY)
+    env = os.environ | {"PYTHONPATH": str(folder)}
+    printed = subprocess.check_output([sys.executable, "-c", USING_THEM], cwd=folder, env=env, text=True)
+    return SimpleNamespace(
+        folder=folder,
+        relapses=relapses,
+        behind=[set(line.split()) for line in printed.splitlines()],
+        table=lambda name: pd.read_csv(folder / "results" / "tables" / f"{name}.tsv", sep="\t"),
+    )
 
-    env = os.environ | {"PYTHONPATH": str(tmp_path)}
-    printed = subprocess.check_output([sys.executable, "-c", USING_THEM], cwd=tmp_path, env=env, text=True)
-    panel, behind_reading, behind_selecting = (line.split() for line in printed.splitlines())
-    assert panel == genes[7:]
-    assert behind_reading == ["npy"]
-    assert "strongest" in behind_selecting
+
+def test_a_new_selector_finds_the_genes_in_a_new_format(extended):
+    assert set(extended.table("panel")["feature"]) == {"G7", "G8", "G9", "G10", "G11"}
 
 
-def test_a_metric_gets_an_interval_on_either_side_of_zero():
-    exec(EXAMPLES["outcomes/bias.py"], names := {})
+def test_a_new_metric_gets_its_interval(extended):
+    chosen = "model == 'strongest' and estimate == 'nested'"
+    held_out = extended.table("predictions").query(chosen)
+    bias = extended.table("performance").query(chosen).set_index("metric").loc["bias"]
+    assert bias["value"] == pytest.approx((held_out["predicted"] - held_out["observed"]).mean())
+    assert bias["low"] < 0 < bias["high"]
+
+
+def test_a_new_kind_of_outcome_gets_its_verdict_words_and_predictions(extended):
+    assert extended.table("cohorts")["kind"].item() == "count"
+    assert extended.table("verdict").set_index("question")["answer"]["Better than chance?"] == "yes"
+    report = (extended.folder / "results" / "report.html").read_text("utf-8")
+    assert "Poisson regression" in report and "linear regression" not in report
+    assert "to give the log of the expected relapses" in (extended.folder / "page.html").read_text("utf-8")
+    predicted = pd.read_csv(extended.folder / "predicted.tsv", sep="\t")["predicted"]
+    assert predicted.mean() == pytest.approx(extended.relapses.mean(), rel=1e-4)  # as any Poisson fit gives
+
+
+def test_the_examples_model_is_poisson_regression():
+    exec(EXAMPLES["outcomes/count.py"], names := {})
     rng = np.random.default_rng(0)
-    y, error = rng.normal(size=50), rng.normal(-2, 1, 50)
-    scorer = Scorer.drawing(Labels(y, NUMBER, np.arange(50)), rng)
-    value, low, high = scorer.estimate((y + error)[None], names["BIAS"])
-    assert value == pytest.approx(error.mean())
-    assert low < value < high < 0
+    z = rng.normal(size=(80, 2))
+    y = rng.poisson(np.exp(2 + z @ [0.5, -0.2])) * 1.0
+    unpenalised = Penalties(np.zeros(1), np.zeros(1), np.ones(2))
+    beta, (baseline,) = names["Count"](count="y").fit(z, y, np.zeros(80, int), unpenalised)
+    expected = sm.GLM(y, sm.add_constant(z), sm.families.Poisson()).fit().params
+    assert [baseline.intercept, *beta] == pytest.approx(expected, abs=1e-5)
+
+
+def test_each_addition_counts_for_resuming(extended):
+    reading, evaluating = extended.behind
+    assert {"npy", "count"} <= reading and "strongest" not in reading
+    assert {"strongest", "count", "bias"} <= evaluating
 
 
 def test_every_file_of_the_report_counts_for_resuming_though_its_sections_are_loaded_by_name():
-    files = set(Path(bloodsig.__file__).parent.glob("report/**/*.py"))
+    files = set(PACKAGE.glob("report/**/*.py"))
     assert len(files) > 20 and files <= files_behind("bloodsig.pipeline.steps.report")
+
+
+def test_only_outcomes_and_the_report_know_a_kinds_keys_or_class():
+    keys = r"outcome\.(kind [=!i]|(case|control|order|time|event|horizon)\b)"
+    asks = re.compile(rf'{keys}|"event" (not )?in |isinstance\([\w.]*outcome|"(ordered|survival|continuous)"')
+    assert asks.search('if "event" in design') and asks.search("if outcome.kind == other")
+    files = (path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py"))
+    others = [name for name in files if name.parts[0] not in ("outcomes", "report")]
+    assert [name for name in others if asks.search((PACKAGE / name).read_text("utf-8"))] == []

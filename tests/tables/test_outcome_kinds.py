@@ -6,7 +6,8 @@ from scipy import stats
 from table_files import in_memory, left_out, prepare_tables, two_tables
 
 from bloodsig.errors import InputError
-from bloodsig.study import OutcomeSpec
+from bloodsig.outcomes.registry import outcome_of
+from bloodsig.outcomes.survival import Survival
 
 EXPRESSION, SAMPLES = two_tables()
 FOLLOWED = SAMPLES.assign(months=np.arange(24) // 2 * 3.0, converted=[1, 0, 0] * 8)
@@ -78,9 +79,9 @@ def test_a_batch_is_tested_against_martingale_residuals():
 
 
 def test_a_survival_outcome_survives_a_round_trip():
-    spec = OutcomeSpec(**SURVIVAL, horizon=36, case="AD", control="MCI")
+    spec = Survival(**SURVIVAL, horizon=36, case="AD", control="MCI")
     assert (spec.column, spec.direction) == ("months", "worse")
-    assert OutcomeSpec.model_validate_json(spec.model_dump_json()) == spec
+    assert outcome_of(spec.model_dump()) == spec
 
 
 @pytest.mark.parametrize(
@@ -89,7 +90,7 @@ def test_a_survival_outcome_survives_a_round_trip():
 )
 def test_an_incomplete_or_mixed_outcome_is_refused(keys):
     with pytest.raises(ValidationError):
-        OutcomeSpec(**keys)
+        outcome_of(keys)
 
 
 @pytest.mark.parametrize("role", ["discovery", "validation"])

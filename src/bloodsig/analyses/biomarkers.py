@@ -20,7 +20,6 @@ from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.evaluation.result_tables import LEAD, ResultTables
 from bloodsig.models.comparators import MEAN
 from bloodsig.models.fold import ADJUST_FOR
-from bloodsig.outcomes import outcome_of
 from bloodsig.outcomes.base import Outcome
 from bloodsig.study.discovery import GIVEN_PANEL
 
@@ -45,7 +44,7 @@ def compare_with_biomarkers(
         predictions = concluded["predictions"]
         estimate = predictions.loc[predictions["model"] == MEAN, "estimate"].iloc[0]
         own = predictions[(predictions["cohort"] == cohort.name) & (predictions["estimate"] == estimate)]
-        composite = out_of_fold_composite(own, lead.model, outcome_of(lead.outcome))
+        composite = out_of_fold_composite(own, lead.model, lead.outcome)
         caveat = (
             "The panel may have been chosen on these people, which would flatter every result here."
             if given

@@ -8,13 +8,11 @@ import pandas as pd
 from bloodsig.analyses.statistics import wilson
 from bloodsig.evaluation.scoring import Estimate, Scorer
 from bloodsig.models.formula import at_prevalence
-from bloodsig.outcomes import metrics
 from bloodsig.outcomes.metrics import ratio
+from bloodsig.outcomes.metrics.errors import BRIER, squared_error
 
 RISKS = np.r_[0.001, 0.002, 0.005, np.arange(1, 100) / 100]  # at which someone would act
-_SHARE = replace(
-    metrics.BRIER, function=lambda y, called, weights: 1 - metrics.squared_error(y, called, weights)
-)
+_SHARE = replace(BRIER, function=lambda y, called, weights: 1 - squared_error(y, called, weights))
 
 
 def threshold_table(

@@ -12,7 +12,6 @@ from bloodsig.models import formula
 from bloodsig.models.adaptation import match
 from bloodsig.models.panel_match import label
 from bloodsig.models.signature import Signature
-from bloodsig.outcomes import outcome_of
 
 SHIFT = 0.5  # Cohen's d
 RETAINED = 0.5  # of a correlation with the outcome
@@ -49,7 +48,7 @@ def diagnose(carried: Transfer, samples: pd.Index, discovery: CohortSet) -> dict
     features = pd.DataFrame(rows, columns=_FEATURE_COLUMNS)
     outcome = _compare_outcomes(new_level, old_level)
     checks = [_feature_shift(features, carried), _associations(features)] if rows else []
-    checks.append(_outcome_shift(outcome, outcome_of(signature.outcome).predicts_probability))
+    checks.append(_outcome_shift(outcome, signature.outcome.predicts_probability))
     return {
         "external_features": features,
         "external_outcome": outcome.to_frame().T.astype({"shifted": bool}).infer_objects(),
@@ -61,7 +60,7 @@ def _per_person(
     values: pd.DataFrame, cohort: Cohort, signature: Signature
 ) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
     """Each person's mean of `values`, of their outcome as one number, and of what a prediction aims at."""
-    design, outcome = cohort.design.loc[values.index], outcome_of(signature.outcome)
+    design, outcome = cohort.design.loc[values.index], signature.outcome
     y = outcome.values(design)
     target, weights = outcome.calibration_target(y)
     means = (

@@ -10,7 +10,6 @@ from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.evaluation.pooling import Effect, pool
 from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.evaluation.scoring import Estimate
-from bloodsig.outcomes import outcome_of
 from bloodsig.outcomes.metrics import Z
 from bloodsig.study import Study
 from bloodsig.study.study import POOLED
@@ -49,7 +48,7 @@ def _pool_scores(study: Study, cohorts: CohortSet, assessed: ResultTables, resul
                 pool(list(map(Effect, rows["value"], rows["variance"]))),
                 dict(zip(keys, key, strict=True)),
             )
-            metric = outcome_of(cohorts[rows["cohort"].iloc[0]].info.outcome).metric(row["metric"])
+            metric = cohorts[rows["cohort"].iloc[0]].info.outcome.metric(row["metric"])
             if name == "_scores":
                 results.add(
                     {

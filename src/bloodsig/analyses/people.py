@@ -8,7 +8,6 @@ from bloodsig.analyses.statistics import MIN_PEOPLE
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.cohort_set import CohortSet, keep_samples
 from bloodsig.evaluation.result_tables import ResultTables
-from bloodsig.outcomes import outcome_of
 
 
 def new_people(cohort: Cohort, discovery: CohortSet, results: ResultTables) -> Cohort:
@@ -57,5 +56,5 @@ def is_fallback(cohort: Cohort) -> pd.Series:
 
 def response_of(cohort: Cohort) -> pd.Series:
     """The outcome as one number for each sample."""
-    outcome = outcome_of(cohort.info.outcome)
+    outcome = cohort.info.outcome
     return pd.Series(outcome.response(outcome.values(cohort.design)), cohort.design.index)

@@ -22,7 +22,6 @@ from bloodsig.evaluation.scoring import Scorer
 from bloodsig.ingest.gmt import read_gmt
 from bloodsig.models.fixed_scores import FixedScore
 from bloodsig.models.signature import Signature
-from bloodsig.outcomes import outcome_of
 from bloodsig.study import Study
 from bloodsig.study.discovery import RESERVED_NAMES
 
@@ -84,7 +83,7 @@ def score_published(
 ) -> None:
     if not published:
         return
-    outcome, design = outcome_of(cohort.info.outcome), cohort.design[~is_fallback(cohort)]
+    outcome, design = cohort.info.outcome, cohort.design[~is_fallback(cohort)]
     if lead:
         outcome = lead.scorer.labels.outcome  # for its horizon
     scored = ScoredSamples(cohort.name, design, outcome, study.seed)

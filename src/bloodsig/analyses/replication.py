@@ -13,12 +13,11 @@ from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.models.signature import Signature
-from bloodsig.outcomes import outcome_of
+from bloodsig.outcomes.base import Outcome
 from bloodsig.outcomes.metrics import ALPHA
-from bloodsig.study import OutcomeSpec
 
 
-def orientation(predicted: OutcomeSpec, label: OutcomeSpec) -> int:
+def orientation(predicted: Outcome, label: Outcome) -> int:
     """1 if a higher prediction should go with a higher label, and -1 if with a lower one.
 
     A higher predicted MMSE change is better, and a later label in CTL, MCI, AD is worse. Only a validation
@@ -53,7 +52,7 @@ def _test_terms(terms: Terms, sign: int, cohort: Cohort) -> dict[str, pd.DataFra
     """`sign` is the label's `orientation`."""
     values = terms.values[~is_fallback(cohort)]
     label, subjects = response_of(cohort)[values.index], cohort.design["subject"][values.index]
-    groups = dict(enumerate(outcome_of(cohort.info.outcome).class_names))
+    groups = dict(enumerate(cohort.info.outcome.class_names()))
     means = values.groupby([subjects, label]).mean()  # a row for each person and label
     outcome = pd.Series(means.index.get_level_values(1), means.index)
     unrelated = groups and not changes_within_people(label, subjects)  # as Kruskal-Wallis needs

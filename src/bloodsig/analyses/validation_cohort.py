@@ -14,7 +14,6 @@ from bloodsig.evaluation.model_list import EXTERNAL
 from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.evaluation.scoring import prediction_table
 from bloodsig.models.signature import Signature
-from bloodsig.outcomes import outcome_of
 from bloodsig.outcomes.labels import Labels
 
 SIX_MONTH = "external_6_month"
@@ -25,7 +24,7 @@ LARGE_RAW_CHANGE, LARGE_SCALED_CHANGE = 3, 10
 
 class ValidationCohort:
     def __init__(self, cohort: Cohort, lead: Signature, seed: int) -> None:
-        self.cohort, self.outcome = cohort, outcome_of(lead.outcome)
+        self.cohort, self.outcome = cohort, lead.outcome
         adni, fallback = cohort.info.spec.adni_options, is_fallback(cohort)
         self.stretch = adni.horizon / FALLBACK_MONTHS if adni else 2.0
         main, short = cohort.design[~fallback], cohort.design[fallback]

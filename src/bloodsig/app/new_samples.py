@@ -47,7 +47,7 @@ def assess_file(
         features=site.needed,
         dtype=np.float32 if site.format_version > 1 else np.float64,  # as that format's studies did
     )
-    clinical = [site.outcome.column, site.outcome.event, site.batch_column, *site.covariate_columns]
+    clinical = [*site.outcome.columns, site.batch_column, *site.covariate_columns]
     raw = without_clinical_columns(_without_unlisted_summaries(raw), clinical, site.needed, scale)
     values, table = raw.expression, raw.samples.reindex(raw.expression.index).fillna("")
     if site.features:

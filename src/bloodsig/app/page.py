@@ -1,6 +1,6 @@
 """The scoring page, whose words follow the signature's outcome."""
 
-from typing import NamedTuple, get_args
+from typing import get_args
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -8,23 +8,16 @@ from bloodsig.app.guards import MAX_UPLOAD_BYTES, UPLOAD_PATH
 from bloodsig.app.schemas import NOTICE
 from bloodsig.models.formula import at_prevalence, threshold_of
 from bloodsig.models.signature import Signature
-from bloodsig.outcomes import outcome_of
 from bloodsig.study import Scale
 
 _TEMPLATES = Environment(loader=PackageLoader("bloodsig.app", ""), autoescape=True, undefined=StrictUndefined)
 _UNITS = {"counts": "log2(CPM + 1)", "ct": "reference Ct minus the gene's Ct"}
 
 
-class _Words(NamedTuple):
-    heading: str
-    column: str  # over `predicted`, in the table
-    score: str  # what the SHAP values add up to
-
-
 def render_page(served: Signature, cohort: str | None) -> str:
     """Until one of several cohorts is chosen, the page has nothing to enter."""
     site = served.for_cohort(cohort) if served.cohorts and cohort else served
-    outcome = outcome_of(site.outcome)
+    outcome = site.outcome
     threshold = threshold_of(site) if outcome.makes_calls else None
     risk_at_threshold = None
     if threshold is not None and site.prevalence:
@@ -34,7 +27,8 @@ def render_page(served: Signature, cohort: str | None) -> str:
         checksum=served.checksum,
         cohorts=list(served.cohorts),
         cohort=cohort,
-        words=_words(site),
+        words=outcome.words,
+        heading=outcome.words.heading or outcome.meaning[0].upper() + outcome.meaning[1:],
         is_probability=outcome.predicts_probability,
         threshold=threshold,
         risk_at_threshold=risk_at_threshold,
@@ -45,14 +39,3 @@ def render_page(served: Signature, cohort: str | None) -> str:
         max_upload=MAX_UPLOAD_BYTES,
         upload=UPLOAD_PATH,
     )
-
-
-def _words(site: Signature) -> _Words:
-    spec, meaning = site.outcome, outcome_of(site.outcome).meaning
-    case, control = " or ".join(spec.case), " or ".join(spec.control)
-    return {
-        "continuous": _Words(f"Predicted {spec.column}", "Predicted", "prediction"),
-        "binary": _Words(f"Probability of {case}, against {control}", "Probability", "log-odds"),
-        "ordered": _Words(meaning[0].upper() + meaning[1:], "Expected level", "log-odds of a higher level"),
-        "survival": _Words(f"Risk of the event ({case or spec.event})", "Risk", "log hazard ratio"),
-    }[spec.kind]

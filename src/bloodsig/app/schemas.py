@@ -6,7 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from bloodsig.models.prediction import Assessment
 from bloodsig.models.signature_file import Adaptation, Covariate, Feature, Performance
-from bloodsig.study import OutcomeSpec, RiskBand, Scale
+from bloodsig.outcomes.registry import AnyOutcome
+from bloodsig.study import RiskBand, Scale
 
 NOTICE = "Research use only. Not validated for diagnosis, prognosis or any decision about a person's care."
 _LEVEL = "probability_"
@@ -30,7 +31,7 @@ class About(BaseModel):
 class GeneInfo(About):
     study: str
     model: str
-    outcome: OutcomeSpec
+    outcome: AnyOutcome
     scale: Annotated[Scale, Field(description="Of the training table. The features' statistics are in log2.")]
     features: list[Feature]
     batches: list[str]

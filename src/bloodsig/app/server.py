@@ -22,7 +22,6 @@ from bloodsig.errors import InputError, did_you_mean
 from bloodsig.models.formula import threshold_of
 from bloodsig.models.prediction import Assessment
 from bloodsig.models.signature import Signature
-from bloodsig.outcomes import outcome_of
 from bloodsig.study import Scale
 from bloodsig.tsv import write_tsv
 
@@ -35,7 +34,7 @@ _SHOWN_FAULTS = 10
 
 def create_app(signature: Signature, cohort: str | None = None) -> FastAPI:
     """With `cohort`, a signature from several cohorts is served for that one alone."""
-    fixed, outcome = cohort, outcome_of(signature.outcome)
+    fixed, outcome = cohort, signature.outcome
     served = signature.for_cohort(fixed) if fixed else signature
     # FastAPI's documentation pages load their scripts from the internet.
     app = FastAPI(title="bloodsig", version=__version__, description=NOTICE, docs_url=None, redoc_url=None)

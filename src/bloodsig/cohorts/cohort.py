@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import BaseModel
 
+from bloodsig.outcomes.registry import AnyOutcome
 from bloodsig.parquet import read_table
-from bloodsig.study import CohortSpec, OutcomeSpec, Scale
+from bloodsig.study import CohortSpec, Scale
 
 GENE_SEPARATOR = " /// "
 
@@ -44,7 +45,7 @@ class RawCohort:
 
 class CohortInfo(BaseModel):
     spec: CohortSpec  # with what the reader implies filled in, such as ADNI's subject column
-    outcome: OutcomeSpec
+    outcome: AnyOutcome
     scale: Scale  # of the input; the prepared matrix is always log2
     platform: str = ""
     simulated: bool = False

@@ -70,11 +70,11 @@ def stacked(cohorts: CohortSet, ids: pd.DataFrame, columns: Sequence[str]) -> Co
     genes = genes.set_axis(pd.Index(genes["symbol"].mask(genes["symbol"] == "", genes.index), name="feature"))
     named = {key: _named_by_all(parts, key) for key in ("covariates", "cell_counts")}
     samples = {name: _column(parts, name) for name in [*named["covariates"], *named["cell_counts"], *columns]}
-    first, horizons = parts[0].info, [c.info.outcome.horizon for c in parts if c.info.outcome.horizon]
+    first = parts[0].info
     info = first.model_copy(
         update={
             "spec": first.spec.model_copy(update={"name": POOLED, "batch": None, "strata": None} | named),
-            "outcome": first.outcome.model_copy(update={"horizon": min(horizons, default=None)}),
+            "outcome": first.outcome.shared_with([cohort.info.outcome for cohort in parts[1:]]),
             "simulated": any(cohort.info.simulated for cohort in parts),
             **{"scale": "log2", "platform": "", "source": "", "reference_genes": []},
         }

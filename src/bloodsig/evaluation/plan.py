@@ -84,7 +84,7 @@ class Plan:
             "selectors": ", ".join(settings.selectors),
             "panel": ", ".join(settings.panel or ()),
             "adjust for": ", ".join(settings.adjust_for),
-            "horizon": f"{outcome.horizon:g} ({outcome.time})" if outcome.horizon else "",
+            **outcome.settings,
             "folds": folds,
             "permutations": f"{settings.permutations:,}",
         }

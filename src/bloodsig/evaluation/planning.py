@@ -12,7 +12,6 @@ from bloodsig.evaluation.comparable import is_enough
 from bloodsig.evaluation.plan import Choices, Plan
 from bloodsig.evaluation.preprocessing import MAX_MISSING
 from bloodsig.evaluation.technical import summaries_may_predict, with_summaries
-from bloodsig.outcomes import outcome_of
 from bloodsig.outcomes.labels import Labels
 from bloodsig.study import Discovery
 
@@ -44,9 +43,7 @@ def _one_cohort(discovery: CohortSet, choices: Choices) -> Cohort:
     for cohort in cohorts:
         if dropped := len(discovery[cohort.name].design) - len(cohort.design):
             said = f"{dropped:,} samples of {cohort.name!r} are from people in an earlier discovery cohort"
-            if not len(cohort.design) or not is_enough(
-                Labels.of(cohort.design, outcome_of(cohort.info.outcome))
-            ):
+            if not len(cohort.design) or not is_enough(Labels.of(cohort.design, cohort.info.outcome)):
                 raise InputError(
                     f"{said}, which leaves too few. If they are other people, give them other ids."
                 )

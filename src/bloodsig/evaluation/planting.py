@@ -28,7 +28,7 @@ class Planted(NamedTuple):
 
 
 def planted_effects(labels: Labels) -> list[Planted]:
-    effects = _R2 if labels.outcome.predicts_value else _CONCORDANCES
+    effects = _R2 if labels.outcome.pools_correlation else _CONCORDANCES
     return [Planted(genes, effect) for genes in _GENES for effect in effects]
 
 
@@ -86,4 +86,4 @@ def _effect(labels: Labels, score: np.ndarray) -> float:
     metric = labels.outcome.metric(labels.outcome.pooled)
     each = [metric.score(labels.y[rows], score[rows]) for rows in labels.by_cohort().values()]
     value = float(np.nanmean(each))
-    return value * abs(value) if labels.outcome.predicts_value else value
+    return value * abs(value) if labels.outcome.pools_correlation else value

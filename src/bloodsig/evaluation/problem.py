@@ -14,7 +14,6 @@ from bloodsig.evaluation.preprocessing import Prepared
 from bloodsig.evaluation.sample_columns import SampleColumns
 from bloodsig.models.cell_scores import Markers, find_markers
 from bloodsig.models.fold import ADJUST_FOR, CELLS, COVARIATES, TECHNICAL, Fold, Samples
-from bloodsig.outcomes import outcome_of
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.resampling import draw_folds, swap_people
 from bloodsig.randomness import stream
@@ -65,7 +64,7 @@ class Problem:
             seed,
             x,
             np.flatnonzero(np.isnan(x.sum(axis=0))),
-            Labels.of(design, outcome_of(cohort.info.outcome)),
+            Labels.of(design, cohort.info.outcome),
             batches if batches.any() else None,
             {name: SampleColumns.of(table) for name, table in sets.items() if table.shape[1]},
             None if spec.cell_counts or markers.weights.columns.empty else markers,

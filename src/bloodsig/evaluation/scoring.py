@@ -128,7 +128,7 @@ class Scorer:
             if (rows := self.rows & ~np.isnan(run[:, 0])).any():
                 own = np.asarray(weights[repeat] if rows.all() else weights[repeat][:, rows], float)
                 scores[repeat] = metric.weighted(self.labels.y[rows], run[rows], own)
-        if metric.bounds[0] == -1 and len(self.cohort_names) > 1:
+        if metric.is_correlation and len(self.cohort_names) > 1:
             scores = np.nan_to_num(scores)  # a constant prediction correlates with nothing
         return scores
 

@@ -13,15 +13,16 @@ from bloodsig.ingest.matrix_codes import blank_listed_codes, listed_matrix_codes
 from bloodsig.ingest.missing_codes import refuse_missing_codes
 from bloodsig.ingest.reference_genes import reference_ids
 from bloodsig.ingest.samples.columns import check_named_columns, recorded_sex, starting_score, study_columns
-from bloodsig.ingest.samples.enough import check_enough, with_horizon
+from bloodsig.ingest.samples.enough import check_enough
 from bloodsig.ingest.samples.leaks import refuse_outcome_by_name, refuse_outcome_by_value
-from bloodsig.ingest.samples.outcome_columns import read_outcome
+from bloodsig.ingest.samples.outcome_columns import OutcomeColumns
 from bloodsig.ingest.samples.people import assign_people, differ, identifies_people, samples_in
 from bloodsig.ingest.samples.sample_filter import NO_VALUES, SampleFilter
 from bloodsig.ingest.samples.table import SampleTable
 from bloodsig.ingest.scales import check_scale, detect_scale, refuse_mixed_scales
 from bloodsig.ingest.tables.text import find_column
-from bloodsig.study import CohortJob, CohortSpec, OutcomeSpec, Scale
+from bloodsig.outcomes.base import Outcome
+from bloodsig.study import CohortJob, CohortSpec, Scale
 
 UNKNOWN = "(unknown)"  # the stratum or batch of a sample that has none
 
@@ -56,7 +57,7 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
     codes = listed_matrix_codes(raw.expression, spec.missing, notes)
 
     chosen = SampleFilter(raw, spec)
-    design = read_outcome(chosen, outcome, spec.role, notes)
+    design = outcome.read(OutcomeColumns(chosen, notes), spec.role)
     for name in adjust_for:
         chosen.leave_out(chosen.table().labels(name) == "", f"no {name}, which `adjust_for` needs")
     if spec.subject:
@@ -70,7 +71,7 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
     notes.info.append(f"Kept {len(kept):,} of {len(account):,} samples.{chosen.left_out()}")
 
     samples = study_columns(table, spec, outcome, adjust_for)
-    if not outcome.classes:
+    if not outcome.class_labels:
         refuse_missing_codes(design["outcome"], outcome.column, spec.missing, outcome=True)
     expression, scale = _log2_rows(raw.expression, kept, spec, codes, references)
     if not spec.scale:
@@ -85,12 +86,13 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
     joined = _REPLICATES_JOINED if len(replicates) and not spec.subject else ""
     check_enough(design, spec.role, outcome, chosen.left_out() + joined)
     if spec.role == "discovery":
-        refuse_outcome_by_value(samples[spec.covariates], design, "covariates")
-        refuse_outcome_by_value(samples[adjust_for], design, "adjust_for")
+        observed = pd.DataFrame(outcome.values(design), design.index)
+        refuse_outcome_by_value(samples[spec.covariates], observed, "covariates")
+        refuse_outcome_by_value(samples[adjust_for], observed, "adjust_for")
 
     info = CohortInfo(
         spec=spec,
-        outcome=with_horizon(outcome, design, spec.role),
+        outcome=outcome.settled(design, spec.role),
         scale=scale,
         platform=raw.platform,
         simulated=raw.simulated or job.simulated,
@@ -177,10 +179,10 @@ def _strata_and_batches(table: SampleTable, spec: CohortSpec, notes: Notes) -> p
 
 
 def _count_coded_cells(
-    table: SampleTable, spec: CohortSpec, outcome: OutcomeSpec, covariates: list[str], notes: Notes
+    table: SampleTable, spec: CohortSpec, outcome: Outcome, covariates: list[str], notes: Notes
 ) -> None:
     """So that an age of 88 does not vanish unseen under `missing: [88]`."""
-    measured = [] if outcome.classes else [outcome.column]
+    measured = [] if outcome.class_labels else [outcome.column]
     markers = [marker.column for marker in spec.biomarkers]
     names = filter(None, [*measured, *covariates, *spec.cell_counts, *markers, spec.strata, spec.batch])
     if counts := [f"{name} ({count:,})" for name in dict.fromkeys(names) if (count := table.coded(name))]:

@@ -17,11 +17,12 @@ from bloodsig.ingest.reference_genes import reference_ids
 from bloodsig.ingest.samples.table import SampleTable
 from bloodsig.ingest.scales import detect_scale, vet_values
 from bloodsig.ingest.tables.text import find_column
-from bloodsig.study import CohortSpec, OutcomeSpec
+from bloodsig.outcomes.base import Outcome
+from bloodsig.study import CohortSpec
 
 
 def prepare_reference(
-    raw: RawCohort, spec: CohortSpec, outcome: OutcomeSpec, hgnc: Path | None
+    raw: RawCohort, spec: CohortSpec, outcome: Outcome, hgnc: Path | None
 ) -> tuple[Cohort, list[str]]:
     """The samples in log2, and notes. `spec` says how to read them, as for a study's cohort."""
     if raw.expression.empty:
@@ -54,16 +55,16 @@ def prepare_reference(
 def reference_outcomes(reference: Cohort) -> pd.Series | None:
     """The outcome, as a number, of the samples that have one."""
     table, outcome = reference.samples, reference.info.outcome
-    if outcome.kind == "survival":  # censored times say too little of a reference set's mix
+    if len(outcome.columns) > 1:  # such as censored times, which say too little of a reference set's mix
         return None
-    if outcome.kind == "continuous":
+    if not outcome.class_labels:
         return SampleTable(table, reference.info.spec.missing).numbers(outcome.column).dropna()
     column = table[find_column(table, outcome.column)]
     ranks = pd.Series(np.nan, column.index)
-    for rank, labels in enumerate(outcome.classes):
+    for rank, labels in enumerate(outcome.class_labels):
         ranks[has_label(column, labels)] = rank
     if ranks.isna().all():
-        known = examples([label for labels in outcome.classes for label in labels], 20)
+        known = examples([label for labels in outcome.class_labels for label in labels], 20)
         raise InputError(
             f"{column.name} holds {count_labels(column)}, and the signature's labels are {known}."
         )

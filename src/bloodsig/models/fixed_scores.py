@@ -8,7 +8,7 @@ import pandas as pd
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.models.panel_match import PanelMatch
 from bloodsig.models.signature import Signature
-from bloodsig.study import OutcomeSpec
+from bloodsig.outcomes.base import Outcome
 from bloodsig.study.compare import Compared
 
 
@@ -17,7 +17,7 @@ class FixedScore:
     name: str
     panel: pd.DataFrame  # `symbol`, `entrez` and `coefficient` per log2 unit, by feature
     up_minus_down: bool = False  # each side is then the mean of the genes that a cohort has
-    outcome: OutcomeSpec | None = None  # what it predicts, if not the study's outcome
+    outcome: Outcome | None = None  # what it predicts, if not the study's outcome
     platform: str = ""
 
     @classmethod

@@ -7,7 +7,6 @@ from bloodsig.cohorts.genes.names import in_versions_of
 from bloodsig.cohorts.labels import label_key
 from bloodsig.errors import InputError, examples
 from bloodsig.models.signature_file import SignatureFile
-from bloodsig.outcomes import outcome_of
 from bloodsig.outcomes.base import Baseline, Outcome
 
 
@@ -57,7 +56,7 @@ def predictions(
     signature: SignatureFile, contributions: pd.DataFrame, outcome: Outcome | None = None
 ) -> pd.DataFrame:
     """The outcome's `predicted_columns`. A sample that lacks a contribution has none."""
-    outcome, score = outcome or outcome_of(signature.outcome), contributions.to_numpy(float).sum(axis=1)
+    outcome, score = outcome or signature.outcome, contributions.to_numpy(float).sum(axis=1)
     predicted = outcome.predict(score, Baseline(signature.intercept, signature.baseline))
     return pd.DataFrame(predicted, contributions.index, outcome.predicted_columns)
 

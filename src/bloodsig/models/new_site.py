@@ -12,7 +12,6 @@ from bloodsig.ingest.clinical_columns import without_clinical_columns
 from bloodsig.ingest.reference_set import prepare_reference, reference_outcomes
 from bloodsig.ingest.samples.table import SampleTable
 from bloodsig.models.adaptation import AnySignature, adapt
-from bloodsig.outcomes import outcome_of
 from bloodsig.study import CohortSpec
 from bloodsig.study.loading import describe
 
@@ -28,17 +27,17 @@ def adapt_to_site(
 ) -> tuple[AnySignature, list[str]]:
     """The site's signature, and notes. `keys` are those of a study's cohort, and say how to read the
     reference set. `labelled` is whether the user gave it a sample table."""
-    outcome, has_cases = signature.outcome, outcome_of(signature.outcome).makes_calls
-    if case_share is not None and (labelled or not has_cases or not 0 <= case_share <= 1):
+    outcome = signature.outcome
+    if case_share is not None and (labelled or not outcome.makes_calls or not 0 <= case_share <= 1):
         raise InputError(
             "`case_share` is a share from 0 to 1, for a signature of cases and controls, and takes the place "
             "of `samples`."
         )
     spec = _spec(keys, signature.reference_genes)
-    clinical = [outcome.column, outcome.event, *signature.covariate_columns]
+    clinical = [*outcome.columns, *signature.covariate_columns]
     raw = without_clinical_columns(read(spec), clinical, signature.needed, spec.scale)
     labelled = labelled or (case_share is None and SampleTable(raw.samples).has(outcome.column))
-    if has_cases and case_share is None and not labelled:
+    if outcome.makes_calls and case_share is None and not labelled:
         raise InputError(
             "Say how many of the reference samples are cases, or that would pass for a difference between "
             "platforms. Give their labels as `samples` (controls alone will do), or give `case_share`."

@@ -12,7 +12,6 @@ from bloodsig.models.background import can_check
 from bloodsig.models.new_values import log2_values, refuse_other_level, refuse_wrong_scale
 from bloodsig.models.sample_warnings import sample_warnings
 from bloodsig.models.signature_file import SignatureFile
-from bloodsig.outcomes import outcome_of
 from bloodsig.study import Scale
 
 UNCHECKED = (
@@ -54,7 +53,7 @@ def assess(
     covariates: pd.DataFrame | None,
     at: float | None,
 ) -> Assessment:
-    outcome = outcome_of(signature.outcome) if at is None else outcome_of(signature.outcome).at(at)
+    outcome = signature.outcome if at is None else signature.outcome.at(at)
     expression = expression.rename(columns=str)
     expression = expression.set_axis(in_versions_of(expression.columns.tolist(), signature.needed), axis=1)
     read = log2_values(signature, expression, scale)

@@ -22,9 +22,9 @@ from bloodsig.models.signature_parts import (
     Performance,
     Site,
 )
-from bloodsig.outcomes import outcome_of
 from bloodsig.outcomes.base import Baseline
-from bloodsig.study import OutcomeSpec, RiskBand
+from bloodsig.outcomes.registry import AnyOutcome
+from bloodsig.study import RiskBand
 from bloodsig.study.loading import describe
 
 __all__ = [
@@ -55,7 +55,7 @@ class _Origin(Part):
     study: str
     model: str
     simulated: bool
-    outcome: OutcomeSpec
+    outcome: AnyOutcome
 
 
 class SignatureFile(Site, _Origin):
@@ -76,7 +76,7 @@ class SignatureFile(Site, _Origin):
 
     @model_validator(mode="after")
     def _fits_its_outcome(self) -> Self:
-        outcome = outcome_of(self.outcome)
+        outcome = self.outcome
         for site in self._sites():
             try:
                 found = outcome.predict(np.zeros(1), Baseline(0, site.baseline))

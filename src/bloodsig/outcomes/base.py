@@ -1,8 +1,7 @@
-"""All that the analysis may ask of an outcome. No other code asks which kind it is."""
+"""All that the analysis may ask of an outcome, which is never its kind."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 
 from bloodsig.errors import InputError
 from bloodsig.outcomes.metrics import Metric, ratio
-from bloodsig.study import OutcomeSpec
+from bloodsig.outcomes.observed import Observed
 
 
 class Baseline(NamedTuple):
@@ -40,12 +39,20 @@ class Penalties(NamedTuple):
     penalised: np.ndarray  # 1 or 0 for each column
 
 
-@dataclass(frozen=True)
-class Outcome(ABC):
+class Words(NamedTuple):
+    """What the report and the scoring page must say of any kind."""
+
+    regression: str  # as in "logistic regression"
+    score: str  # what a coefficient changes, and what the SHAP values add up to
+    fold_strata: str  # as in "folds were stratified by class"
+    classes: str = ""  # what one of the outcome's `classes` is
+    heading: str = ""  # over a prediction on the page, if not its `meaning`
+    predicted: str = "Predicted"  # over a column of them
+
+
+class Outcome(Observed, ABC):
     """In every method, `y` has a row for each sample, as `values` gives it; `z` is the standardised
     inputs; and `cohorts` numbers each sample's cohort from 0."""
-
-    spec: OutcomeSpec
 
     primary: ClassVar[str]  # the metric of the headline
     pooled: ClassVar[str]  # the one that no cohort's level affects, so that cohorts can be pooled on it
@@ -53,6 +60,12 @@ class Outcome(ABC):
     predicts_value: ClassVar[bool] = False  # the score is in the outcome's own unit
     makes_calls: ClassVar[bool] = False  # a threshold calls a sample positive or negative
     log_loss: ClassVar[bool] = False  # selectors' trees classify it
+    # The default in one cohort. docs/calibration.md has the evidence.
+    selectors: ClassVar[tuple[str, ...]] = ("markov_blanket", "stability")
+
+    @property
+    @abstractmethod
+    def words(self) -> Words: ...
 
     # The observed outcome
 
@@ -70,11 +83,6 @@ class Outcome(ABC):
     def classes(self, y: np.ndarray) -> np.ndarray | None:
         """The groups that must each have enough people, and within which the bootstrap draws."""
         return None
-
-    @property
-    def class_names(self) -> list[str]:
-        """Where the outcome is a label."""
-        return self.spec.class_names(" or ")
 
     def most_folds(self, y: np.ndarray) -> int:
         """How many folds each hold something to score, given one row for each person."""
@@ -106,7 +114,7 @@ class Outcome(ABC):
     @property
     def meaning(self) -> str:
         """What `predicted` is, in words."""
-        return self.spec.column
+        return self.column
 
     @property
     def predicted_columns(self) -> list[str]:
@@ -137,6 +145,11 @@ class Outcome(ABC):
 
     def metric(self, name: str) -> Metric:
         return {metric.name: metric for metric in (*self.metrics(0.5), *self.metrics(0.5, 1))}[name]
+
+    @property
+    def pools_correlation(self) -> bool:
+        """Otherwise `pooled` is a concordance, such as the AUROC."""
+        return self.metric(self.pooled).is_correlation
 
     def pair_counts(self, y: np.ndarray) -> tuple[int, int] | None:
         """The sizes of the two sides that a concordance compares, given one row for each person."""

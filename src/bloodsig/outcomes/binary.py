@@ -4,18 +4,49 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit
 
-from bloodsig.outcomes import metrics
-from bloodsig.outcomes.base import Baseline, person_means
+from bloodsig.outcomes.base import Baseline, Words, person_means
 from bloodsig.outcomes.generalised_linear import GeneralisedLinear
 from bloodsig.outcomes.metrics import Metric
-from bloodsig.study import OutcomeSpec
+from bloodsig.outcomes.metrics.classes import BALANCED_ACCURACY, balanced_accuracy
+from bloodsig.outcomes.metrics.registry import named
+from bloodsig.outcomes.observed import Columns, Group
 
 
 class Binary(GeneralisedLinear):
+    asked_by = ("case", "control")
+    higher_means = "worse"
     primary = pooled = "auroc"
     predicts_probability = makes_calls = log_loss = True
+
+    @property
+    def words(self) -> Words:
+        control, case = self.class_names()
+        heading = f"Probability of {case}, against {control}"
+        return Words("logistic", "log-odds", "class", "class", heading, "Probability")
+
+    def check_keys(self) -> None:
+        if not (self.case and self.control):
+            raise ValueError("a binary outcome needs both `case` and `control`")
+
+    @property
+    def class_labels(self) -> list[list[str]]:
+        return [self.control, self.case]
+
+    def read(self, table: Columns, role: str) -> pd.DataFrame:
+        return table.ranks(self.column, self.class_labels, each_needed=True)
+
+    def groups(self, design: pd.DataFrame, role: str) -> list[Group]:
+        return [self._class_group(design, rank, "in each class") for rank in (1, 0)]
+
+    def summary(self, design: pd.DataFrame) -> str:
+        (control, case), counts = self.class_names(" / "), self.overview(design)
+        return f"{counts['cases']:,.0f} cases ({case}) and {counts['controls']:,.0f} controls ({control})"
+
+    def overview(self, design: pd.DataFrame) -> dict[str, float]:
+        return {"cases": design["outcome"].sum(), "controls": (1 - design["outcome"]).sum()}
 
     def classes(self, y: np.ndarray) -> np.ndarray:
         return y
@@ -26,8 +57,8 @@ class Binary(GeneralisedLinear):
 
     @property
     def meaning(self) -> str:
-        control, case = self.class_names
-        return f"probability that {self.spec.column} is {case}, not {control}"
+        control, case = self.class_names()
+        return f"probability that {self.column} is {case}, not {control}"
 
     def predict(self, score: np.ndarray, baseline: Baseline) -> np.ndarray:
         return expit(baseline.intercept + score)[:, None]
@@ -36,19 +67,14 @@ class Binary(GeneralisedLinear):
         return logit(np.clip(predicted, 1e-12, 1 - 1e-12))
 
     def metrics(self, mean: float, span: float | None = None) -> list[Metric]:
-        at_mean = partial(metrics.balanced_accuracy, threshold=mean)
-        return [
-            metrics.AUROC,
-            metrics.AUPRC,
-            replace(metrics.BALANCED_ACCURACY, function=at_mean),
-            metrics.BRIER,
-        ]
+        at_mean = replace(BALANCED_ACCURACY, function=partial(balanced_accuracy, threshold=mean))
+        return [*named("auroc", "auprc"), at_mean, *named("brier")]
 
     def pair_counts(self, y: np.ndarray) -> tuple[int, int]:
         return int((y == 1).sum()), int((y == 0).sum())
 
-    def _loss(self, y: np.ndarray, linear: np.ndarray) -> np.ndarray:
+    def loss(self, y: np.ndarray, linear: np.ndarray) -> np.ndarray:
         return np.logaddexp(0, linear) - y * linear
 
 
-TWO_CLASSES = Binary(OutcomeSpec(column="y", case=["1"], control=["0"]))  # for values that come from no study
+TWO_CLASSES = Binary(column="y", case=["1"], control=["0"])  # for values that come from no study

@@ -3,16 +3,39 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from bloodsig.outcomes import metrics
-from bloodsig.outcomes.base import Baseline, person_means
+from bloodsig.outcomes.base import Baseline, Words, person_means
 from bloodsig.outcomes.generalised_linear import GeneralisedLinear
 from bloodsig.outcomes.metrics import Metric
-from bloodsig.study import OutcomeSpec
+from bloodsig.outcomes.metrics.registry import named
+from bloodsig.outcomes.observed import Columns, Direction
+
+# The outcomes that the ADNI reader computes, whose direction is a matter of definition.
+_ADNI_DIRECTIONS: dict[str, Direction] = {
+    "mmse_change": "better",
+    "cdrsb_change": "worse",
+    "adas13_change": "worse",
+}
 
 
 class Continuous(GeneralisedLinear):
     primary, pooled, predicts_value = "r2", "pearson", True
+
+    @property
+    def words(self) -> Words:
+        score = f"predicted {self.column}"
+        return Words("linear", score, "outcome quartile", heading=f"Predicted {self.column}")
+
+    @property
+    def direction(self) -> Direction | None:
+        return self.higher_is or _ADNI_DIRECTIONS.get(self.column.casefold())
+
+    def read(self, table: Columns, role: str) -> pd.DataFrame:
+        return table.measurement(self.column, keep_fallback=role == "validation")
+
+    def variables(self, design: pd.DataFrame) -> dict[str, pd.Series]:
+        return {self.column: design["outcome"].mask(design.get("fallback", pd.Series(False, design.index)))}
 
     def fold_strata(self, y: np.ndarray, person: np.ndarray) -> np.ndarray:
         means = person_means(y, person)
@@ -25,22 +48,19 @@ class Continuous(GeneralisedLinear):
         return (baseline.intercept + score)[:, None]
 
     def metrics(self, mean: float, span: float | None = None) -> list[Metric]:
-        last = (
-            replace(metrics.NRMSE, function=lambda *scored: metrics.RMSE.function(*scored) / span)
-            if span
-            else metrics.SPEARMAN
-        )
-        return [metrics.R2, metrics.MAE, metrics.RMSE, metrics.PEARSON, last]
+        nrmse, spearman = named("nrmse", "spearman")
+        last = replace(nrmse, function=lambda *scored: nrmse.function(*scored) / span) if span else spearman
+        return [*named("r2", "mae", "rmse", "pearson"), last]
 
     @property
     def constant_guesses(self) -> dict[str, float]:
         return {"zero": 0.0}
 
-    def _loss(self, y: np.ndarray, linear: np.ndarray) -> np.ndarray:
+    def loss(self, y: np.ndarray, linear: np.ndarray) -> np.ndarray:
         return (y - linear) ** 2
 
     def _centre(self, y: np.ndarray) -> float:
         return float(y.mean())
 
 
-NUMBER = Continuous(OutcomeSpec(column="y"))  # for values that come from no study
+NUMBER = Continuous(column="y")  # for values that come from no study

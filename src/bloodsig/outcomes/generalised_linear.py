@@ -15,18 +15,19 @@ class GeneralisedLinear(Outcome):
         if not z.shape[1]:
             means = np.array([y[cohorts == cohort].mean() for cohort in range(count)])
             return np.zeros(0), [Baseline(float(level), {}) for level in self.link(means)]
-        (beta,) = self._path(with_intercepts(z, cohorts), self._scaled(y), penalty, 1e-9) * self.unit(y)
+        (beta,) = self.path(with_intercepts(z, cohorts), self._scaled(y), penalty, 1e-9) * self.unit(y)
         return beta[count:], [Baseline(float(level + self._centre(y)), {}) for level in beta[:count]]
 
     def held_out_loss(
         self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalties: Penalties, test: np.ndarray
     ) -> np.ndarray:
         design, y = with_intercepts(z, cohorts), self._scaled(y)
-        linear = self._path(design[~test], y[~test], penalties, 1e-5) @ design[test].T
-        return self._loss(y[test], linear).sum(axis=1)
+        linear = self.path(design[~test], y[~test], penalties, 1e-5) @ design[test].T
+        return self.loss(y[test], linear).sum(axis=1)
 
     @abstractmethod
-    def _loss(self, y: np.ndarray, linear: np.ndarray) -> np.ndarray: ...
+    def loss(self, y: np.ndarray, linear: np.ndarray) -> np.ndarray:
+        """Each sample's, given its intercept plus its score."""
 
     def _centre(self, y: np.ndarray) -> float:
         return 0.0
@@ -34,7 +35,8 @@ class GeneralisedLinear(Outcome):
     def _scaled(self, y: np.ndarray) -> np.ndarray:
         return (y - self._centre(y)) / self.unit(y)
 
-    def _path(self, design: np.ndarray, y: np.ndarray, penalties: Penalties, tolerance: float) -> np.ndarray:
+    def path(self, design: np.ndarray, y: np.ndarray, penalties: Penalties, tolerance: float) -> np.ndarray:
+        """Penalties by coefficients, for least squares or the log loss. Another loss needs its own."""
         from bloodsig.outcomes.solvers import path  # numba is slow to import, and predicting needs none
 
         lassos, ridges, penalised = penalties

@@ -7,19 +7,54 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit
 
-from bloodsig.outcomes import metrics
-from bloodsig.outcomes.base import Baseline, Outcome, Penalties, person_means
+from bloodsig.outcomes.base import Baseline, Outcome, Penalties, Words, person_means
 from bloodsig.outcomes.generalised_linear import with_intercepts
 from bloodsig.outcomes.metrics import Metric
+from bloodsig.outcomes.metrics.classes import AUROC, concordance
+from bloodsig.outcomes.metrics.registry import named
 from bloodsig.outcomes.newton import newton_path
+from bloodsig.outcomes.observed import Columns, Group
 
 _FAR = 40.0  # a cut that no one passes, or that everyone does
 
 
 class Ordered(Outcome):
+    asked_by = ("order",)
+    higher_means = "worse"
     primary = pooled = "concordance"
+
+    @property
+    def words(self) -> Words:
+        score = "log-odds of a later level"
+        return Words("proportional-odds", score, "level", "level", predicted="Expected level")
+
+    def check_keys(self) -> None:
+        if len(self.order) < 2:
+            raise ValueError("`order` needs at least two labels")
+
+    @property
+    def form(self) -> str:
+        return f"{len(self.order)}-level ordered"
+
+    @property
+    def class_labels(self) -> list[list[str]]:
+        return [[label] for label in self.order]
+
+    def read(self, table: Columns, role: str) -> pd.DataFrame:
+        return table.ranks(self.column, self.class_labels, each_needed=role == "discovery")[["outcome"]]
+
+    def groups(self, design: pd.DataFrame, role: str) -> list[Group]:
+        if role == "replication":  # which tests a trend, and a small level does not upset that
+            return []
+        levels = (self._class_group(design, rank, "at each level") for rank in range(len(self.order)))
+        return [level for level in levels if level.rows.any() or role == "discovery"]
+
+    def summary(self, design: pd.DataFrame) -> str:
+        at = enumerate(self.order)
+        return " < ".join(f"{level} ({(design['outcome'] == rank).sum():,})" for rank, level in at)
 
     def classes(self, y: np.ndarray) -> np.ndarray:
         return y
@@ -46,12 +81,12 @@ class Ordered(Outcome):
 
     @property
     def meaning(self) -> str:
-        levels = ", ".join(f"{rank} for {level}" for rank, level in enumerate(self.spec.order))
-        return f"expected {self.spec.column} ({levels})"
+        levels = ", ".join(f"{rank} for {level}" for rank, level in enumerate(self.order))
+        return f"expected {self.column} ({levels})"
 
     @property
     def predicted_columns(self) -> list[str]:
-        return ["predicted", *(f"probability_{level}" for level in self.spec.order)]
+        return ["predicted", *(f"probability_{level}" for level in self.order)]
 
     def predict(self, score: np.ndarray, baseline: Baseline) -> np.ndarray:
         """The expected level, counted from 0, and then each level's probability."""
@@ -61,15 +96,15 @@ class Ordered(Outcome):
     def metrics(self, mean: float, span: float | None = None) -> list[Metric]:
         by_cut = [
             replace(
-                metrics.AUROC,
+                AUROC,
                 name=f"auroc_{level}",
                 label=f"AUROC, {level} or above",
                 function=partial(_cut_auroc, rank),
                 test=None,
             )
-            for rank, level in enumerate(self.spec.order[1:], 1)
+            for rank, level in enumerate(self.order[1:], 1)
         ]
-        return [metrics.CONCORDANCE, *by_cut, metrics.MAE]
+        return [*named("concordance"), *by_cut, *named("mae")]
 
     def pair_counts(self, y: np.ndarray) -> tuple[int, int]:
         """At the cut that divides the people most evenly."""
@@ -90,7 +125,7 @@ class Ordered(Outcome):
         found = newton_path(partial(derivatives, design, level), start, penalties, tolerance)
         edges = np.full((len(found), len(present) + 1), _FAR, float)
         edges[:, 0], edges[:, 1 : len(present)], edges[:, 2 : len(present)] = -_FAR, 0, found[:, :free]
-        return edges[:, np.searchsorted(present, np.arange(1, len(self.spec.order)))], found[:, free:]
+        return edges[:, np.searchsorted(present, np.arange(1, len(self.order)))], found[:, free:]
 
 
 def _probabilities(linear: np.ndarray, cuts: np.ndarray) -> np.ndarray:
@@ -98,4 +133,4 @@ def _probabilities(linear: np.ndarray, cuts: np.ndarray) -> np.ndarray:
 
 
 def _cut_auroc(rank: int, y: np.ndarray, p: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return metrics.concordance(y >= rank, p, weights)
+    return concordance(y >= rank, p, weights)

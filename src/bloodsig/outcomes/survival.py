@@ -1,5 +1,6 @@
 """The time to an event: a penalised Cox model with Breslow's ties, and a baseline hazard for each cohort.
 
+`case` and `control`, if given, are the labels in the `event` column for an event and for censoring.
 `y` has two columns: the time, and 1 for an event or 0 for censoring.
 """
 
@@ -10,28 +11,133 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from bloodsig.errors import InputError
-from bloodsig.outcomes import metrics, survival_curves, survival_metrics
-from bloodsig.outcomes.base import Baseline, Outcome, Penalties, person_means
-from bloodsig.outcomes.metrics import Metric
+from bloodsig.errors import InputError, examples
+from bloodsig.outcomes import survival_curves
+from bloodsig.outcomes.base import Baseline, Outcome, Penalties, Words, person_means
+from bloodsig.outcomes.metrics import Metric, censored
+from bloodsig.outcomes.metrics.registry import named
 from bloodsig.outcomes.newton import Derivatives, newton_path
+from bloodsig.outcomes.observed import Columns, Group, as_categories
 
 _MOST_STEPS = 130  # of the stored hazard
 
 
 class Survival(Outcome):
+    asked_by, also_takes, column_key = ("time", "event", "horizon"), ("case", "control"), "time"
+    higher_means = "worse"
     primary = pooled = "concordance"
     predicts_probability = True
+    selectors = ("ranked", "stability")
 
     @property
-    def horizon(self) -> float:
-        assert self.spec.horizon, "the reader fills it in"
-        return self.spec.horizon
+    def words(self) -> Words:
+        strata, heading = "event and follow-up past the horizon", f"Risk of the event ({self._event_name})"
+        return Words("Cox", "log hazard ratio", strata, "event", heading, "Risk")
+
+    @property
+    def _event_name(self) -> str:
+        return " or ".join(self.case) or str(self.event)
+
+    @property
+    def _horizon(self) -> float:
+        assert self.horizon, "`settled` fills it in"
+        return self.horizon
+
+    def check_keys(self) -> None:
+        if not (self.time and self.event):
+            raise ValueError("the time to an event needs both `time` and `event`")
+        if self.time.strip().casefold() == self.event.strip().casefold():
+            raise ValueError("`time` and `event` must be different columns")
+        if self.higher_is == "better":
+            raise ValueError("with `time` and `event`, a prediction is the event's risk: remove `higher_is`")
+        if bool(self.case) != bool(self.control):
+            raise ValueError("a survival outcome needs both `case` and `control`")
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.column, str(self.event)]
+
+    def read(self, table: Columns, role: str) -> pd.DataFrame:
+        time, name = table.numbers(self.column), str(self.event)
+        if len(negative := time[time < 0]):
+            first = f"{negative.iloc[0]:g}"
+            raise InputError(
+                f"Column {time.name!r} holds a negative time, {first}, in {examples(negative.index)}. "
+                "Time runs from the blood draw to the event or to the last contact. Mend those rows; or, if "
+                f"that number stands for a missing value, add `missing: [{first}]` to the cohort."
+            )
+        design = time.to_frame("outcome")
+        if time.isna().all():
+            return design.assign(event=np.nan)
+        if not self.case:
+            return design.assign(event=table.events(name))
+        return design.assign(event=table.ranks(name, [self.control, self.case], each_needed=True)["outcome"])
+
+    def groups(self, design: pd.DataFrame, role: str) -> list[Group]:
+        return [Group(f"events in {self.event}", design["event"] == 1, "with an event")]
+
+    def settled(self, design: pd.DataFrame, role: str) -> Self:
+        """With the study's horizon if the follow-up covers it, or by default the median time."""
+        time = design["outcome"]
+        median = float(time.median() or time[time > 0].median())
+        first = time[design["event"] == 1].min()
+        if self.horizon is None:
+            if role == "discovery" and median < first:
+                raise InputError(
+                    f"No one has the event by the median of {self.column!r}, {median:g}, so every risk by "
+                    f"then would be 0. Give the outcome a `horizon` between {first:g} and {time.max():g}."
+                )
+            return self.model_copy(update={"horizon": median})
+        advice = f"Give it in the unit of {self.column!r}, whose median is {median:g}."
+        if role != "replication" and self.horizon > time.max():
+            if role == "validation":
+                advice += (
+                    " To score only Harrell's C here, give this cohort its own `outcome` with no `horizon`."
+                )
+            raise InputError(
+                f"The `horizon`, {self.horizon:g}, is past the end of follow-up, at {time.max():g}. {advice}"
+            )
+        if role != "replication" and self.horizon < first:
+            raise InputError(
+                f"The `horizon`, {self.horizon:g}, is before the first event, at {first:g}. {advice}"
+            )
+        return self
+
+    def shared_with(self, others: list[Self]) -> Self:
+        return self.at(min(each._horizon for each in (self, *others)))
+
+    def warning_for(self, cohort: str, own: Self) -> str:
+        """A signature has one horizon, in one unit."""
+        said = f"Cohort {cohort!r} is scored at the signature's horizon, {self._horizon:g}"
+        if own.horizon not in (None, self.horizon):
+            said += f", and not at its own, {own.horizon:g}"
+        elif own.column.casefold() == self.column.casefold():
+            return ""
+        return (
+            f"{said}. Its times ({own.column}) must be in the unit of the signature's ({self.column}), "
+            "or its risks and its scores at the horizon are wrong."
+        )
+
+    def variables(self, design: pd.DataFrame) -> dict[str, pd.Series]:
+        events = as_categories(1 - design["event"], ["event", "censored"])
+        return {self.column: design["outcome"], str(self.event): events}
+
+    def summary(self, design: pd.DataFrame) -> str:
+        time, events = design["outcome"], int(design["event"].sum())
+        span = f"from {time.min():g} to {time.max():g}"
+        return f"{events:,} events ({self.event}) and {len(time) - events:,} censored, at times {span}"
+
+    def overview(self, design: pd.DataFrame) -> dict[str, float]:
+        return {"events": design["event"].sum(), "horizon": self._horizon}
+
+    @property
+    def settings(self) -> dict[str, str]:
+        return {"horizon": f"{self._horizon:g} ({self.time})"}
 
     def at(self, time: float) -> Self:
         if not time > 0:
             raise InputError(f"The time to predict at must be above 0, not {time:g}.")
-        return replace(self, spec=self.spec.model_copy(update={"horizon": time}))
+        return self.model_copy(update={"horizon": time})
 
     def values(self, design: pd.DataFrame) -> np.ndarray:
         return design[["outcome", "event"]].to_numpy(float)
@@ -54,7 +160,7 @@ class Survival(Outcome):
 
     def fold_strata(self, y: np.ndarray, person: np.ndarray) -> np.ndarray:
         """Events, and then whether the time is past the horizon."""
-        return 2 * (person_means(y[:, 1], person) > 0) + (person_means(y[:, 0], person) > self.horizon)
+        return 2 * (person_means(y[:, 1], person) > 0) + (person_means(y[:, 0], person) > self._horizon)
 
     def fit(
         self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalty: Penalties
@@ -63,7 +169,7 @@ class Survival(Outcome):
         if len(beta):
             (beta,) = newton_path(_partial_likelihood(z, y, cohorts), beta, penalty, 1e-9)
         score, each = z @ beta, [cohorts == cohort for cohort in range(cohorts.max() + 1)]
-        times = np.unique(np.r_[_round_times(min(y[rows, 0].max() for rows in each)), self.horizon])
+        times = np.unique(np.r_[_round_times(min(y[rows, 0].max() for rows in each)), self._horizon])
         shared = {
             "times": times.tolist(),
             "tertiles": np.quantile(score, [1 / 3, 2 / 3], method="hazen").round(2).tolist(),
@@ -81,8 +187,7 @@ class Survival(Outcome):
 
     @property
     def meaning(self) -> str:
-        event = " or ".join(self.spec.case) or self.spec.event
-        return f"risk of the event ({event}) by {self.horizon:g} ({self.spec.time})"
+        return f"risk of the event ({self._event_name}) by {self._horizon:g} ({self.time})"
 
     @property
     def predicted_columns(self) -> list[str]:
@@ -94,9 +199,11 @@ class Survival(Outcome):
         Scores are centred on the training rows, so those of different folds can be ranked together.
         """
         times, hazard, tertiles = (baseline.parameters[key] for key in ("times", "hazard", "tertiles"))
-        if self.horizon > times[-1]:
-            raise InputError(f"The signature predicts up to time {times[-1]:g}, and not to {self.horizon:g}.")
-        risk = -np.expm1(-np.interp(self.horizon, times, hazard) * np.exp(np.minimum(score, 500)))
+        if self._horizon > times[-1]:
+            raise InputError(
+                f"The signature predicts up to time {times[-1]:g}, and not to {self._horizon:g}."
+            )
+        risk = -np.expm1(-np.interp(self._horizon, times, hazard) * np.exp(np.minimum(score, 500)))
         group = 1 + (score >= tertiles[0]) + (score > tertiles[1])  # with no gene, all are in the middle
         return np.c_[risk, np.where(np.isnan(score), np.nan, group), score]
 
@@ -104,17 +211,20 @@ class Survival(Outcome):
         return np.log(-np.log1p(-np.clip(predicted, 1e-12, 1 - 1e-12)))
 
     def metrics(self, mean: float, span: float | None = None) -> list[Metric]:
-        auc, brier = (partial(f, self.horizon) for f in (survival_metrics.auc_at, survival_metrics.brier_at))
+        concordance, auroc, brier = named("concordance", "auroc", "brier")
+        auc_at, brier_at = (partial(f, self._horizon) for f in (censored.auc_at, censored.brier_at))
         return [
             replace(
-                metrics.CONCORDANCE,
+                concordance,
                 label="Harrell's C",
-                function=survival_metrics.harrell,
+                function=censored.harrell,
                 test="pearson",
                 column=-1,
+                meaning="Harrell's C is the probability that, of two people, the one whose event comes first "
+                "scores higher: 0.5 is chance, and 1 is perfect.",
             ),
-            replace(metrics.AUROC, label="AUC at the horizon", function=auc, test=None, column=-1),
-            replace(metrics.BRIER, label="Brier score at the horizon", function=brier),
+            replace(auroc, label="AUC at the horizon", function=auc_at, test=None, column=-1),
+            replace(brier, label="Brier score at the horizon", function=brier_at),
         ]
 
     def pair_counts(self, y: np.ndarray) -> tuple[int, int]:
@@ -123,12 +233,12 @@ class Survival(Outcome):
         return events, len(y) - (events + 1) // 2
 
     def calibration_target(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        by_then, weights = survival_metrics.known_at(self.horizon, y, np.ones((1, len(y))))
+        by_then, weights = censored.known_at(self._horizon, y, np.ones((1, len(y))))
         return by_then * 1.0, np.nan_to_num(weights[0])
 
     def event_rate(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        times, surviving = survival_metrics.kaplan_meier(y, weights)
-        return 1 - np.c_[np.ones(len(weights)), surviving][:, np.searchsorted(times, self.horizon, "right")]
+        times, surviving = censored.kaplan_meier(y, weights)
+        return 1 - np.c_[np.ones(len(weights)), surviving][:, np.searchsorted(times, self._horizon, "right")]
 
     def tables(self, y: np.ndarray, predicted: np.ndarray) -> dict[str, pd.DataFrame]:
         return {

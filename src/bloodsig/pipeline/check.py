@@ -9,8 +9,6 @@ import pandas as pd
 from bloodsig.analyses.overlap import overlap_tables
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.cohort_set import CohortSet
-from bloodsig.cohorts.quality.baseline import outcome_labels
-from bloodsig.evaluation.horizon import horizon_warnings
 from bloodsig.ingest.agora import read_gene_list
 from bloodsig.ingest.prepare import prepare_cohort
 from bloodsig.pipeline.inputs import locate, vet
@@ -50,7 +48,7 @@ def check(study: Study, located: Mapping[str, Path]) -> str:
         discovery = [cohorts[spec.name] for spec in study.discovery_cohorts]
         planned, _ = plan.plan(study.discovery, study.seed, located, discovery)
         seconds += sum(planned.unit_seconds) + planned.other_seconds
-        doubts = [*planned.warnings, *horizon_warnings(study, planned.problem.cohort.info.outcome)]
+        doubts = [*planned.warnings, *study.outcome_warnings(planned.problem.cohort.info.outcome)]
         warnings = [(_LEVELS["warning"], text) for text in doubts]
         sections.append(("Discovery", [*planned.describe(), *warnings]))
     if settings := study.benchmark:
@@ -79,7 +77,7 @@ def _cohort(cohort: Cohort) -> Iterator[Line]:
     yield "scale", _SCALES[info.scale]
     if info.reference_genes:
         yield "reference", f"minus the mean of {', '.join(info.reference_genes)}"
-    yield "outcome", f"{info.outcome.column}: {_outcome(cohort)}"
+    yield "outcome", f"{info.outcome.column}: {info.outcome.summary(design)}"
     if "fallback" in design:
         yield "fallback", f"{design['fallback'].sum():,} samples have only a 6-month follow-up"
     for key, column, name in (("strata", "stratum", spec.strata), ("batch", "batch", spec.batch)):
@@ -93,21 +91,6 @@ def _cohort(cohort: Cohort) -> Iterator[Line]:
     ):
         if names:
             yield key, ", ".join(names)
-
-
-def _outcome(cohort: Cohort) -> str:
-    spec, values = cohort.info.outcome, cohort.design["outcome"]
-    if (labels := outcome_labels(cohort)) is not None:
-        counts = labels.value_counts(sort=False).items()
-        if spec.order:
-            return " < ".join(f"{label} ({count:,})" for label, count in counts)
-        (control, controls), (case, cases) = counts
-        return f"{cases:,} cases ({case}) and {controls:,} controls ({control})"
-    span = f"from {values.min():g} to {values.max():g}"
-    if "event" in cohort.design:
-        events = int(cohort.design["event"].sum())
-        return f"{events:,} events ({spec.event}) and {len(values) - events:,} censored, at times {span}"
-    return f"{span}, mean {values.mean():.3g}, SD {values.std():.3g}"
 
 
 def _kind(column: pd.Series) -> str:

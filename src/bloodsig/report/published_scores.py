@@ -106,4 +106,4 @@ def ranking(data: ReportData) -> Iterator[Block]:
     yield Scores(metric.label, metric.chance, listed, BEATS_CHANCE, "Signature")
     more = f" The best {_LISTED} are listed." * (len(ranked) > _LISTED)
     caveat = " Where intervals overlap, the order may be luck." * (count > 1)
-    yield Text(f"{outcome.metric_meaning(metric.name)} {MAY_BE_FLATTERED}{caveat}{more}", "caption")
+    yield Text(f"{outcome.metric(metric.name).meaning} {MAY_BE_FLATTERED}{caveat}{more}", "caption")

@@ -4,7 +4,6 @@ from bloodsig.study.benchmark import Benchmark
 from bloodsig.study.cohorts import Adni, Biomarker, CohortJob, CohortSpec, Scale
 from bloodsig.study.discovery import Discovery
 from bloodsig.study.loading import load_study
-from bloodsig.study.outcome import OutcomeSpec
 from bloodsig.study.sources import Source
 from bloodsig.study.study import RiskBand, Study
 
@@ -15,7 +14,6 @@ __all__ = [
     "CohortJob",
     "CohortSpec",
     "Discovery",
-    "OutcomeSpec",
     "RiskBand",
     "Scale",
     "Source",

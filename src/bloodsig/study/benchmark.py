@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from bloodsig.study.section import Names, WithProtocol, one_or_many
+from bloodsig.section import Names, WithProtocol, one_or_many
 from bloodsig.study.sources import Source, sources
 
 FeatureMode = Literal["var", "de_ttest", "agora_only", "de_agora_intersection"]

@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from bloodsig.study.outcome import OutcomeSpec
-from bloodsig.study.section import Names, Section
+from bloodsig.outcomes.registry import AnyOutcome
+from bloodsig.section import Names, Section
 from bloodsig.study.sources import Source, sources
 
 Scale = Literal["log2", "linear", "counts", "ct"]
@@ -41,7 +41,7 @@ class CohortSpec(Section):
     max_ct: Annotated[float, Field(gt=0)] = 40
     missing: dict[str, Names] | Names | None = None
     categorical: Names = Field(default_factory=list)
-    outcome: OutcomeSpec | None = None
+    outcome: AnyOutcome | None = None
     subject: str | None = None
     strata: str | None = None
     batch: str | None = None
@@ -72,7 +72,7 @@ class CohortJob(Section):
     """All that preparing one cohort depends on. The cohort's outcome is the study's, or its own."""
 
     cohort: CohortSpec
-    outcome: OutcomeSpec
+    outcome: AnyOutcome
     adjust_for: Names = Field(default_factory=list)
     hgnc: str | None = None
     simulated: bool = False

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from bloodsig.study.section import Names, Section
+from bloodsig.section import Names, Section
 
 _Share = Annotated[float, Field(gt=0, lt=1)]
 

@@ -4,8 +4,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from bloodsig.study.outcome import OutcomeSpec
-from bloodsig.study.section import Names, Section, WithProtocol, one_or_many
+from bloodsig.outcomes.base import Outcome
+from bloodsig.section import Names, Section, WithProtocol, one_or_many
 from bloodsig.study.sources import Source, sources
 
 # Each is a file in models/selectors/.
@@ -16,9 +16,8 @@ RESERVED_NAMES = {  # bloodsig's own models, whose names a published signature c
     *(GIVEN_PANEL, "published", "mean", "zero", "treat_all", "treat_none"),
     *("all_features", "covariates", "adjust_for", "cells", "technical"),
 }
-# The default selectors. docs/calibration.md has the evidence.
-ONE_COHORT = ["markov_blanket", "stability"]
-SEVERAL_COHORTS_OR_EVENTS = ["ranked", "stability"]
+# The default selectors; in one cohort, the outcome names its own. docs/calibration.md has the evidence.
+FOR_SEVERAL_COHORTS = ["ranked", "stability"]
 
 
 class Penalty(Section):
@@ -75,10 +74,10 @@ class Discovery(WithProtocol):
             return cls.PAPER | ({"selectors": []} if data.get("panel") else {}) | data
         return data
 
-    def with_default_selectors(self, cohorts: int, outcome: OutcomeSpec) -> Self:
+    def with_default_selectors(self, cohorts: int, outcome: Outcome) -> Self:
         if self.selectors or self.panel:
             return self
-        selectors = SEVERAL_COHORTS_OR_EVENTS if cohorts > 1 or outcome.event else ONE_COHORT
+        selectors = FOR_SEVERAL_COHORTS if cohorts > 1 else list(outcome.selectors)
         return self.model_copy(update={"selectors": selectors})
 
     def sources(self) -> list[Source]:

@@ -5,20 +5,17 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from bloodsig.errors import did_you_mean
+from bloodsig.outcomes.base import Outcome
+from bloodsig.outcomes.registry import AnyOutcome
+from bloodsig.section import Section, one_or_many
 from bloodsig.study.benchmark import Benchmark
 from bloodsig.study.cohorts import CohortJob, CohortSpec
 from bloodsig.study.compare import Compared, Decision
 from bloodsig.study.discovery import Discovery
-from bloodsig.study.outcome import OutcomeSpec
-from bloodsig.study.section import Section, one_or_many
 from bloodsig.study.sources import Source, sources
 
 POOLED = "pooled"  # in the results, the name of several discovery cohorts together
 _FalseAsTyped = BeforeValidator(lambda value: False if value in ("false", "False", "no") else value)
-
-
-def _kind(outcome: OutcomeSpec) -> str:
-    return f"{len(outcome.order)}-level {outcome.kind}" if outcome.order else outcome.kind
 
 
 class RiskBand(Section):
@@ -39,7 +36,7 @@ class Study(Section):
     name: Annotated[str, Field(min_length=1)]
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 42
     simulated: bool = False
-    outcome: OutcomeSpec
+    outcome: AnyOutcome
     cohorts: Annotated[list[CohortSpec], Field(min_length=1)]
     discovery: Annotated[Discovery | Literal[False], _FalseAsTyped] = Field(
         Discovery(), validate_default=True
@@ -67,11 +64,17 @@ class Study(Section):
         return sources(*((entry, "file") for entry in self.compare if isinstance(entry, str)))
 
     @property
-    def predicted_outcome(self) -> OutcomeSpec:
+    def predicted_outcome(self) -> Outcome:
         return self.outcome_of(self.discovery_cohorts[0]) if self.discovery_cohorts else self.outcome
 
-    def outcome_of(self, cohort: CohortSpec) -> OutcomeSpec:
+    def outcome_of(self, cohort: CohortSpec) -> Outcome:
         return cohort.outcome or self.outcome
+
+    def outcome_warnings(self, predicted: Outcome) -> list[str]:
+        """For each cohort whose outcome may be meant otherwise than the signature's, which is `predicted`."""
+        scored = (cohort for cohort in self.cohorts if cohort.role in ("discovery", "validation"))
+        warnings = (predicted.warning_for(cohort.name, self.outcome_of(cohort)) for cohort in scored)
+        return [warning for warning in warnings if warning]
 
     def job(self, cohort: CohortSpec) -> CohortJob:
         adjusted = self.discovery_cohorts and cohort.role in ("discovery", "validation")
@@ -126,10 +129,10 @@ class Study(Section):
         outcome = self.predicted_outcome
         for cohort in self.cohorts:
             own = self.outcome_of(cohort)
-            if cohort.role in ("discovery", "validation") and _kind(own) != _kind(outcome):
+            if cohort.role in ("discovery", "validation") and own.form != outcome.form:
                 raise ValueError(
-                    f"cohort {cohort.name!r} has a {_kind(own)} outcome but the signature's is "
-                    f"{_kind(outcome)}; use `role: replication` to test it against another label"
+                    f"cohort {cohort.name!r} has a {own.form} outcome but the signature's is "
+                    f"{outcome.form}; use `role: replication` to test it against another label"
                 )
             if cohort.role == "discovery" and {own.direction, outcome.direction} == {"better", "worse"}:
                 raise ValueError(
@@ -146,7 +149,7 @@ class Study(Section):
 
     @model_validator(mode="after")
     def _keys_suit_the_study(self) -> Self:
-        if self.decision and not (self.discovery_cohorts and self.predicted_outcome.kind == "binary"):
+        if self.decision and not (self.discovery_cohorts and self.predicted_outcome.makes_calls):
             raise ValueError(
                 "`decision` sets a threshold between `case` and `control`, so it needs discovery with a "
                 "binary outcome"
@@ -171,6 +174,6 @@ class Study(Section):
                 raise ValueError(f"the benchmark names no cohort {name!r}.{did_you_mean(name, cohorts)}")
             if listed.count(name) > 1:
                 raise ValueError(f"the benchmark lists cohort {name!r} twice")
-            if self.outcome_of(cohorts[name]).kind != "binary":
+            if not self.outcome_of(cohorts[name]).makes_calls:
                 raise ValueError(f"the benchmark needs `case` and `control` labels for cohort {name!r}")
         return self

@@ -11,7 +11,7 @@ from bloodsig.evaluation.bootstrap import DRAWS, draw_weights
 from bloodsig.evaluation.scoring import Scorer
 from bloodsig.outcomes.binary import TWO_CLASSES
 from bloodsig.outcomes.labels import Labels
-from bloodsig.outcomes.metrics import AUROC
+from bloodsig.outcomes.metrics.classes import AUROC
 from bloodsig.randomness import stream
 
 SETTING = ["source", "target", "design", "feature_mode", "top_n"]

@@ -12,7 +12,7 @@ from bloodsig.analyses.benchmark.nulls import null_scores, permuted_labels
 from bloodsig.analyses.benchmark.ranking import SUPERVISED_MODES
 from bloodsig.analyses.benchmark.split_data import SplitData, split_data
 from bloodsig.cohorts.cohort import Cohort
-from bloodsig.outcomes.metrics import AUROC
+from bloodsig.outcomes.metrics.classes import AUROC
 from bloodsig.study.benchmark import Benchmark, FeatureMode
 
 Kind = Literal["arms", "families", "null", "stability"]

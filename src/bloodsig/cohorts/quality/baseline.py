@@ -5,21 +5,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort
-from bloodsig.study import OutcomeSpec
+from bloodsig.outcomes.base import Outcome
 
 OVERALL = "Overall"
 _CODES = (0, 1, 2)  # a column of these alone, such as APOE4, is described by its counts
 _FIGURES = ["mean", "sd", "median", "q1", "q3", "min", "max", "count", "percent"]
 _COLUMNS = ["group", "samples", "people", "variable", "level", "n", "missing", *_FIGURES, "summary"]
-
-
-def outcome_labels(cohort: Cohort) -> pd.Series | None:
-    """Each sample's class as the study spells it; None for a number or a time."""
-    if not (names := cohort.info.outcome.class_names(" / ")):
-        return None
-    return pd.Series(
-        pd.Categorical.from_codes(cohort.design["outcome"].astype(int), names), cohort.design.index
-    )
 
 
 def baseline(cohort: Cohort, covariates: list[str], start: pd.Series | None) -> pd.DataFrame:
@@ -28,16 +19,11 @@ def baseline(cohort: Cohort, covariates: list[str], start: pd.Series | None) -> 
     `n` counts the group's samples that have the variable, and is each percentage's denominator. `start` is
     the score whose change is the outcome, if it is one.
     """
-    labels = outcome_labels(cohort)
-    name = cohort.info.outcome.column
-    own = cohort.design["outcome"].mask(cohort.design.get("fallback", pd.Series(False, cohort.design.index)))
-    variables = {name: own if labels is None else labels}
-    if cohort.info.outcome.event:
-        codes = 1 - cohort.design["event"].astype(int)
-        labels = pd.Series(pd.Categorical.from_codes(codes, ["event", "censored"]), codes.index)
-        variables[cohort.info.outcome.event] = labels
+    outcome = cohort.info.outcome
+    variables = outcome.variables(cohort.design)
+    labels = next((values for values in variables.values() if values.dtype == "category"), None)
     if start is not None and labels is None:
-        variables |= _decline(own, cohort.info.outcome)
+        variables |= _decline(variables[outcome.column], outcome)
         if str(start.name).casefold() not in map(str.casefold, covariates):
             variables[str(start.name)] = start
     for covariate in covariates:
@@ -64,7 +50,7 @@ def baseline(cohort: Cohort, covariates: list[str], start: pd.Series | None) -> 
     return pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_FIGURES, float))
 
 
-def _decline(change: pd.Series, outcome: OutcomeSpec) -> dict[str, pd.Series]:
+def _decline(change: pd.Series, outcome: Outcome) -> dict[str, pd.Series]:
     """Who got worse, where the study says which way that is."""
     if outcome.direction is None:
         return {}

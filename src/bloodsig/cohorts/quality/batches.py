@@ -20,7 +20,7 @@ def principal_components(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
     design = cohort.design
     batch = design.get("batch", pd.Series("", design.index, dtype=str))
     by_sample = pd.DataFrame({"batch": batch, "outcome": design["outcome"]})
-    outcome = _outcome_as_a_number(design)
+    outcome = _outcome_as_a_number(cohort)
     rows = []
     for number, score in enumerate(scores.T, start=1):
         by_sample[f"pc{number}"] = score
@@ -36,13 +36,10 @@ def principal_components(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
     return by_sample.rename_axis("sample").reset_index(), summary
 
 
-def _outcome_as_a_number(design: pd.DataFrame) -> pd.Series:
-    """For the time to an event, the martingale residual: longer follow-up alone is no confounding."""
-    if "event" not in design:
-        return design["outcome"]
-    by_time = design.groupby("outcome")["event"].agg(["sum", "size"])
-    hazard = (by_time["sum"] / by_time["size"][::-1].cumsum()).sort_index().cumsum()  # Nelson-Aalen
-    return design["event"] - design["outcome"].map(hazard)
+def _outcome_as_a_number(cohort: Cohort) -> np.ndarray:
+    """As selectors see it, so that a batch with longer follow-up alone is not confounded."""
+    outcome = cohort.info.outcome
+    return outcome.response(outcome.values(cohort.design))
 
 
 def _scores(centred: np.ndarray, count: int) -> np.ndarray:
@@ -70,7 +67,7 @@ def explained_by(values: pd.Series, groups: pd.Series) -> tuple[float, float]:
 
 def batch_confounding(cohort: Cohort) -> pd.DataFrame:
     """One row: how much of the outcome the batch alone explains. A person counts once in each batch."""
-    design = cohort.design.assign(outcome=_outcome_as_a_number(cohort.design))
+    design = cohort.design.assign(outcome=_outcome_as_a_number(cohort))
     people = design.groupby(["batch", "subject"])["outcome"].mean().reset_index()
     r2, p = explained_by(people["outcome"], people["batch"])
     row = {"column": cohort.info.spec.batch, "batches": people["batch"].nunique(), "r2": r2, "p_value": p}

@@ -63,7 +63,6 @@ def _far_above(values: np.ndarray) -> np.ndarray:
 def overview(cohort: Cohort, samples_read: int, quality: pd.DataFrame) -> pd.DataFrame:
     """The cohort's row of the `cohorts` table."""
     info, design = cohort.info, cohort.design
-    has_cases = info.outcome.case and not info.outcome.time
     row = {
         "role": info.spec.role,
         "samples": len(design),
@@ -73,17 +72,17 @@ def overview(cohort: Cohort, samples_read: int, quality: pd.DataFrame) -> pd.Dat
         "features_with_symbol": (cohort.features["symbol"] != "").sum(),
         "outcome": info.outcome.column,
         "kind": info.outcome.kind,
-        "cases": design["outcome"].sum() if has_cases else np.nan,
-        "controls": (1 - design["outcome"]).sum() if has_cases else np.nan,
+        "cases": np.nan,
+        "controls": np.nan,
         "scale": info.scale,
         "platform": info.platform,
         "missing": quality["missing"].mean(),
         "simulated": info.simulated,
         "groups": design["group"].nunique(),
-        "events": design["event"].sum() if "event" in design else np.nan,
-        "horizon": info.outcome.horizon or np.nan,
+        "events": np.nan,
+        "horizon": np.nan,
     }
-    return pd.DataFrame([row])
+    return pd.DataFrame([row | info.outcome.overview(design)])
 
 
 def _missing_values(cohort: Cohort, quality: pd.DataFrame, notes: Notes) -> None:

@@ -11,14 +11,15 @@ from bloodsig.ingest.missing_codes import MATRIX
 from bloodsig.ingest.samples.table import SampleTable, numeric_share
 from bloodsig.ingest.tables.numbers import is_missing
 from bloodsig.ingest.tables.text import find_column, plain_name
-from bloodsig.study import CohortSpec, OutcomeSpec
+from bloodsig.outcomes.base import Outcome
+from bloodsig.study import CohortSpec
 
 _SEX_COLUMNS = ("sex", "gender", "ptgender", "biologicalsex", "sexch1", "genderch1")
 _SEXES = {"m": "male", "male": "male", "man": "male", "f": "female", "female": "female", "woman": "female"}
 
 
 def check_named_columns(
-    table: pd.DataFrame, spec: CohortSpec, outcome: OutcomeSpec, adjust_for: list[str]
+    table: pd.DataFrame, spec: CohortSpec, outcome: Outcome, adjust_for: list[str]
 ) -> None:
     """A misspelt name under one of these keys would otherwise do nothing, or be blamed on another key."""
     coded = [name for name in spec.missing if name != MATRIX] if isinstance(spec.missing, Mapping) else []
@@ -29,7 +30,7 @@ def check_named_columns(
             except InputError as error:
                 raise InputError(f"`{key}`: {error}") from error
     numeric = [*spec.cell_counts, *(marker.column for marker in spec.biomarkers)]
-    for name in numeric + ([] if outcome.classes else [outcome.column]):
+    for name in numeric + ([] if outcome.class_labels else [outcome.column]):
         if is_categorical(name, spec):
             raise InputError(f"`categorical` lists {name!r}, but the study uses that column as a number.")
 
@@ -39,13 +40,13 @@ def is_categorical(name: str, spec: CohortSpec) -> bool:
 
 
 def study_columns(
-    table: SampleTable, spec: CohortSpec, outcome: OutcomeSpec, adjust_for: list[str]
+    table: SampleTable, spec: CohortSpec, outcome: Outcome, adjust_for: list[str]
 ) -> pd.DataFrame:
     """Each named column under the study's spelling: floats if it holds numbers, otherwise text."""
     as_written = SampleTable(table.text)
-    labelled = [outcome.column, outcome.event, spec.strata, spec.batch, *spec.where, *spec.where_not]
+    labelled = [*outcome.columns, spec.strata, spec.batch, *spec.where, *spec.where_not]
     columns = {name: as_written.numbers_or_labels(name) for name in labelled if name}
-    if not outcome.classes:
+    if not outcome.class_labels:
         columns[outcome.column] = table.numbers(outcome.column, vetted=False)
     if spec.subject:
         columns[spec.subject] = one_spelling(as_written.cells(spec.subject))
@@ -67,7 +68,7 @@ def study_columns(
     return typed
 
 
-def starting_score(table: SampleTable, outcome: OutcomeSpec) -> pd.Series | None:
+def starting_score(table: SampleTable, outcome: Outcome) -> pd.Series | None:
     """For an outcome `X_change`, the numbers in the column `X`, if there is one."""
     names = (name for name in table.text if f"{name}_change".casefold() == outcome.column.strip().casefold())
     return next((table.numbers(name) for name in names if numeric_share(table.cells(name)) == 1), None)

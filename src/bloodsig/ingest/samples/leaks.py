@@ -4,15 +4,16 @@ import pandas as pd
 
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.tables.numbers import is_missing
-from bloodsig.study import CohortSpec, OutcomeSpec
+from bloodsig.outcomes.base import Outcome
+from bloodsig.study import CohortSpec
 
 OUTCOME_COMPANIONS = ("reason", "months", "fallback", "fallback_months")  # X_reason and so on, beside X
 
 _SMALLEST_TELLING_GROUP = 4
 
 
-def refuse_outcome_by_name(spec: CohortSpec, outcome: OutcomeSpec, adjust_for: list[str]) -> None:
-    own = [name.strip().casefold() for name in (outcome.column, outcome.event) if name]
+def refuse_outcome_by_name(spec: CohortSpec, outcome: Outcome, adjust_for: list[str]) -> None:
+    own = [name.strip().casefold() for name in outcome.columns]
     family = {*own, *(f"{name}_{suffix}" for name in own for suffix in OUTCOME_COMPANIONS)}
     keys = {"covariates": spec.covariates, "adjust_for": adjust_for, "cell_counts": spec.cell_counts}
     for key, names in keys.items():
@@ -23,12 +24,12 @@ def refuse_outcome_by_name(spec: CohortSpec, outcome: OutcomeSpec, adjust_for: l
             raise InputError(f"`{key}` lists {max(folded, key=folded.count)!r} twice.")
 
 
-def refuse_outcome_by_value(covariates: pd.DataFrame, design: pd.DataFrame, key: str) -> None:
+def refuse_outcome_by_value(covariates: pd.DataFrame, observed: pd.DataFrame, key: str) -> None:
     """Catch the outcome, or an event, under another name: in other units, recoded, or cut into bands."""
     for name in covariates:
         known = ~is_missing(covariates[name])
         values = covariates[name][known]
-        targets = (design[part][known] for part in ("outcome", "event") if part in design)
+        targets = (part[known] for _, part in observed.items())
         if any(_same_ranks(values, target) or _bands(values, target) for target in targets):
             raise InputError(
                 f"The covariate {name!r} gives the outcome away: it is the outcome recoded, or is wholly "

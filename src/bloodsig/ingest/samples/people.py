@@ -13,7 +13,8 @@ from bloodsig.ingest.labels import one_spelling
 from bloodsig.ingest.samples.columns import recorded_sex
 from bloodsig.ingest.samples.table import numeric_share
 from bloodsig.ingest.tables.text import find_column, plain_name
-from bloodsig.study import CohortSpec, OutcomeSpec
+from bloodsig.outcomes.base import Outcome
+from bloodsig.study import CohortSpec
 
 # Names are compared in lower case, without punctuation.
 _NUMBER = "(id|ids|identifier|no|nr|num|number|code|name)"
@@ -56,7 +57,7 @@ def identifies_people(table: pd.DataFrame, name: str, spec: CohortSpec) -> bool:
 
 
 def assign_people(
-    table: pd.DataFrame, expression: pd.DataFrame, spec: CohortSpec, outcome: OutcomeSpec, notes: Notes
+    table: pd.DataFrame, expression: pd.DataFrame, spec: CohortSpec, outcome: Outcome, notes: Notes
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each sample's `subject` and `group`; and the pairs that are as close as technical replicates.
 
@@ -101,7 +102,7 @@ def samples_in(pairs: pd.DataFrame) -> Collection[str]:
 
 
 def _column_that_expression_follows(
-    table: pd.DataFrame, expression: pd.DataFrame, groups: pd.Series, spec: CohortSpec, outcome: OutcomeSpec
+    table: pd.DataFrame, expression: pd.DataFrame, groups: pd.Series, spec: CohortSpec, outcome: Outcome
 ) -> str | None:
     """A column of many small sets, in which most samples are nearest to another of their set."""
     used = {_plain(name) for name in (outcome.column, spec.batch, spec.strata, *spec.covariates) if name}

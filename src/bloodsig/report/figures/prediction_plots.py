@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from bloodsig.outcomes.base import Outcome
 from bloodsig.report.figures.drawing import BLUE, DASHED, SERIES, Mark, describe
 from bloodsig.report.figures.plots import boxes, diagonal, points
 from bloodsig.report.wording import numbers
-from bloodsig.study import OutcomeSpec
 
 
 def observed_against_predicted(
@@ -35,7 +35,7 @@ def roc(ax: Axes, rows: pd.DataFrame, title: str, colour: str = BLUE) -> None:
     describe(ax, title, "1 \N{MINUS SIGN} specificity", "Sensitivity")
 
 
-def by_level(ax: Axes, rows: pd.DataFrame, title: str, outcome: OutcomeSpec, colour: str) -> None:
+def by_level(ax: Axes, rows: pd.DataFrame, title: str, outcome: Outcome, colour: str) -> None:
     at = enumerate(outcome.order)
     boxes(ax, [(level, rows.loc[rows["observed"] == rank, "predicted"]) for rank, level in at], colour)
     top = len(outcome.order) - 1
@@ -44,7 +44,7 @@ def by_level(ax: Axes, rows: pd.DataFrame, title: str, outcome: OutcomeSpec, col
     describe(ax, title, f"Observed {outcome.column}", "Predicted level")
 
 
-def time_against_risk(ax: Axes, rows: pd.DataFrame, title: str, outcome: OutcomeSpec, mark: Mark) -> None:
+def time_against_risk(ax: Axes, rows: pd.DataFrame, title: str, outcome: Outcome, mark: Mark) -> None:
     for event, own in rows.groupby("event"):
         points(ax, own["predicted"], own["observed"], mark._replace(hollow=not event))
     ax.axhline(outcome.horizon or np.nan, **DASHED)

@@ -1,13 +1,13 @@
-"""All that the report says or draws differently for each kind of outcome. A kind is a file and a line."""
+"""What the report says or draws for a kind of outcome, beyond its own `words`."""
 
+from bloodsig.outcomes.base import Outcome
+from bloodsig.report.outcome_kinds.base import OutcomeWording
 from bloodsig.report.outcome_kinds.binary import Binary
-from bloodsig.report.outcome_kinds.continuous import OutcomeWording
 from bloodsig.report.outcome_kinds.ordered import Ordered
 from bloodsig.report.outcome_kinds.survival import Survival
-from bloodsig.study import OutcomeSpec
 
-_KINDS = {"continuous": OutcomeWording, "binary": Binary, "ordered": Ordered, "survival": Survival}
+_KINDS = {"binary": Binary, "ordered": Ordered, "survival": Survival}
 
 
-def wording_of(spec: OutcomeSpec) -> OutcomeWording:
-    return _KINDS[spec.kind](spec)
+def wording_of(spec: Outcome) -> OutcomeWording:
+    return _KINDS.get(spec.kind, OutcomeWording)(spec)

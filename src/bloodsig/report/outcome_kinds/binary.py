@@ -5,23 +5,13 @@ from matplotlib.axes import Axes
 
 from bloodsig.report.figures import prediction_plots
 from bloodsig.report.figures.drawing import Mark
-from bloodsig.report.outcome_kinds.continuous import OutcomeWording
+from bloodsig.report.outcome_kinds.base import OutcomeWording
 from bloodsig.report.wording import numbers
 
 
 class Binary(OutcomeWording):
-    regression = "logistic"
-    fixed_penalty_comparator = "ridge regression"
-    fold_strata = bootstrap_strata = "class"
-    subgroup_caveat = ""
     figure_name, figure_title = "roc_calibration", "ROC curve and calibration"
     plot_caption = "The diagonal of a ROC curve is chance."
-
-    def metric_meaning(self, metric: str) -> str:
-        return (
-            "AUROC is the probability that a case scores higher than a control: 0.5 is chance, and 1 is "
-            "perfect."
-        )
 
     @property
     def case(self) -> str:
@@ -30,10 +20,6 @@ class Binary(OutcomeWording):
     @property
     def name(self) -> str:
         return f"{self.column} ({self.case} against {' or '.join(self.spec.control)})"
-
-    @property
-    def predicted(self) -> str:
-        return "log-odds"
 
     def effect(self, coefficient: float, role: str) -> str:
         return "raises the odds" if coefficient > 0 else "lowers the odds" if coefficient else role

@@ -7,26 +7,16 @@ from matplotlib.axes import Axes
 
 from bloodsig.report.figures import prediction_plots
 from bloodsig.report.figures.drawing import Mark
-from bloodsig.report.outcome_kinds.continuous import OutcomeWording, first_repeat
+from bloodsig.report.outcome_kinds.base import OutcomeWording, first_repeat
 
 
 class Ordered(OutcomeWording):
-    regression = "proportional-odds"
-    fixed_penalty_comparator = "ridge regression"
-    fold_strata = bootstrap_strata = "level"
-    subgroup_caveat = ""
     higher = "a later level"
     figure_name, figure_title = "predicted_levels", "Predicted level and calibration"
     plot_caption = (
         "Levels count from 0. Boxes hold the median and quartiles, and whiskers reach the 5th and 95th "
         "percentiles."
     )
-
-    def metric_meaning(self, metric: str) -> str:
-        return (
-            f"The {self.label(metric)} is the probability that, of two people at different levels, the one "
-            "at the later level scores higher: 0.5 is chance, and 1 is perfect."
-        )
 
     def methods(self, cite: Callable[..., str]) -> list[str]:
         return [
@@ -37,10 +27,6 @@ class Ordered(OutcomeWording):
     @property
     def name(self) -> str:
         return f"{self.column} ({' < '.join(self.spec.order)})"
-
-    @property
-    def predicted(self) -> str:
-        return "log-odds of a later level"
 
     def effect(self, coefficient: float, role: str) -> str:
         return "a later level" if coefficient > 0 else "an earlier level" if coefficient else role

@@ -7,15 +7,11 @@ from matplotlib.axes import Axes
 
 from bloodsig.report.figures import prediction_plots
 from bloodsig.report.figures.drawing import Mark
-from bloodsig.report.outcome_kinds.continuous import OutcomeWording, first_repeat
+from bloodsig.report.outcome_kinds.base import OutcomeWording, first_repeat
 from bloodsig.report.wording import labels, numbers
 
 
 class Survival(OutcomeWording):
-    regression = "Cox"
-    fixed_penalty_comparator = "ridge regression"
-    fold_strata, bootstrap_strata = "event and follow-up past the horizon", "event"
-    subgroup_caveat = ""
     figure_name, figure_title = "risk_calibration", "Predicted risk and calibration"
     plot_caption = (
         "Filled points are events, open ones are censored, and the dashed line is the horizon, by which the "
@@ -23,12 +19,6 @@ class Survival(OutcomeWording):
     )
     score_on_top = True
     higher = "an earlier event"
-
-    def metric_meaning(self, metric: str) -> str:
-        return (
-            f"{self.label(metric)} is the probability that, of two people, the one whose event comes first "
-            "scores higher: 0.5 is chance, and 1 is perfect."
-        )
 
     def methods(self, cite: Callable[..., str]) -> list[str]:
         return [
@@ -54,10 +44,6 @@ class Survival(OutcomeWording):
     @property
     def correlate(self) -> str:
         return f"an earlier event ({self.event}; martingale residuals)"
-
-    @property
-    def predicted(self) -> str:
-        return "log hazard"
 
     def effect(self, coefficient: float, role: str) -> str:
         return "raises the risk" if coefficient > 0 else "lowers the risk" if coefficient else role

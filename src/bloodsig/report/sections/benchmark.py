@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bloodsig.outcomes.metrics import AUROC
+from bloodsig.outcomes.metrics.classes import AUROC
 from bloodsig.report.benchmark_summary import named, overview, verdict
 from bloodsig.report.blocks import Block, Chart, Details, Heading, NotRun, Section, Table, Text
 from bloodsig.report.data import ReportData, where

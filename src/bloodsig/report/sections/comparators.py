@@ -65,7 +65,9 @@ def _subgroups(lead: Lead, rows: pd.DataFrame) -> Iterator[Block]:
         decimals=numbers.metric_decimals(metric, drawn["value"]),
     )
     caption = "The same held-out predictions, with 95% intervals."
-    caption += " The dashed line is the whole cohort." * bool(len(whole)) + lead.outcome.subgroup_caveat
+    caption += " The dashed line is the whole cohort." * bool(len(whole))
+    if not lead.outcome.metric(lead.outcome.primary).ranks:
+        caption += " A group whose outcome varies more has larger errors, however good the model."
     if len(drawn) < len(scored):
         caption += f" The first {len(drawn)} of {len(scored)} groups are shown."
     yield Chart("subgroups", figure, "Performance by subgroup", caption, ["subgroups", "performance"])

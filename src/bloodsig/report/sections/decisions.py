@@ -22,7 +22,7 @@ _OTHER_CURVES = {
 
 
 def section(lead: Lead) -> Section | None:
-    if not lead.outcome.analysed.predicts_probability:
+    if not lead.outcome.spec.predicts_probability:
         return None
     return Section("decisions", "Acting on the prediction", list(_blocks(lead)))
 
@@ -35,7 +35,7 @@ def _blocks(lead: Lead) -> Iterator[Block]:
     yield data.notes("decision")
     if len(curves := data.table("decision_curve", model=[lead.model, *_OTHER_CURVES])):
         yield _decision_curves(lead, in_order(curves, "cohort", lead.scored_cohorts))
-    elif lead.outcome.analysed.makes_calls:
+    elif lead.outcome.spec.makes_calls:
         yield NotRun(
             "Predictive values and decision curves need `decision`, with the `prevalence` of cases where the "
             "test would be used."

@@ -50,7 +50,7 @@ def _panel_table(lead: Lead, model: str) -> Table:
         "Rank": rows["rank"],
         "Module": rows["module"],
     }
-    caption = f"A coefficient is the change in {lead.outcome.predicted} for one SD of log2 expression."
+    caption = f"A coefficient is the change in {lead.outcome.words.score} for one SD of log2 expression."
     if not lead.failed:
         caption += f" {lead.outcome.effect_meaning}"
     caption += (
@@ -115,7 +115,7 @@ def _summary(lead: Lead, expression: pd.DataFrame, values: pd.DataFrame) -> Char
         for y, name in enumerate(top.index)
     )
     plots.shaded_points(right, rows["x"], rows["y"], rows["third"], size=2.8)
-    describe(right, "SHAP values", f"Effect on {lead.outcome.predicted}")
+    describe(right, "SHAP values", f"Effect on {lead.outcome.words.score}")
     caption = (
         "In order of mean |SHAP|. Each point is a sample, coloured by its expression of that gene."
         f"{plots.shown(len(lead.panel))}"

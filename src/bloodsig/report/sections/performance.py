@@ -34,7 +34,7 @@ def _blocks(lead: Lead) -> Iterator[Block]:
     if len(measures := lead.each("calibration_measures", model=lead.model)):
         table = cohort_differences.calibration(measures, "calibration_measures")
         yield Details("Calibration", [*([_each_calibration(lead)] if lead.several else []), table])
-    if not lead.outcome.analysed.predicts_probability:  # which has a section for them
+    if not lead.outcome.spec.predicts_probability:  # which has a section for them
         yield lead.data.notes("decision")
     for model in lead.settings.models:
         if model != lead.model:

@@ -70,7 +70,7 @@ def _signature(lead: Lead) -> Iterator[Block]:
     yield Text(ruled_out(lead), "finding")
     question = "Do the genes add anything?" if lead.adjusted_for else BEATS_CHANCE
     yield Scores(lead.metric_name, lead.chance, [*_external_scores(lead), _discovery_score(lead)], question)
-    yield Text(lead.outcome.metric_meaning(lead.metric), "caption")
+    yield Text(lead.outcome.metric(lead.metric).meaning, "caption")
     yield Heading("The panel")
     yield from _panel(lead)
     yield Heading("The evidence")

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from bloodsig.evaluation.horizon import horizon_warnings
 from bloodsig.ingest.adni.conversion import CENSORING_NOTE
 from bloodsig.outcomes.metrics import ALPHA
 from bloodsig.outcomes.survival_curves import GROUPS
@@ -33,7 +32,7 @@ def _blocks(lead: Lead, curves: pd.DataFrame) -> Iterator[Block]:
     )
     if len(lead.data.table("notes", message=CENSORING_NOTE)):
         yield Text(CENSORING_NOTE, "caution")
-    for warning in horizon_warnings(lead.data.study, lead.signature.outcome):
+    for warning in lead.data.study.outcome_warnings(lead.signature.outcome):
         yield Text(warning, "caution")
     yield _curves(lead, curves)
     if (checks := lead.held_out("proportional_hazards")).empty:

@@ -45,7 +45,7 @@ def _one_cohort(lead: Lead, cite: Citations) -> Iterator[str]:
     if lead.settings.folds == "loo":
         design = "cross-validation that left out one person at a time"
     else:
-        by = labels.listed([*[strata] * bool(strata), outcome.fold_strata])
+        by = labels.listed([*[strata] * bool(strata), outcome.words.fold_strata])
         repeats = f", repeated {numbers.times(lead.repeats)}" * (lead.repeats > 1)
         design = f"{lead.folds}-fold cross-validation{repeats}, stratified by {by}, and grouped by person"
     if lead.given:
@@ -60,8 +60,8 @@ def _one_cohort(lead: Lead, cite: Citations) -> Iterator[str]:
     yield "Held-out predictions were pooled" + (
         " within a repeat, scored, and averaged over repeats." if lead.repeats > 1 else " and scored."
     )
-    yield outcome.metric_meaning(lead.metric)
-    drawn_by = outcome.bootstrap_strata or strata
+    yield outcome.metric(lead.metric).meaning
+    drawn_by = outcome.words.classes or strata
     within = f", stratified by {drawn_by}" * bool(drawn_by)
     yield (
         f"95% intervals came from the percentiles of {DRAWS:,} bootstrap samples of people{within} "
@@ -79,9 +79,9 @@ def _several_cohorts(lead: Lead, cite: Citations) -> Iterator[str]:
     )
     if lead.given:
         yield "This does not allow for how the panel was chosen."
-    yield lead.outcome.metric_meaning(lead.metric)
+    yield lead.outcome.metric(lead.metric).meaning
     yield f"Each cohort's 95% intervals came from {DRAWS:,} bootstrap samples of people {cite('efron')}."
-    scale = "Fisher's z" if lead.outcome.analysed.predicts_value else "logits"
+    scale = "Fisher's z" if lead.outcome.spec.pools_correlation else "logits"
     yield (
         f"The cohorts' scores were pooled as {scale} by random effects {cite('dersimonian')}, with Hartung "
         f"and Knapp's interval {cite('hartung')}."
@@ -122,7 +122,7 @@ def _permutations(lead: Lead, cite: Citations) -> Iterator[str]:
 
 def checks(lead: Lead, cite: Citations) -> Iterator[str]:
     penalty = lead.settings.penalty and not lead.several
-    whole = lead.outcome.fixed_penalty_comparator if penalty else "ridge regression"
+    whole = "an elastic net" if penalty and lead.outcome.spec.predicts_value else "ridge regression"
     comparators = ["the training mean", f"{whole} on all features"]
     comparators += [f"{lead.adjusted_for} alone"] * bool(lead.adjusted_for)
     if len(lead.scores(model=COVARIATES)):

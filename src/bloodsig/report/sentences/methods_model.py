@@ -57,7 +57,7 @@ def _preparation(lead: Lead, cite: Citations) -> Iterator[str]:
 
 
 def _fit(lead: Lead, cite: Citations) -> Iterator[str]:
-    models, regression = lead.settings.models, f"{lead.outcome.regression} regression"
+    models, regression = lead.settings.models, f"{lead.outcome.words.regression} regression"
     if "ranked" in models:
         yield f"The ranked panel's standardised features were summed with equal weights, for a {regression}."
     if models == ["ranked"]:

@@ -1,47 +1,33 @@
-"""The words and plots for a number, from which the other kinds start."""
+"""Words and plots that suit any kind of outcome."""
 
 from collections.abc import Callable
 
 import pandas as pd
 from matplotlib.axes import Axes
 
-from bloodsig.outcomes import outcome_of
+from bloodsig.outcomes.base import Outcome
 from bloodsig.outcomes.metrics import Metric
 from bloodsig.report.figures import prediction_plots
 from bloodsig.report.figures.drawing import Mark
-from bloodsig.study import OutcomeSpec
 
 
 class OutcomeWording:
-    """For a number. The other kinds replace what differs."""
+    """A kind replaces what it can say or draw better."""
 
-    regression = "linear"
-    fixed_penalty_comparator = "an elastic net"  # on all features, where the study fixes the penalty
-    fold_strata = "outcome quartile"
-    bootstrap_strata = ""
-    subgroup_caveat = " A group whose outcome varies more has larger errors, however good the model."
     figure_name, figure_title = "observed_predicted", "Observed against predicted"
     plot_caption = "Each point is a sample, and the diagonal is perfect prediction."
     higher = "a higher outcome"  # what a higher score predicts
     score_on_top = False  # whether a good model leaves the plot's upper right corner empty, not its lower
 
-    def __init__(self, spec: OutcomeSpec) -> None:
-        self.spec, self.column, self.analysed = spec, spec.column, outcome_of(spec)
-        self.primary, self.pooled = self.analysed.primary, self.analysed.pooled
+    def __init__(self, spec: Outcome) -> None:
+        self.spec, self.column, self.words = spec, spec.column, spec.words
+        self.primary, self.pooled = spec.primary, spec.pooled
 
     def metric(self, name: str) -> Metric:
-        return self.analysed.metric(name)
+        return self.spec.metric(name)
 
     def label(self, metric: str) -> str:
         return self.metric(metric).label
-
-    def metric_meaning(self, metric: str) -> str:
-        if metric == self.pooled:
-            return "Pearson r is the correlation of predicted and observed: 0 is chance, and 1 is perfect."
-        return (
-            "R² is the share of the outcome's variance that is predicted (1 \N{MINUS SIGN} SSE/SST): 0 is no "
-            "better than the mean, and 1 is perfect."
-        )
 
     def methods(self, cite: Callable[..., str]) -> list[str]:
         """What the methods must say of this kind alone."""
@@ -55,11 +41,6 @@ class OutcomeWording:
     def correlate(self) -> str:
         """What a positive correlation with the outcome is with."""
         return self.column
-
-    @property
-    def predicted(self) -> str:
-        """What a coefficient changes."""
-        return f"predicted {self.column}"
 
     def effect(self, coefficient: float, role: str) -> str:
         """A word or two on what more of a gene predicts."""

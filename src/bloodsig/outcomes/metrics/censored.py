@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from bloodsig.outcomes.metrics import concordance, ratio
+from bloodsig.outcomes.metrics.base import ratio
+from bloodsig.outcomes.metrics.classes import concordance
 
 _EVENTS_AT_ONCE = 512
 

@@ -1,0 +1,164 @@
+"""An outcome as it is observed: its keys in the study file, and how its columns are read and described."""
+
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, Self
+
+import pandas as pd
+from pydantic import Field, model_validator
+
+from bloodsig.errors import examples
+from bloodsig.section import Names, Section
+
+Direction = Literal["better", "worse"]
+
+
+class Columns(Protocol):
+    """A cohort's sample table. Each method leaves out the samples that it finds no value for, and says why.
+
+    The result has a row for each sample that was kept until then.
+    """
+
+    def numbers(self, name: str) -> pd.Series: ...
+
+    def measurement(self, name: str, keep_fallback: bool) -> pd.DataFrame:
+        """`outcome`; and, with `keep_fallback`, ADNI's shorter follow-up where the full one is missing."""
+
+    def ranks(self, name: str, classes: list[list[str]], each_needed: bool) -> pd.DataFrame:
+        """`outcome`, the position of each sample's class; and `label`, as the study spells it."""
+
+    def events(self, name: str) -> pd.Series:
+        """1 for an event and 0 for none."""
+
+
+class Group(NamedTuple):
+    """Samples among which a cohort must have several people."""
+
+    name: str  # as in "Too few events"
+    rows: pd.Series
+    each: str  # as in "needs at least 4 in each class"
+
+
+class Observed(Section):
+    """signature.json holds each of these keys for every kind. A kind can add fields of its own.
+
+    `design` is what `read` gave, for the samples that were kept. `role` is the cohort's.
+    """
+
+    asked_by: ClassVar[tuple[str, ...]] = ()  # any of these keys in a study asks for this kind
+    also_takes: ClassVar[tuple[str, ...]] = ()
+    column_key: ClassVar[str] = "column"  # `column` repeats this key
+    higher_means: ClassVar[Direction | None] = None  # unless the study says
+
+    column: str = ""
+    case: Names = Field(default_factory=list)
+    control: Names = Field(default_factory=list)
+    order: Names = Field(default_factory=list)
+    higher_is: Direction | None = None
+    time: str | None = None
+    event: str | None = None
+    horizon: Annotated[float, Field(gt=0)] | None = None
+
+    # The study's keys
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_column(cls, data: Any) -> Any:
+        if isinstance(data, dict) and data.get(cls.column_key) and not data.get("column"):
+            return data | {"column": data[cls.column_key]}
+        return data
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        self.check_keys()
+        if not self.column:
+            raise ValueError("give the outcome's `column`, or `time` and `event`")
+        if self.column != getattr(self, self.column_key):
+            raise ValueError(f"`{self.column_key}` takes the place of `column`")
+        given = [key for key, value in self if value and key not in ("column", "higher_is")]
+        if foreign := [key for key in given if key not in self.asked_by + self.also_takes]:
+            own = next(key for key in given if key in self.asked_by)
+            raise ValueError(f"give `{own}` or `{foreign[0]}`, not both")
+        labels = [label.strip().casefold() for label in self.case + self.control + self.order]
+        if len(set(labels)) < len(labels):
+            raise ValueError("an outcome label is listed twice")
+        return self
+
+    def check_keys(self) -> None:
+        """Raise a ValueError if this kind's own keys are incomplete."""
+
+    @property
+    def kind(self) -> str:
+        return type(self).__name__.lower()
+
+    @property
+    def form(self) -> str:
+        """What cohorts must have in common for one signature to be scored in them all."""
+        return self.kind
+
+    @property
+    def direction(self) -> Direction | None:
+        """What a higher prediction means for the person; None where the study does not say."""
+        return self.higher_is or self.higher_means
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of the sample table that it is read from."""
+        return [self.column]
+
+    @property
+    def class_labels(self) -> list[list[str]]:
+        """Each class's labels in `column`, from the lowest class. A column of numbers has none."""
+        return []
+
+    def class_names(self, between: str = " or ") -> list[str]:
+        return [between.join(labels) for labels in self.class_labels]
+
+    # Reading
+
+    def read(self, table: Columns, role: str) -> pd.DataFrame:
+        """The column `outcome`, and any others that this kind needs."""
+        return table.numbers(self.column).to_frame("outcome")
+
+    def groups(self, design: pd.DataFrame, role: str) -> list[Group]:
+        return []
+
+    def _class_group(self, design: pd.DataFrame, rank: int, each: str) -> Group:
+        name = f"samples with {self.column} {examples(self.class_labels[rank])}"
+        return Group(name, design["outcome"] == rank, each)
+
+    def settled(self, design: pd.DataFrame, role: str) -> Self:
+        """With any setting that depends on the data filled in, or checked against them."""
+        return self
+
+    def shared_with(self, others: list[Self]) -> Self:
+        """The one outcome of several discovery cohorts."""
+        return self
+
+    def warning_for(self, cohort: str, own: Self) -> str:
+        """If a signature for this outcome is scored in a cohort whose `own` may be meant otherwise."""
+        return ""
+
+    # Describing
+
+    def variables(self, design: pd.DataFrame) -> dict[str, pd.Series]:
+        """The first rows of the baseline table. One that is categorical also groups the samples."""
+        if not (names := self.class_names(" / ")):
+            return {self.column: design["outcome"]}
+        return {self.column: as_categories(design["outcome"], names)}
+
+    def summary(self, design: pd.DataFrame) -> str:
+        """For `bloodsig check`."""
+        values = design["outcome"]
+        return f"from {values.min():g} to {values.max():g}, mean {values.mean():.3g}, SD {values.std():.3g}"
+
+    def overview(self, design: pd.DataFrame) -> dict[str, float]:
+        """This kind's cells of the `cohorts` table."""
+        return {}
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """Those that `bloodsig check` shows with discovery's."""
+        return {}
+
+
+def as_categories(codes: pd.Series, names: list[str]) -> pd.Series:
+    return pd.Series(pd.Categorical.from_codes(codes.astype(int), names), codes.index)
