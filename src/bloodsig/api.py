@@ -1,12 +1,14 @@
 """Running a study from Python."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from bloodsig.errors import InputError
 from bloodsig.pipeline.in_memory import run_frames
 from bloodsig.pipeline.keywords import study_from_keywords
 from bloodsig.pipeline.local import run_study
@@ -72,6 +74,7 @@ def discover(
     InputError
         For bad data or settings. The message names the cause.
     """
+    _check_counts(jobs=jobs)
     top = {"name": name, "seed": seed, "outcome": outcome, "hgnc": hgnc}
     top |= {"compare": compare, "decision": decision, "risk_bands": risk_bands}
     return run_frames(study_from_keywords(top, settings), expression, samples, jobs)
@@ -112,6 +115,13 @@ def run(
     InputError
         For bad data or settings. The message names the cause, and earlier results stay as they were.
     """
+    _check_counts(jobs=jobs, shards=shards)
     work = Path(workdir).expanduser() if workdir else None
     finished = run_study(Path(study).expanduser(), Path(outdir).expanduser(), jobs, shards, work, progress)
     return Report.load(finished.report).results
+
+
+def _check_counts(**counts: int | None) -> None:
+    for name, count in counts.items():
+        if count is not None and not (isinstance(count, Integral) and count >= 1):
+            raise InputError(f"`{name}` must be a whole number from 1, not {count!r}.")

@@ -163,7 +163,7 @@ def adapt(
     ],
     out: Annotated[Path, Option(metavar="SITE.json", help="The signature to write.")],
     samples: Annotated[
-        Path | None, Option(help="A sample table with the reference samples' outcome.")
+        Path | None, Option(help="A sample table with the reference samples' outcome, and any covariates.")
     ] = None,
     case_share: Annotated[
         float | None, Option(metavar="P", help="Or else, the share that are cases.")

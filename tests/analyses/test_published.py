@@ -110,9 +110,10 @@ def test_paired_differences_agree_with_delong_and_an_earlier_signature_is_its_ow
     assert earlier.query("metric == 'auroc'")["value"].item() == pytest.approx(roc_auc_score(y, ours))
 
 
-def test_a_gmt_file_as_a_spreadsheet_saves_it(tmp_path):
+@pytest.mark.parametrize(("up", "down"), [("A_up", "A_Down"), ("A-UP", "A-DN"), ("A up", "a - down")])
+def test_a_gmt_file_as_a_spreadsheet_saves_it(tmp_path, up, down):
     (tmp_path / "s.gmt").write_bytes(
-        "A_up\tna\tX\tY\r\n\t\t\t\r\nA_Down\t\tZ\t\r\nB\tna\tX\t\r\n".encode("utf-16")
+        f"{up}\tna\tX\tY\r\n\t\t\t\r\n{down}\t\tZ\t\r\nB\tna\tX\t\r\n".encode("utf-16")
     )
     assert [(s.name, s.up, s.down) for s in read_gmt(tmp_path / "s.gmt")] == [
         ("A", ["X", "Y"], ["Z"]),

@@ -5,6 +5,10 @@ import pytest
 from cohorts import make_cohort
 from discovery import discover
 
+from bloodsig.evaluation.scoring import Scorer
+from bloodsig.outcomes.binary import TWO_CLASSES
+from bloodsig.outcomes.labels import Labels
+
 
 def test_a_useless_covariate_is_not_shown_to_be_worse_than_chance():
     rng, y = np.random.default_rng(0), np.arange(24) % 2
@@ -27,3 +31,11 @@ def test_as_many_folds_as_people_is_leave_one_out_also_where_gene_ranks_are_chec
     results = discover(cohort, selectors="ranked", folds=12, repeats=3, permutations=0, learning_curve=False)
     assert results["predictions"].query("model == 'ranked_on_ranks'")["repeat"].max() == 2
     assert results["notes"]["message"].str.startswith("Leave-one-out").any()
+
+
+def test_an_auroc_of_zero_that_the_training_means_cause_keeps_a_real_interval():
+    y, folds = np.arange(40) % 2 * 1.0, np.arange(40)[None]
+    means = ((y.sum() - y) / 39)[None, :, None]
+    scorer = Scorer.drawing(Labels(y, TWO_CLASSES, folds[0]), rng := np.random.default_rng(0))
+    value, _, high = scorer.cross_validated(means, folds).estimate(means + rng.normal(0, 0.003, means.shape))
+    assert value == 0 and high > 0.6

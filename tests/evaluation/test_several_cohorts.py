@@ -13,6 +13,7 @@ from statsmodels.stats.meta_analysis import combine_effects, effectsize_smd
 from bloodsig import RankedSelector
 from bloodsig.errors import InputError
 from bloodsig.evaluation.pooling import Effect, pool
+from bloodsig.outcomes.binary import Binary
 from calibration.worlds import observe
 
 QUICK = {"permutations": 0, "repeats": 1, "learning_curve": False, "max_features": 3, "selectors": "ranked"}
@@ -188,3 +189,47 @@ def test_the_next_cohorts_interval_holds_when_small_cohorts_hide_how_much_they_d
         found = pool(list(map(Effect, rng.normal(0, np.sqrt(variances + 0.4**2)), variances)))
         held.append(np.diff(stats.norm.cdf([found.next_low, found.next_high], scale=np.sqrt(0.2 + 0.4**2))))
     assert 0.94 <= np.mean(held) <= 0.98
+
+
+def marked(number, share, n=200, plates=0, **spec):
+    """Three genes are higher in the cases."""
+    rng, y = np.random.default_rng(number), np.arange(n) < share * n
+    x, plate = rng.normal(8, 1, (n, 8)) + 1.6 * np.outer(y, np.arange(8) < 3), np.arange(n) % 4
+    design = {"batch": plate.astype(str)} if plates else {}
+    return make_cohort(x + rng.normal(0, plates, (4, 8))[plate], y, f"c{number}", design=design, **spec)
+
+
+def test_unequal_shares_of_cases_do_not_move_the_threshold():
+    lead = lead_of(discover(*map(marked, range(3), (0.15, 0.4, 0.8)), decision={"sensitivity": 0.9}, **QUICK))
+    new, reference = marked(8, 1, 3000), marked(9, 0.1, 400)
+    adapted = lead.adapt(reference.expression, case_share=0.1, scale="log2")
+    for site in (adapted, lead.for_cohort("c0"), lead.for_cohort("c2")):
+        assert (site.predict(new.expression) >= site.threshold).mean() == pytest.approx(0.9, abs=0.04)
+
+
+def test_a_cohorts_prediction_interval_leaves_out_the_differences_between_cohorts():
+    def measured(number, level, n=80):
+        rng = np.random.default_rng(number)
+        x = rng.normal(8, 1, (n, 8))
+        return make_cohort(x, level + x[:, :3].sum(axis=1) + rng.normal(size=n), f"c{number}")
+
+    lead, new = lead_of(discover(*map(measured, range(3), (0, 2, 10)), **QUICK)), measured(9, 10, 2000)
+    found = lead.assess(new.expression, cohort="c2").results
+    assert new.design["outcome"].between(found["low"], found["high"]).mean() == pytest.approx(0.9, abs=0.04)
+    assert np.ptp(lead.residual_quantiles) > 10  # at another site, the level is not known
+
+
+def test_a_batch_effect_does_not_pass_for_the_optimism_of_selecting_first():
+    results = discover(*(marked(number, 0.5, 80, plates=2, batch="plate") for number in range(3)), **QUICK)
+    assert set(results["panel"]["symbol"]) == {"G0", "G1", "G2"}
+    scores = results["pooled_performance"].query("model == 'ranked'").set_index("estimate")["value"]
+    assert scores["selected_on_all"] == pytest.approx(scores["left_out_cohort"], abs=0.01)
+
+
+def test_the_signature_has_the_studys_labels_though_the_first_cohort_has_its_own():
+    own = Binary(column="dx", case=["ill"], control=["well"])
+    first = marked(0, 0.5, 40, outcome=own)
+    info = first.info.model_copy(update={"spec": first.info.spec.model_copy(update={"outcome": own})})
+    assert (
+        plan_of(replace(first, info=info), marked(1, 0.5, 40), **QUICK).problem.labels.outcome.column == "y"
+    )

@@ -189,3 +189,23 @@ def test_what_cannot_be_adapted_is_explained(adapt, tmp_path, values, options, m
     with pytest.raises(InputError, match=message):
         adapt(values, **options)
     assert not (tmp_path / "site.json").exists()
+
+
+@pytest.mark.parametrize(("factor", "warned"), [(0.4, True), (1, False)])
+def test_a_platform_that_compresses_differences_is_pointed_out(adapt, capsys, factor, warned):
+    adapt(8 + factor * (REFERENCE[CONTROLS] - 8), case_share=0, scale="log2")
+    assert ("times as much here" in capsys.readouterr().err) == warned
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"expression": NEW.iloc[0]}, "`expression` must be a DataFrame"),
+        ({"expression": NEW.to_numpy()}, "`expression` must be a DataFrame"),
+        ({"expression": NEW, "batches": ["1"]}, "`batches` must be a Series"),
+        ({"expression": NEW, "at": [12, 24]}, "`at` must be one number"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(signature, given, message):
+    with pytest.raises(InputError, match=message):
+        signature.predict(**given)

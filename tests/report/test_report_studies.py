@@ -9,7 +9,7 @@ from reports import SCRIPT
 
 from bloodsig.report.data import ReportData, where
 from bloodsig.report.lead import Lead
-from bloodsig.report.published_scores import against_lead
+from bloodsig.report.published_scores import against_lead, ranking
 from bloodsig.report.sentences.cohorts import validation_answer
 from bloodsig.report.sentences.power import ruled_out
 
@@ -108,6 +108,17 @@ def test_published_signatures_alone_are_ranked(opened):
     page = opened("published_alone")
     assert list(answers_of(page).items()) == [("True+Two", "yes"), (SCRIPT, "not shown")]
     assert page.inner_text("#verdict strong").startswith("True+Two scores highest of 2")
+
+
+def test_a_signature_that_missed_a_cohort_is_not_ranked_with_the_others(ran):
+    results = ran("published_alone")
+    rows = results.tables["performance"]
+    missed = (rows["model"] == "True+Two") & (rows["cohort"] == rows["cohort"].iloc[0])
+    data = ReportData(
+        results.study, results.tables | {"performance": rows[~missed]}, None, results.provenance
+    )
+    opening, _, caption = ranking(data)
+    assert "scores highest" not in opening.text and "unranked" in caption.text
 
 
 @pytest.mark.parametrize(

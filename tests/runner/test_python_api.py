@@ -81,6 +81,8 @@ def test_save_overwrites_no_file_of_the_users(ran, tmp_path):
         ({"outcome": {"column": "scare"}}, "Did you mean 'score'"),
         ({"repeets": 2}, "Unknown setting 'repeets'. Did you mean 'repeats'"),
         ({"repeats": 0}, r"discovery\.repeats"),
+        ({"jobs": 0}, "`jobs` must be a whole number"),
+        ({"outcome": {"column": "score", "order": {"CTL", "MCI", "AD"}}}, "A set has no order"),
         ({"subject": "patient"}, "'patient'"),
         ({"panel": np.array(["ABSENT"])}, "'ABSENT'"),
         ({"annotation": ROOT / "absent.tsv"}, r"absent\.tsv does not exist"),

@@ -57,6 +57,12 @@ def test_a_sample_without_its_time_or_event_is_left_out():
         ({"converted": 0}, {}, {"role": "validation"}, "Too few events in converted: 0 people"),
         ({"converted": [1, 2] * 12}, {}, {}, "holds '1' 12, '2' 12.*`case: "),
         ({"converted": ["yes", "no"] * 12}, {}, {}, "say which is which"),
+        (
+            {"converted": ["AD", "MCI", "Died"] * 8},
+            {"case": "AD", "control": "MCI"},
+            {},
+            "also holds 'Died' 8",
+        ),
         ({}, {"horizon": 34}, {}, "34, is past the end of follow-up, at 33"),
         ({"months": np.arange(24) + 90}, {"horizon": 3}, {}, "before the first event, at 90"),
         ({}, {}, {"covariates": "Converted"}, "is the outcome"),
@@ -86,7 +92,15 @@ def test_a_survival_outcome_survives_a_round_trip():
 
 @pytest.mark.parametrize(
     "keys",
-    [{}, {"time": "t"}, {"column": "y", "horizon": 3}, SURVIVAL | {"column": "y"}, SURVIVAL | {"horizon": 0}],
+    [
+        {},
+        {"time": "t"},
+        {"column": "y", "horizon": 3},
+        SURVIVAL | {"column": "y"},
+        SURVIVAL | {"horizon": 0},
+        STAGES | {"case": "A", "control": "B"},
+        SURVIVAL | {"order": ["A", "B"]},
+    ],
 )
 def test_an_incomplete_or_mixed_outcome_is_refused(keys):
     with pytest.raises(ValidationError):

@@ -74,3 +74,27 @@ def test_wells_with_no_target_column_are_not_averaged_into_one_value(tmp_path):
     (tmp_path / "x").write_text("sample,Ct\na,25\na,31\nb,24\nb,30\n")
     with pytest.raises(InputError, match="`sample`, `target` and `Ct`"):
         read_expression_file(tmp_path / "x", scale="ct")
+
+
+@pytest.mark.parametrize(
+    ("wells", "ct", "note"),
+    [
+        (["18", "18.5", "Undetermined"], 18.25, "Failed wells"),
+        (["18", "18.5", "40"], 18.25, "Failed wells"),
+        (["35", "0", "36"], 35.5, "Failed wells"),
+        (["0", "Undetermined", "999"], 40, "Failed wells"),
+        (["35", "Undetermined", "36"], 37, "read as Ct 40"),  # so few copies that a well can hold none
+        (["18", "18", "24"], 20, "over 2 cycles apart"),
+    ],
+)
+@pytest.mark.parametrize("layout", ["long", "repeated samples", "repeated targets"])
+def test_a_failed_well_does_not_move_its_replicates_mean(tmp_path, wells, ct, note, layout):
+    text = {
+        "long": "sample,target,Ct\n" + "".join(f"a,B2M,{well}\n" for well in wells),
+        "repeated samples": f"gene,a,a,a\nB2M,{','.join(wells)}\nGBP5,25,25,25\n",
+        "repeated targets": f"sample,B2M,B2M,B2M,GBP5\na,{','.join(wells)},25\nb,20,20,20,25\n",
+    }
+    (tmp_path / "x").write_text(text[layout])
+    raw = read_expression_file(tmp_path / "x", scale="ct")
+    assert raw.expression.loc["a", "B2M"] == ct
+    assert note in " ".join(raw.notes)

@@ -5,6 +5,7 @@ import pandas as pd
 import scipy
 
 from bloodsig.analyses.statistics import MIN_PEOPLE, Correlation, correlate
+from bloodsig.outcomes.base import Outcome
 from bloodsig.outcomes.metrics import ALPHA
 
 
@@ -31,6 +32,15 @@ def associate(values: pd.Series, outcome: pd.Series, people: pd.Series, *, ranks
     p_value = 2 * scipy.stats.t.sf(abs(r) / np.sqrt(variance), count - 1)
     of_z = variance / max(1 - r**2, 1e-3) ** 2
     return Correlation(r, max(-1, r - margin), min(1, r + margin), p_value, count, of_z)
+
+
+def rank_correlation(
+    values: pd.Series, response: pd.Series, people: pd.Series, outcome: Outcome
+) -> Correlation:
+    """Spearman's; or, where the outcome's response cannot be ranked, that of the values' ranks with it."""
+    if outcome.response_can_be_ranked:
+        return associate(values, response, people, ranks=True)
+    return associate(values.rank(), response, people, ranks=False)
 
 
 def mann_whitney(values: pd.Series, outcome: pd.Series, people: pd.Series) -> float:

@@ -53,7 +53,8 @@ def cell_mix_tables(evidence: Evidence, results: ResultTables) -> None:
         mix = pd.DataFrame(whole.train.columns[CELLS], columns=problem.markers.weights.columns)
     else:
         mix = problem.cohort.samples[problem.cohort.info.spec.cell_counts]
-    correlations = list(_spearman(mix, "", "outcome", problem.labels.response()))
+    response, ranked = problem.labels.response(), problem.labels.outcome.response_can_be_ranked
+    correlations = list(_spearman(mix, "", "outcome", response, ranked))
     for model in evidence.panels:
         panel, name = evidence.panel(model), f"{model.name}+{CELLS}"
         features = problem.cohort.features.iloc[panel.columns]
@@ -76,9 +77,12 @@ def cell_mix_tables(evidence: Evidence, results: ResultTables) -> None:
     results.add({"cell_correlations": pd.DataFrame(correlations, columns=columns)})
 
 
-def _spearman(mix: pd.DataFrame, model: str, variable: str, values: np.ndarray) -> Iterator[tuple]:
-    """With each population, over the samples in which it was measured."""
+def _spearman(
+    mix: pd.DataFrame, model: str, variable: str, values: np.ndarray, ranked: bool = True
+) -> Iterator[tuple]:
+    """With each population, over the samples in which it was measured. Its scores are always ranked."""
     for population, score in mix.items():
         known = score.notna().to_numpy()
         if np.ptp(score[known].to_numpy()) and np.ptp(values[known]):
-            yield model, variable, population, *scipy.stats.spearmanr(score[known], values[known])
+            test = scipy.stats.spearmanr if ranked else scipy.stats.pearsonr
+            yield model, variable, population, *test(score[known].rank(), values[known])

@@ -27,6 +27,8 @@ def assess_cohort(
     """Without `discovery`, only the published signatures are scored."""
     results, spec, lead = ResultTables("published", cohort.name), cohort.info.spec, None
     if discovery and concluded:
+        doubts = study.outcome_warnings(concluded.signatures[LEAD].outcome, cohort.name)
+        results.about(_STEPS.get(spec.role, "performance")).say("warning", *doubts)
         describe_cells(cohort, results.about("cells"))
         if cohort.name not in discovery and (spec.role != "benchmark" or spec.biomarkers):
             cohort = new_people(cohort, discovery, results.about(_STEPS.get(spec.role, "biomarkers")))

@@ -123,7 +123,8 @@ def _in_use(study: Study, evidence: Evidence, results: ResultTables) -> None:
     for model in evidence.panels:
         predicted, called = evidence.observed(model.name), None
         if decision and has_target(decision):
-            called = cross_fitted_calls(decision, labels, predicted[..., 0], evidence.splits.observed)
+            folds, adjusted = evidence.splits.observed, evidence.whole.train.columns.get(ADJUST_FOR)
+            called = cross_fitted_calls(decision, labels, predicted[..., 0], folds, adjusted)
         elif labels.outcome.makes_calls:
             called = (predicted[..., 0] >= share) * 1.0
         threshold = results.signatures[f"signatures/{model.name}.json"].threshold
@@ -146,7 +147,7 @@ def _in_use(study: Study, evidence: Evidence, results: ResultTables) -> None:
         for name in filter(evidence.has, (COVARIATES, ADJUST_FOR))
         if comparable(evidence.problem, name).all()
     }
-    for cohort, scorer in evidence.scorer.by_cohort().items():
+    for cohort, scorer in evidence.scorer.cohorts.items():
         own = results.about("decision", cohort)
         for found in models.values():
             describe_use(scorer, evidence.problem.cohort.design, found, decision, own)
@@ -163,7 +164,7 @@ def _against_published(
     results: ResultTables,
 ) -> None:
     ids = evidence.problem.sample_names["sample"]
-    for name, scorer in evidence.scorer.by_cohort().items() if published else ():
+    for name, scorer in evidence.scorer.cohorts.items() if published else ():
         cohort = discovery[name]
         cohort = keep_samples(cohort, cohort.design.index.to_series().isin(ids[scorer.rows]))
         samples = pd.Index(np.where(scorer.rows, ids, None))

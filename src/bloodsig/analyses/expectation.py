@@ -61,6 +61,8 @@ def judge(scores: pd.DataFrame, labels: Labels, signature: Signature) -> dict[st
         message = f"External {name} is undefined, because the outcome does not vary."
     elif beats_chance:
         message += "better than chance."
+    elif classes and result["high"] < chance:
+        message += "worse than chance. Check that the outcome is coded as in discovery."
     elif associated and not classes:
         message += "not clearly better than a constant, although predictions correlate with the outcome."
     else:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from bloodsig.analyses.association import associate, changes_within_people
+from bloodsig.analyses.association import changes_within_people, rank_correlation
 from bloodsig.analyses.people import has_enough, is_fallback, response_of
 from bloodsig.analyses.statistics import adjust
 from bloodsig.analyses.terms import Terms, agreement
@@ -59,7 +59,7 @@ def _test_terms(terms: Terms, sign: int, cohort: Cohort) -> dict[str, pd.DataFra
     rows = []
     for term in values:
         kruskal = _kruskal(means[term], outcome) if unrelated else (np.nan, np.nan)
-        rows.append((*associate(values[term], label, subjects, ranks=True), *kruskal))
+        rows.append((*rank_correlation(values[term], label, subjects, cohort.info.outcome), *kruskal))
     columns = ["rho", "low", "high", "p_value", "people", "z_variance", "kruskal_h", "kruskal_p"]
     table = terms.about.join(pd.DataFrame(rows, values.columns, columns))
     table["n"] = values.count()

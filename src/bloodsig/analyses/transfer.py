@@ -9,19 +9,18 @@ import pandas as pd
 
 from bloodsig.analyses.people import everyone
 from bloodsig.cohorts.cohort import Cohort
-from bloodsig.cohorts.cohort_set import CohortSet, same_source
+from bloodsig.cohorts.cohort_set import CohortSet, keep_samples, same_source
 from bloodsig.cohorts.genes.names import in_versions_of
 from bloodsig.errors import InputError
 from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.models import formula
-from bloodsig.models.adaptation import MIN_REFERENCE, adapt, match, measured_as, without_missing
+from bloodsig.models.adaptation import MAX_SPREAD, MIN_REFERENCE, adapt, match, measured_as, without_missing
 from bloodsig.models.background import learn_background, unlike_training
 from bloodsig.models.panel_match import PanelMatch
 from bloodsig.models.signature import Signature
 from bloodsig.safe_names import safe_name
 
 MAX_SHIFT = 0.5  # the median feature's difference in mean, in SDs
-MAX_SPREAD = 1.5  # the median feature's ratio of SDs, either way
 _COMPARED = 5000  # evenly spaced features are plenty for two medians
 _MEDIAN_ABSOLUTE_NORMAL = 0.6745
 
@@ -104,10 +103,16 @@ def transfer(signature: Signature, cohort: Cohort, discovery: CohortSet) -> Tran
         alike, reason = _measured_alike(matched, cohort, *discovery)
         if alike:
             return locked(signature, cohort, next(iter(discovery)), reason)
-    refusal, count = matched.refusal, len(everyone(cohort).expression)
+    # Only a validation cohort is read for `adjust_for`, and only in the samples that are scored.
+    with_covariates = signature.adapts_with_covariates and cohort.info.spec.role == "validation"
+    reference = everyone(cohort)
+    if with_covariates:
+        known = formula.covariate_values(signature, cohort.samples).index
+        reference = keep_samples(cohort, cohort.design.index.to_series().isin(known))
+    refusal, count = matched.refusal, len(reference.expression)
     if not refusal and count < MIN_REFERENCE:
         refusal = f"It must be adapted, because {reason}. That needs {MIN_REFERENCE} samples, not {count}."
-    used = None if refusal else adapt(signature, everyone(cohort))
+    used = None if refusal else adapt(signature, reference, without_covariates=not with_covariates)
     warnings = matched.warnings
     return Transfer(
         "adapted", reason, cohort, matched, matched.values(cohort), signature, used, refusal, warnings

@@ -17,8 +17,8 @@ from bloodsig.ingest.samples.table import SampleTable
 from bloodsig.ingest.scales import vet_values
 from bloodsig.ingest.tables.summaries import summary_samples
 from bloodsig.ingest.tables.text import find_column
+from bloodsig.models.new_covariates import read_covariates
 from bloodsig.models.prediction import Assessment
-from bloodsig.models.sample_warnings import FAR_COVARIATE
 from bloodsig.models.signature import Signature
 from bloodsig.study import Scale
 
@@ -53,7 +53,8 @@ def assess_file(
     if site.features:
         values = _vetted(values, scale, site)
     batches = _batches(site, table) if samples else None
-    found = site.assess(values, batches, scale, covariates=_covariates(site, table), at=at)
+    covariates = read_covariates(site, SampleTable(table, site.missing))
+    found = site.assess(values, batches, scale, covariates=covariates, at=at)
     simulated = ["The table is simulated: it holds no real people."] if raw.simulated else []
     return replace(found, notes=[*simulated, *raw.notes, *found.notes])
 
@@ -101,19 +102,6 @@ def _vetted(values: pd.DataFrame, scale: Scale, site: Signature) -> pd.DataFrame
             f"{error} The signature was trained on the {site.scale} scale, and a table from another platform "
             "needs `bloodsig adapt` first."
         ) from error
-
-
-def _covariates(site: Signature, table: pd.DataFrame) -> pd.DataFrame:
-    """Those that the table has."""
-    typed, columns = SampleTable(table, site.missing), {}
-    for term in (term for term in site.covariates if typed.has(term.column)):
-        if term.category is not None:
-            columns[term.column] = typed.cells(term.column)
-            continue
-        # Among a few new samples, an age of 88 would look like a code. Training says whether it can be one.
-        far = (typed.numbers(term.column, vetted=False) - term.mean).abs() > FAR_COVARIATE * term.sd
-        columns[term.column] = typed.numbers(term.column, vetted=far.any())
-    return pd.DataFrame(columns, table.index)
 
 
 def _batches(site: Signature, table: pd.DataFrame) -> pd.Series | None:

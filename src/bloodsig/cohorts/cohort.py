@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel
 
 from bloodsig.outcomes.registry import AnyOutcome
-from bloodsig.parquet import read_table
+from bloodsig.parquet import read_parquet
 from bloodsig.study import CohortSpec, Scale
 
 GENE_SEPARATOR = " /// "
@@ -102,7 +102,7 @@ class Cohort:
     @classmethod
     def load(cls, folder: Path) -> Self:
         samples, features, design = (
-            read_table(folder / f"{name}.parquet") for name in ("samples", "features", "design")
+            read_parquet(folder / f"{name}.parquet") for name in ("samples", "features", "design")
         )
         values = np.empty((len(design), len(features)), np.float32)
         with pq.ParquetFile(folder / "expression.parquet") as file:
@@ -110,5 +110,5 @@ class Cohort:
                 values[row] = file.reader.read_column(row).to_numpy()
         expression = pd.DataFrame(values, design.index, features.index, copy=False)
         info = CohortInfo.model_validate_json((folder / "cohort.json").read_bytes())
-        unscored = read_table(path).T if (path := folder / "unscored.parquet").exists() else None
+        unscored = read_parquet(path).T if (path := folder / "unscored.parquet").exists() else None
         return cls(info, expression, samples, features, design, unscored)

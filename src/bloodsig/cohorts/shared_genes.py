@@ -71,10 +71,11 @@ def stacked(cohorts: CohortSet, ids: pd.DataFrame, columns: Sequence[str]) -> Co
     named = {key: _named_by_all(parts, key) for key in ("covariates", "cell_counts")}
     samples = {name: _column(parts, name) for name in [*named["covariates"], *named["cell_counts"], *columns]}
     first = parts[0].info
+    outcome = next((c.info for c in parts if not c.info.spec.outcome), first).outcome  # the study's, if used
     info = first.model_copy(
         update={
             "spec": first.spec.model_copy(update={"name": POOLED, "batch": None, "strata": None} | named),
-            "outcome": first.outcome.shared_with([cohort.info.outcome for cohort in parts[1:]]),
+            "outcome": outcome.shared_with([cohort.info.outcome for cohort in parts]),
             "simulated": any(cohort.info.simulated for cohort in parts),
             **{"scale": "log2", "platform": "", "source": "", "reference_genes": []},
         }

@@ -19,7 +19,7 @@ class AcrossCohorts(Scorer):
         return self.labels.outcome.metric(self.labels.outcome.pooled)
 
     def pooled(self, predicted: np.ndarray) -> Pooled:
-        return pool([part.effect(predicted) for part in self.by_cohort().values()]).undone(self.primary)
+        return pool([part.effect(predicted) for part in self.cohorts.values()]).undone(self.primary)
 
     def estimate(
         self, predicted: np.ndarray, metric: Metric | None = None, baseline: np.ndarray | None = None
@@ -29,12 +29,12 @@ class AcrossCohorts(Scorer):
             return Estimate(*self.pooled(predicted)[:3])
         effects = [
             difference_effect(*part.estimate(predicted, self.primary, baseline), part.people)
-            for part in self.by_cohort().values()
+            for part in self.cohorts.values()
         ]
         return Estimate(*pool(effects)[:3]).within(self.primary, difference=True)
 
     def scores(self, predicted: np.ndarray, metrics: Sequence[Metric] | None = None) -> pd.DataFrame:
-        return _stacked({name: part.scores(predicted, metrics) for name, part in self.by_cohort().items()})
+        return _stacked({name: part.scores(predicted, metrics) for name, part in self.cohorts.items()})
 
     def performance(self, model: str, estimate: str, predicted: np.ndarray) -> dict[str, pd.DataFrame]:
         pooled = pd.DataFrame([{"metric": self.primary.name} | self.pooled(predicted).row()])
@@ -48,14 +48,12 @@ class AcrossCohorts(Scorer):
         metrics: Sequence[Metric] = (),
     ) -> pd.DataFrame:
         metrics = metrics or (self.primary, self.errors[0])
-        each = {
-            name: part.differences(predictions, pairs, metrics) for name, part in self.by_cohort().items()
-        }
+        each = {name: part.differences(predictions, pairs, metrics) for name, part in self.cohorts.items()}
         return _stacked(each | {POOLED: super().differences(predictions, pairs, [self.primary])})
 
     def subgroups(self, model: str, predicted: np.ndarray, groups: pd.DataFrame) -> pd.DataFrame:
         return _stacked(
-            {name: part.subgroups(model, predicted, groups) for name, part in self.by_cohort().items()}
+            {name: part.subgroups(model, predicted, groups) for name, part in self.cohorts.items()}
         )
 
     def corrected_for_choice(

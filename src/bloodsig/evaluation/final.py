@@ -1,22 +1,30 @@
 """The locked signature: a model fitted on all rows, with each discovery cohort's own level."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
 from bloodsig import __version__
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.cohorts.shared_genes import feature_ids
 from bloodsig.evaluation.evidence import Evidence
-from bloodsig.evaluation.thresholds import choose_threshold, has_target
+from bloodsig.evaluation.thresholds import as_adapted, choose_threshold, has_target
 from bloodsig.models.adaptation import features_of, measured_as
 from bloodsig.models.background import learn_background
 from bloodsig.models.comparators import MEAN
+from bloodsig.models.fold import ADJUST_FOR
 from bloodsig.models.formula import at_prevalence
 from bloodsig.models.model import Inputs, LinearFit
 from bloodsig.models.signature import Signature
 from bloodsig.models.signature_file import BatchCorrection, Covariate, Performance, Site
+from bloodsig.models.slopes import centred_by_cohort, cohort_average, slopes
+from bloodsig.outcomes.labels import Labels
 from bloodsig.study import Study
+
+_NO_INTERVAL: dict[str, Any] = {"residual_quantiles": None}
 
 
 def lock(study: Study, evidence: Evidence, discovery: CohortSet, name: str, fitted: LinearFit) -> Signature:
@@ -25,19 +33,18 @@ def lock(study: Study, evidence: Evidence, discovery: CohortSet, name: str, fitt
     held_out = evidence.observed(name)[..., 0]
     means = Inputs().fit(evidence.whole, evidence.whole.stream(MEAN)).predict(evidence.whole.train)[:, 0]
     each = {code: means[rows][0] for code, rows in evidence.labels.by_cohort().items()}
-    mean, threshold = float(np.mean(list(each.values()))), None
-    if outcome.makes_calls:
-        threshold = (
-            choose_threshold(study.decision, evidence.labels, held_out)
-            if study.decision and has_target(study.decision)
-            else mean
-        )
+    mean = assumed = float(np.mean(list(each.values())))
+    threshold = mean if outcome.makes_calls else None
+    if study.decision and has_target(study.decision):
+        adapted = as_adapted(evidence.labels, held_out, evidence.whole.train.columns.get(ADJUST_FOR))
+        threshold = choose_threshold(study.decision, evidence.labels, adapted)
+        assumed = float(expit(logit(list(each.values())).mean()))  # by the average intercept
     panel, sites = _panel(evidence, name, fitted, means), {}
     for code, cohort in enumerate(problem.cohort_names):
         own = (
             threshold
             if threshold is None or not problem.several
-            else float(at_prevalence(threshold, mean, each[code]))
+            else float(at_prevalence(threshold, assumed, each[code]))
         )
         sites[cohort] = _site(evidence, discovery[cohort], code, panel, fitted, each[code], own)
     site = _average(sites, panel, fitted, mean, threshold) if problem.several else sites.popitem()[1]
@@ -48,9 +55,7 @@ def lock(study: Study, evidence: Evidence, discovery: CohortSet, name: str, fitt
         model=name,
         simulated=problem.cohort.info.simulated,
         outcome=problem.cohort.info.outcome,
-        residual_quantiles=residual_quantiles(evidence.labels.y - held_out)
-        if outcome.predicts_value
-        else None,
+        **(_prediction_interval(evidence.labels, held_out) if outcome.predicts_value else _NO_INTERVAL),
         covariates=_covariates(evidence, fitted),
         prevalence=study.decision.prevalence if study.decision else None,
         cohorts=sites,
@@ -65,6 +70,16 @@ def performance_rows(scores: pd.DataFrame) -> list[Performance]:
     return [
         Performance(**row) for row in scores.astype(object).where(scores.notna(), None).to_dict("records")
     ]
+
+
+def _prediction_interval(labels: Labels, held_out: np.ndarray) -> dict[str, Any]:
+    residuals = labels.y - held_out
+    found = {"residual_quantiles": residual_quantiles(residuals)}
+    if labels.cohorts is None:
+        return found
+    size = np.bincount(labels.cohorts)[labels.cohorts]  # a cohort's own mean fits it better than new people
+    within = centred_by_cohort(residuals.T, labels).T * np.sqrt((size + 1) / (size - 1))
+    return found | {"cohort_quantiles": residual_quantiles(within)}
 
 
 def residual_quantiles(residuals: np.ndarray) -> tuple[float, float]:
@@ -85,6 +100,7 @@ def _covariates(evidence: Evidence, fitted: LinearFit) -> list[Covariate]:
     places: dict[tuple[str, str | None], list[int]] = {}
     for place, term in enumerate(terms, len(inputs.panel.columns)):
         places.setdefault(term, []).append(place)
+    averages = cohort_average(inputs.matrix(evidence.whole.train), evidence.labels)
     return [
         Covariate(
             column=column,
@@ -92,6 +108,7 @@ def _covariates(evidence: Evidence, fitted: LinearFit) -> list[Covariate]:
             coefficient=linear.coefficients[at].sum(),
             mean=linear.mean[at[0]],
             sd=linear.sd[at[0]],
+            cohort_mean=averages[at[0]] if evidence.problem.several else None,
         )
         for (column, category), at in places.items()
     ]
@@ -108,14 +125,20 @@ def _panel(evidence: Evidence, name: str, fitted: LinearFit, means: np.ndarray) 
     panel = evidence.problem.cohort.features.iloc[columns][["symbol", "entrez"]].assign(
         coefficient=linear.coefficients[genes], mean=linear.mean[genes], sd=linear.sd[genes]
     )
-    y = labels.response() - labels.response().mean()
+    x, response = evidence.whole.train.x[:, columns].astype(float), labels.response()
+    adjusted = evidence.whole.train.columns.get(ADJUST_FOR, np.empty((len(x), 0)))
+    y = response - response.mean() - centred_by_cohort(adjusted, labels) @ slopes(response, adjusted, labels)
     inside = y @ (link(fitted.predict(evidence.whole.train)[:, 0]) - link(means))
     held_out = y @ (link(evidence.observed(name)[..., 0]) - link(evidence.observed(MEAN)[..., 0])).mean(
         axis=0
     )
     kept = np.clip(held_out / inside, 0, 1) if inside > 0 else 0
-    shift = kept * (y @ evidence.whole.train.x[:, columns]) / (y @ y)
-    return panel.assign(shift=shift if labels.is_one_number else np.nan)
+    shift = kept * (y @ x) / (y @ y) if labels.is_one_number else np.full(len(columns), np.nan)
+    panel = panel.assign(shift=shift)
+    if not adjusted.size:
+        return panel
+    by_covariate = slopes(x - np.outer(response, np.nan_to_num(shift)), adjusted, labels)
+    return panel.assign(covariate_shifts=by_covariate.T.tolist())
 
 
 def _site(

@@ -102,10 +102,13 @@ def _planted(plan: Plan, unit: Unit, output: UnitOutput) -> None:
 def _select_on_all(plan: Plan, unit: Unit, output: UnitOutput) -> None:
     problem, splits = plan.problem.permuted(unit.draw), plan.splits
     whole, everyone = problem.all_rows(*unit.identity), np.ones(len(problem.x), bool)
+    held_out = replace(whole.train, x=problem.each_left_out()) if problem.several else None
     for model in selected_panels(problem):
         for repeat in range(1, 2) if unit.draw else range(splits.test_repeat, splits.repeats + 1):
             refit, folds = unit._replace(repeat=repeat), splits.folds(problem, unit.draw, repeat)
-            predicted = model.inputs(whole).refit_across(whole, folds, model.name, *refit.identity)
+            predicted = model.inputs(whole).refit_across(
+                whole, folds, model.name, *refit.identity, held_out=held_out
+            )
             output.predicted(refit, model.name, everyone, predicted)
     output.selected(unit, whole)
 

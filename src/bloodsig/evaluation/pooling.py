@@ -31,7 +31,7 @@ class Pooled(NamedTuple):
 
     def undone(self, metric: Metric) -> "Pooled":
         """Back on the metric's own scale."""
-        back = np.tanh if _is_correlation(metric) else expit
+        back = np.tanh if metric.is_correlation else expit
         return Pooled._make([*back(self[:5]).tolist(), *self[5:]])
 
     def row(self) -> dict[str, float]:
@@ -66,7 +66,7 @@ def score_effect(metric: Metric, labels: Labels, draws: np.ndarray) -> Effect:
     """
     value, known = np.nan_to_num(draws[0], nan=metric.chance), draws[1:][np.isfinite(draws[1:])]
     spread = known.var() if len(known) else 0.0
-    if _is_correlation(metric):
+    if metric.is_correlation:
         r = np.clip(value, -0.9999, 0.9999)
         return Effect(np.arctanh(r), max(1 / max(1, labels.people - 3), spread / (1 - r**2) ** 2))
     cases, controls = np.maximum(labels.outcome.pair_counts(labels.per_person()), 1)  # type: ignore[arg-type]
@@ -99,7 +99,3 @@ def hanley_mcneil(auroc: Any, cases: int, controls: int) -> Any:
     n = (cases + controls) / 2
     spread = 1 + (n - 1) * ((1 - auroc) / (2 - auroc) + auroc / (1 + auroc))
     return auroc * (1 - auroc) * spread / (cases * controls)
-
-
-def _is_correlation(metric: Metric) -> bool:
-    return metric.bounds[0] == -1

@@ -14,6 +14,7 @@ from bloodsig.evaluation.preprocessing import Prepared
 from bloodsig.evaluation.sample_columns import SampleColumns
 from bloodsig.models.cell_scores import Markers, find_markers
 from bloodsig.models.fold import ADJUST_FOR, CELLS, COVARIATES, TECHNICAL, Fold, Samples
+from bloodsig.models.slopes import cohort_average, slopes
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.resampling import draw_folds, swap_people
 from bloodsig.randomness import stream
@@ -144,14 +145,21 @@ class Problem:
         for rows in by_cohort.values() if self.several and TECHNICAL in values else ():
             own = values[TECHNICAL][rows if test[rows].all() else rows & ~test]
             values[TECHNICAL][rows] = (values[TECHNICAL][rows] - own.mean(axis=0)) / (own.std(axis=0) + 1e-6)
+        labels = self.labels.take(~test)
+        if ADJUST_FOR in values and any(test[rows].all() for rows in by_cohort.values()):
+            new += _owed_to_covariates(known, labels, values[ADJUST_FOR], test) * new.any(axis=0)
 
         def samples(x: np.ndarray, rows: np.ndarray) -> Samples:
             cells = {CELLS: self.markers.score(x)} if self.markers else {}
             return Samples(x, self.labels.take(rows).cohorts, {k: v[rows] for k, v in values.items()} | cells)
 
-        labels = self.labels.take(~test)
         fold = Fold(samples(known, ~test), labels, self.settings, self.seed, identity, self.candidates)
         return fold, samples(new, test)
+
+    def each_left_out(self) -> np.ndarray:
+        """The matrix of several cohorts, each as it is when it is left out, and so not batch-corrected."""
+        each = self.labels.by_cohort().items()
+        return np.vstack([self.prepared(code, rows[rows]).test for code, rows in each])
 
     def prepared(self, code: int, test: np.ndarray, ranks: bool = False) -> Prepared:
         """One cohort, split by a mask of its own rows."""
@@ -180,3 +188,12 @@ class Problem:
 
     def _is_given(self) -> np.ndarray:
         return np.isin(np.arange(self.x.shape[1]), [] if self.given is None else self.given)
+
+
+def _owed_to_covariates(x: np.ndarray, labels: Labels, adjusted: np.ndarray, test: np.ndarray) -> np.ndarray:
+    """How far each gene's mean in a left-out cohort differs because its covariates do. Centring takes that
+    off with the platform's level, and the covariates' coefficients would then take it off again."""
+    terms = np.c_[labels.response() * labels.is_one_number, adjusted[~test]]
+    return (adjusted[test].mean(axis=0) - cohort_average(adjusted[~test], labels)) @ slopes(x, terms, labels)[
+        1:
+    ]

@@ -7,7 +7,7 @@ from typing import Literal, Self
 import pandas as pd
 
 from bloodsig.models.signature import Signature
-from bloodsig.parquet import read_table
+from bloodsig.parquet import read_parquet
 
 Level = Literal["info", "warning", "not_run"]
 LEAD = "signature.json"
@@ -83,7 +83,7 @@ class ResultTables:
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         loaded, folder = cls(), Path(folder)
-        loaded.add({path.stem: read_table(path) for path in sorted(folder.glob("tables/*.parquet"))})
+        loaded.add({path.stem: read_parquet(path) for path in sorted(folder.glob("tables/*.parquet"))})
         for path in sorted([*folder.glob(LEAD), *folder.glob("signatures/**/*.json")]):
             loaded.signatures[path.relative_to(folder).as_posix()] = Signature.load(path)
         return loaded

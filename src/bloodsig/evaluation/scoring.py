@@ -56,7 +56,7 @@ class Scorer:
         cls, labels: Labels, rng: np.random.Generator, mean: float | None = None, span: float | None = None
     ) -> Self:
         """People are drawn within cohort and class, or else stratum. `mean` is the training cohort's."""
-        classes = labels.outcome.classes(labels.y)
+        classes = labels.outcome.classes(labels.y) if labels.outcome.classes_by_design else None
         strata = labels.strata if classes is None else classes
         if labels.cohorts is not None:
             strata = labels.cohorts + (0 if strata is None else strata * (labels.cohorts.max() + 1))
@@ -72,12 +72,9 @@ class Scorer:
         """A scorer that counts only the samples in the mask `rows`, in the same draws."""
         return self if rows.all() else replace(self, weights=self.weights * rows)
 
-    def by_cohort(self) -> dict[str, "Scorer"]:
-        """A plain scorer for each cohort that has samples to score."""
-        return self._by_cohort
-
     @cached_property
-    def _by_cohort(self) -> dict[str, "Scorer"]:
+    def cohorts(self) -> dict[str, "Scorer"]:
+        """A plain scorer for each cohort that has samples to score."""
         plain = Scorer(*(getattr(self, field.name) for field in fields(self)))
         each = zip(self.cohort_names, self.labels.by_cohort().values(), strict=True)
         return {name: plain.among(rows) for name, rows in each if self.rows[rows].any()}
@@ -93,6 +90,10 @@ class Scorer:
     @property
     def samples(self) -> int:
         return int(self.rows.sum())
+
+    @cached_property
+    def leaves_one_out(self) -> bool:
+        return self.folds is not None and self.folds.max() + 1 >= self.labels.people
 
     @cached_property
     def primary(self) -> Metric:
@@ -148,8 +149,15 @@ class Scorer:
         if self.folds is not None and baseline is None and metric.name == self.primary.name and value > _HIGH:
             counts = self.labels.outcome.pair_counts(self.labels.take(self.rows).per_person())
             low = min(low, lowest_concordance(value, *counts)) if counts else low
-        bias = self._left_out_bias(predicted, baseline, metric, value)
-        return Estimate(value, low - max(0, bias), high - min(0, bias)).within(metric, baseline is not None)
+        if (
+            self.leaves_one_out
+            and self.training_means is not None
+            and metric.scale_free
+            and not metric.column
+        ):
+            centred = self._without_training_means(predicted, metric, baseline, self.training_means)
+            low, high = float(np.fmin(low, centred.low)), float(np.fmax(high, centred.high))
+        return Estimate(value, low, high).within(metric, baseline is not None)
 
     def p_value(self, predicted: np.ndarray, baseline: np.ndarray, metric: Metric) -> float:
         """Two-sided, for no difference, from the draws spread as widely as the interval is."""
@@ -251,23 +259,17 @@ class Scorer:
         draws = _averaged(scores)[1:]
         return across_folds(scores[:, 0], without, np.ma.masked_invalid(draws).var() or 0)
 
-    def _left_out_bias(
-        self, predicted: np.ndarray, baseline: np.ndarray | None, metric: Metric, value: float
-    ) -> float:
-        """Under leave-one-out, how much of a ranking's `value` comes from the folds' training means."""
-        if self.folds is None or self.training_means is None or not metric.scale_free or metric.column:
-            return 0.0
-        if self.folds.max() + 1 < self.labels.people:
-            return 0.0
-        centred = partial(
-            less_training_mean, self.labels.outcome, means=self.training_means[: len(predicted)]
-        )
-        own, other = centred(predicted), None if baseline is None else centred(baseline)
-        return float(np.nan_to_num(value - _averaged(self._paired(own, other, metric, self.weights[:1]))[0]))
+    def _without_training_means(
+        self, predicted: np.ndarray, metric: Metric, baseline: np.ndarray | None, means: np.ndarray
+    ) -> Estimate:
+        """Under leave-one-out, part of a ranking comes from the folds' training means. This is the rest."""
+        centred = partial(less_training_mean, self.labels.outcome, means=means[: len(predicted)])
+        other = None if baseline is None else centred(baseline)
+        return replace(self, training_means=None).estimate(centred(predicted), metric, other)
 
     def _is_training_mean(self, predicted: np.ndarray) -> bool:
         """That of the whole training fold, or of the part of it that the learning curve uses."""
-        if self.folds is not None and self.folds.max() + 1 < self.labels.people:
+        if self.folds is not None and not self.leaves_one_out:
             each = zip(predicted[..., 0], self.folds, strict=False)
             if all(len(set(zip(run, folds, strict=True))) == folds.max() + 1 for run, folds in each):
                 return True

@@ -11,6 +11,7 @@ from bloodsig.errors import InputError, examples
 from bloodsig.evaluation.across_cohorts import AcrossCohorts
 from bloodsig.evaluation.problem import Problem
 from bloodsig.evaluation.scoring import Scorer
+from bloodsig.models.slopes import cohort_average
 from bloodsig.randomness import stream
 
 MIN_TRAINING_PEOPLE = 8
@@ -71,7 +72,7 @@ class Splits:
         problem, labels = self.problem, self.problem.labels
         span = problem.settings.outcome_range or float(np.ptp(labels.y))
         kind, folds = (AcrossCohorts, None) if problem.several else (Scorer, self.observed)
-        mean = float(np.mean([labels.y[rows].mean() for rows in labels.by_cohort().values()]))
+        mean = float(cohort_average(labels.y, labels).mean())
         scorer = kind.drawing(labels, stream(problem.seed, "bootstrap"), mean, span)
         return replace(scorer, cohort_names=problem.cohort_names, folds=folds)
 

@@ -163,7 +163,7 @@ def _within_cohorts(evidence: Evidence, results: ResultTables) -> None:
 
 def _caveats(evidence: Evidence, results: ResultTables) -> None:
     settings, outcome = evidence.problem.settings, evidence.labels.outcome
-    if evidence.splits.count == evidence.labels.people and not evidence.problem.several:
+    if evidence.scorer.leaves_one_out:
         results.say(
             "warning",
             "Leave-one-out pools predictions from models whose training mean moves against the left-out "

@@ -1,7 +1,9 @@
 """The threshold at or above which a sample is called positive, chosen on out-of-fold predictions."""
 
 import numpy as np
+from scipy.special import expit, logit
 
+from bloodsig.models.slopes import slopes
 from bloodsig.outcomes.labels import Labels
 from bloodsig.study.compare import Decision
 
@@ -32,13 +34,41 @@ def allowed_misses(decision: Decision, labels: Labels) -> int:
     return int((1 - (decision.sensitivity or decision.specificity or 1)) * (people + 1) + 1e-9)
 
 
-def cross_fitted_calls(
-    decision: Decision, labels: Labels, predicted: np.ndarray, folds: np.ndarray
+def as_adapted(
+    labels: Labels, predicted: np.ndarray, adjusted: np.ndarray | None, with_labels: bool = True
 ) -> np.ndarray:
-    """Repeats by samples. Each fold is called at the other folds' threshold."""
+    """Left-out cohorts' predictions, as the locked signature would make them once adapted to each.
+
+    A left-out cohort takes the other cohorts' intercept, and is centred as if it had their share of cases. A
+    threshold set on such predictions would allow for the spread of those shares, which `adapt` removes.
+    `adjusted` holds the columns of `adjust_for`.
+    """
+    if labels.cohorts is None:
+        return predicted
+    cohorts, log_odds = list(labels.by_cohort().values()), labels.outcome.link(predicted)
+    shares = np.array([labels.y[rows].mean() for rows in cohorts])
+    terms = labels.y[:, None] if adjusted is None else np.c_[labels.y, adjusted]
+    for number, rows in enumerate(cohorts):
+        others = np.delete(shares, number)
+        log_odds[:, rows] += logit(shares).mean() - logit(others).mean()
+        if with_labels:
+            gap = slopes(log_odds[:, rows].T, terms[rows], labels.take(rows))[0]  # from control to case
+            log_odds[:, rows] += (shares[number] - others.mean()) * gap[:, None]
+    return expit(log_odds)
+
+
+def cross_fitted_calls(
+    decision: Decision,
+    labels: Labels,
+    predicted: np.ndarray,
+    folds: np.ndarray,
+    adjusted: np.ndarray | None = None,
+) -> np.ndarray:
+    """Repeats by samples. Each fold is called at the other folds' threshold, without its own labels."""
     called = np.empty(predicted.shape)
+    known, new = (as_adapted(labels, predicted, adjusted, with_labels) for with_labels in (True, False))
     for repeat, assigned in enumerate(folds):
         for test in (assigned == fold for fold in np.unique(assigned)):
-            threshold = choose_threshold(decision, labels.take(~test), predicted[[repeat]][:, ~test])
-            called[repeat, test] = predicted[repeat, test] >= threshold
+            threshold = choose_threshold(decision, labels.take(~test), known[[repeat]][:, ~test])
+            called[repeat, test] = new[repeat, test] >= threshold
     return called

@@ -10,7 +10,7 @@ import pandas as pd
 
 from bloodsig.evaluation.units import Unit
 from bloodsig.models.fold import Fold
-from bloodsig.parquet import read_table
+from bloodsig.parquet import read_parquet
 
 
 @dataclass
@@ -41,4 +41,4 @@ class UnitOutput:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(*(read_table(folder / f"{name}.parquet").to_dict("records") for name in vars(cls())))
+        return cls(*(read_parquet(folder / f"{name}.parquet").to_dict("records") for name in vars(cls())))

@@ -137,8 +137,9 @@ class _Rules:
             gain, added = (
                 self.score(m, COVARIATES, COVARIATES) for m in (self.model, f"{self.model}+{COVARIATES}")
             )
+            alone = "alone" if self.adjusted is None else f"(with {self.adjusted_for()})"
             detail = (
-                f"In {name}, the panel minus the covariates alone is {_with_interval(gain, True)}. "
+                f"In {name}, the panel minus the covariates {alone} is {_with_interval(gain, True)}. "
                 f"Adding the panel to the covariates changes theirs by {_with_interval(added, True)}."
                 f"{self.among(COVARIATES)}{self.under_chance(COVARIATES)}"
             )

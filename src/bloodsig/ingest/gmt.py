@@ -12,12 +12,13 @@ from bloodsig.study.compare import Compared
 from bloodsig.study.loading import describe
 
 MAX_SIGNATURES = 200
-_SIDE = re.compile(r"(.+?)[_.](?:(UP)|DN|DOWN)", re.I)
+_SIDE = re.compile(r"(.+?)[_. -]+(?:(UP)|DN|DOWN)", re.I)
 
 
 def read_gmt(path: Path) -> list[Compared]:
     """NAME_UP and NAME_DN are one signature, NAME. The genes of any other set are all up."""
     sets: dict[str, dict[str, list[str]]] = {}
+    spelled: dict[str, str] = {}
     with open_table(path) as file:
         for number, line in enumerate(read_lines(file, path.name), 1):
             name, *cells = (cell.strip().strip('"') for cell in line.split("\t"))
@@ -29,7 +30,8 @@ def read_gmt(path: Path) -> list[Compared]:
                     f"{place} needs a name, a description and then genes, with a tab after each."
                 )
             found = _SIDE.fullmatch(name)
-            sides = sets.setdefault(found[1] if found else name, {})
+            stem = found[1] if found else name
+            sides = sets.setdefault(spelled.setdefault(stem.casefold(), stem), {})
             if (side := "down" if found and not found[2] else "up") in sides:
                 raise InputError(f"{place} gives the {side} genes of {name!r} a second time.")
             sides[side] = genes

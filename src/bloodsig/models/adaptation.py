@@ -8,10 +8,12 @@ import pandas as pd
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.errors import InputError, examples
 from bloodsig.models.background import learn_background
+from bloodsig.models.formula import covariate_values
 from bloodsig.models.panel_match import PanelMatch
 from bloodsig.models.signature_file import FORMAT, Adaptation, BatchCorrection, Feature, SignatureFile
 
 MIN_REFERENCE = 10  # samples
+MAX_SPREAD = 1.5  # the median feature's ratio of SDs, either way
 _FEW = 5  # samples of one class, or with a value for one gene
 
 AnySignature = TypeVar("AnySignature", bound=SignatureFile)
@@ -35,11 +37,12 @@ def adapt(
     reference: Cohort,
     outcomes: pd.Series | None = None,
     case_share: float | None = None,
+    without_covariates: bool = False,
 ) -> AnySignature:
     """Learn a platform's level from a reference set, whose mix of outcomes must not pass for a shift.
 
     `outcomes` is its samples' outcome as a number. Without those or `case_share`, the mix is taken to be
-    that of training.
+    that of training. Nor must its covariates, such as a higher age, which its `samples` then hold.
     """
     matched = match(signature, reference)
     if matched.refusal:
@@ -48,15 +51,24 @@ def adapt(
     mix = pd.Series(signature.outcome_mean if case_share is None else case_share, values.index)
     if outcomes is not None:
         values, mix = values.loc[outcomes.index], outcomes
+    kind = "samples" if outcomes is None else "labelled samples"
+    panel, expected = signature.panel.loc[values.columns], pd.DataFrame(0.0, values.index, values.columns)
+    panel["covariate_shifts"] = pd.Series(
+        {f.id: f.covariate_shifts for f in signature.features}, dtype=object
+    )
+    if signature.adapts_with_covariates and not without_covariates:
+        expected = _owed_to_covariates(signature, panel, reference.samples.loc[values.index])
+        values, mix = values.loc[expected.index], mix[expected.index]
+        outcomes = None if outcomes is None else mix
+        kind += f" with {examples(signature.covariate_columns)}"
     if len(values) < MIN_REFERENCE:
-        kind = "samples" if outcomes is None else "labelled samples"
         raise InputError(f"A reference set needs {MIN_REFERENCE} {kind}, and this has {len(values)}.")
     if len(sparse := matched.found[values.count() < _FEW]):
         raise InputError(f"Too few of the reference samples have a value for {examples(sparse)}.")
-    panel, excess = signature.panel.loc[values.columns], mix - signature.outcome_mean
+    excess = mix - signature.outcome_mean
     if (excess.abs() > 1e-9).any() and panel["shift"].isna().any():
         panel["shift"] = _own_shifts(values, mix)
-    moved = (values - np.outer(excess, panel["shift"].fillna(0))).mean() - panel["mean"]
+    moved = (values - expected - np.outer(excess, panel["shift"].fillna(0))).mean() - panel["mean"]
     panel[["mean", "median", "low", "high"]] = panel[["mean", "median", "low", "high"]].add(moved, axis=0)
     panel["low"], panel["high"] = (
         np.minimum(panel["low"], values.min()),
@@ -76,10 +88,35 @@ def adapt(
             samples=len(values), case_mix=source if outcomes is None else "labels", left_out=left_out
         ),
         "simulated": signature.simulated or reference.info.simulated,
+        "cohort_quantiles": None,
     }
     return signature.model_copy(
         update=update | {"format_version": FORMAT, "cohorts": {}, "batches": {}, "batch_column": None}
     )
+
+
+def _owed_to_covariates(signature: SignatureFile, panel: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+    """For the samples that have every covariate, how far those move each gene from its training mean."""
+    usual = [term.mean if term.cohort_mean is None else term.cohort_mean for term in signature.covariates]
+    shifts = pd.DataFrame(panel["covariate_shifts"].tolist(), panel.index)
+    return (covariate_values(signature, samples) - usual) @ shifts.T
+
+
+def spread_warnings(adapted: SignatureFile, reference: Cohort, case_share: float | None) -> list[str]:
+    """The weights are per log2 unit, so a platform that compresses differences shrinks every score."""
+    panel = adapted.panel
+    usual = panel["sd"] ** 2
+    if case_share is not None:  # controls alone vary less than a mix does
+        mix = case_share * (1 - case_share) - adapted.outcome_mean * (1 - adapted.outcome_mean)
+        usual = np.maximum(usual + panel["shift"].fillna(0) ** 2 * mix, usual / 10)
+    ratio = np.sqrt(reference.expression[panel.index].var() / usual).median()
+    if panel.empty or 1 / MAX_SPREAD <= ratio <= MAX_SPREAD:
+        return []
+    return [
+        f"The panel's genes vary {ratio:.2g} times as much here as in training. Adapting moves only their "
+        "level, so people are ranked as before, but predictions and calls may be off. Test them in a "
+        "validation cohort."
+    ]
 
 
 def _off_mode(outcomes: pd.Series) -> int:

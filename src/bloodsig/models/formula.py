@@ -52,6 +52,20 @@ def covariate_contributions(signature: SignatureFile, samples: pd.DataFrame) -> 
     return pd.DataFrame(found, samples.index)
 
 
+def covariate_values(signature: SignatureFile, samples: pd.DataFrame) -> pd.DataFrame:
+    """For the samples that have them all, each of the signature's `covariates`: the number, or 0 or 1."""
+    known = samples[covariate_contributions(signature, samples).notna().all(axis=1)]
+    known = known.rename(columns=lambda name: label_key(str(name)))
+    values = {}
+    for place, term in enumerate(signature.covariates):
+        column = known[label_key(term.column)]
+        is_number = term.category is None
+        values[place] = (
+            column if is_number else column.map(str).map(label_key) == label_key(term.category or "")
+        )
+    return pd.DataFrame(values, known.index).astype(float)
+
+
 def predictions(
     signature: SignatureFile, contributions: pd.DataFrame, outcome: Outcome | None = None
 ) -> pd.DataFrame:

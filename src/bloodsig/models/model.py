@@ -42,15 +42,21 @@ class Inputs:
         linear = self._fit(self.matrix(fold.train), fold.labels, rng, fold)
         return LinearFit(self, linear)
 
-    def refit_across(self, whole: Fold, folds: np.ndarray, *identity: str | int) -> np.ndarray:
-        """Out-of-fold predictions in which the panel is fixed, and only its coefficients are refitted."""
+    def refit_across(
+        self, whole: Fold, folds: np.ndarray, *identity: str | int, held_out: Samples | None = None
+    ) -> np.ndarray:
+        """Out-of-fold predictions in which the panel is fixed, and only its coefficients are refitted.
+
+        `held_out` is the same rows as they are when they are tested, if that differs.
+        """
         x, labels = self.matrix(whole.train), whole.labels
+        new = x if held_out is None else self.matrix(held_out)
         predicted = np.empty((len(x), len(labels.outcome.predicted_columns)))
         for number in np.unique(folds):
             test = folds == number
             rng = stream(whole.seed, "fit", *identity, number)
             fitted = self._fit(x[~test], labels.take(~test), rng, whole)
-            predicted[test] = fitted.predict(x[test], labels.take(test).cohorts)
+            predicted[test] = fitted.predict(new[test], labels.take(test).cohorts)
         return predicted
 
     def _fit(self, x: np.ndarray, labels: Labels, rng: np.random.Generator, fold: Fold) -> LinearModel:

@@ -1,6 +1,7 @@
 """Adapting to a user's reference set, which `bloodsig adapt` and `Signature.adapt` share."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from bloodsig.errors import InputError, examples
 from bloodsig.ingest.clinical_columns import without_clinical_columns
 from bloodsig.ingest.reference_set import prepare_reference, reference_outcomes
 from bloodsig.ingest.samples.table import SampleTable
-from bloodsig.models.adaptation import AnySignature, adapt
+from bloodsig.models.adaptation import AnySignature, adapt, spread_warnings
+from bloodsig.models.new_covariates import read_covariates
 from bloodsig.study import CohortSpec
 from bloodsig.study.loading import describe
 
@@ -27,6 +29,7 @@ def adapt_to_site(
 ) -> tuple[AnySignature, list[str]]:
     """The site's signature, and notes. `keys` are those of a study's cohort, and say how to read the
     reference set. `labelled` is whether the user gave it a sample table."""
+    labelled = labelled and not signature.covariates  # whose table may be there for the covariates alone
     outcome = signature.outcome
     if case_share is not None and (labelled or not outcome.makes_calls or not 0 <= case_share <= 1):
         raise InputError(
@@ -44,17 +47,35 @@ def adapt_to_site(
         )
     reference, notes = prepare_reference(raw, spec, outcome, hgnc)
     outcomes = reference_outcomes(reference) if labelled else None
+    if signature.adapts_with_covariates:
+        table = SampleTable(reference.samples, signature.missing if spec.missing is None else spec.missing)
+        if absent := [name for name in signature.covariate_columns if not table.has(name)]:
+            raise InputError(
+                f"The signature adjusts for {examples(absent)}. Give each reference sample's value in "
+                "`samples`, or a difference from the training people would pass for one between platforms."
+            )
+        reference = replace(reference, samples=read_covariates(signature, table))
+    elif signature.covariates and signature.features:
+        notes.append(
+            "This signature is from an older bloodsig, so the reference set is taken to be like the training "
+            f"people in {examples(signature.covariate_columns)}. If it is not, run the study again."
+        )
     adapted = adapt(signature, reference, outcomes, case_share)
     assert adapted.adapted
     if outcomes is not None:
-        notes.append(f"Adapted on the {len(outcomes):,} reference samples that have a {outcome.column}.")
+        notes.append(
+            f"Adapted on {adapted.adapted.samples:,} reference samples that have a {outcome.column}."
+        )
         if unused := len(reference.expression) - len(outcomes):
             notes.append(f"Reference samples left out, for a blank or another {outcome.column}: {unused:,}.")
     elif case_share is None:
         notes.append("The reference set is taken to have the same mix of outcomes as the training people.")
     if left_out := adapted.adapted.left_out:
         notes.append(f"Left out of the score, since the reference set lacks them: {examples(left_out, 30)}.")
-    return adapted, notes
+    if outcomes is not None:
+        reference = replace(reference, expression=reference.expression.loc[outcomes.index])
+        case_share = float(outcomes.mean()) if outcome.makes_calls else None
+    return adapted, notes + spread_warnings(adapted, reference, case_share)
 
 
 def _spec(keys: dict[str, Any], reference_genes: list[str]) -> CohortSpec:

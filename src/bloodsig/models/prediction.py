@@ -1,12 +1,14 @@
 """The one way from new samples to predictions, which the class, the command, the API and the page share."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 
 from bloodsig.cohorts.genes.names import in_versions_of
 from bloodsig.errors import InputError, examples
+from bloodsig.ingest.missing_codes import is_code, listed_codes
 from bloodsig.models import formula
 from bloodsig.models.background import can_check
 from bloodsig.models.new_values import log2_values, refuse_other_level, refuse_wrong_scale
@@ -22,6 +24,12 @@ UNCHECKABLE = (
     "This signature holds no genes beyond its panel, by which to check a table's platform and level. If the "
     "samples were measured another way, use `bloodsig adapt` first."
 )
+_TYPES: dict[str, tuple[type, str]] = {
+    "expression": (pd.DataFrame, "a DataFrame with a row for each sample (for one, use `table.loc[[name]]`)"),
+    "covariates": (pd.DataFrame, "a DataFrame indexed by sample"),
+    "batches": (pd.Series, "a Series indexed by sample"),
+    "at": (Real, "one number"),
+}
 
 
 @dataclass(frozen=True)
@@ -53,12 +61,14 @@ def assess(
     covariates: pd.DataFrame | None,
     at: float | None,
 ) -> Assessment:
+    _check_types(expression=expression, covariates=covariates, batches=batches, at=at)
     outcome = signature.outcome if at is None else signature.outcome.at(at)
     expression = expression.rename(columns=str)
     expression = expression.set_axis(in_versions_of(expression.columns.tolist(), signature.needed), axis=1)
     read = log2_values(signature, expression, scale)
     refuse_wrong_scale(read[signature.panel.index], signature, scale)
     named, known = _batch_names(batches, expression.index), _covariate_rows(covariates, expression.index)
+    known = known.apply(lambda column: _without_codes(column, signature)) if len(known.columns) else known
     values, notes = formula.corrected(signature, read, named), []
     if signature.features and not can_check(signature.background, read):
         refuse_other_level(values, signature)
@@ -91,6 +101,18 @@ def assess(
         outcome.meaning,
         notes,
     )
+
+
+def _check_types(**given: object) -> None:
+    for name, value in given.items():
+        kind, wanted = _TYPES[name]
+        if not (isinstance(value, kind) or (value is None and name != "expression")):
+            raise InputError(f"`{name}` must be {wanted}, not a {type(value).__name__}.")
+
+
+def _without_codes(column: pd.Series, signature: SignatureFile) -> pd.Series:
+    codes = listed_codes(signature.missing, str(column.name))
+    return column.astype(object).mask(is_code(column.astype(object).map(str), codes)) if codes else column
 
 
 def _covariate_rows(covariates: pd.DataFrame | None, samples: pd.Index) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field, SerializerFunctionWrapHandler, ValidationError, model_serializer, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from bloodsig.errors import InputError, did_you_mean, examples
 from bloodsig.models.signature_parts import (
@@ -21,6 +21,7 @@ from bloodsig.models.signature_parts import (
     Part,
     Performance,
     Site,
+    if_any,
 )
 from bloodsig.outcomes.base import Baseline
 from bloodsig.outcomes.registry import AnyOutcome
@@ -67,12 +68,9 @@ class SignatureFile(Site, _Origin):
     prevalence: float | None = Field(None, gt=0, lt=1)
     cohorts: dict[str, Site] = Field(default_factory=dict)  # with several discovery cohorts, each one's own
     adapted: Adaptation | None = None
-    left_out: list[str] = Field(default_factory=list)  # genes of the panel that this cohort lacked
-
-    @model_serializer(mode="wrap")
-    def _left_out_only_if_any(self, serialise: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        """So that a file without the key keeps its checksum."""
-        return {key: value for key, value in serialise(self).items() if key != "left_out" or value}
+    left_out: list[str] = if_any([])  # genes of the panel that this cohort lacked
+    # With several cohorts, `residual_quantiles` hold their differences in level too, and these do not.
+    cohort_quantiles: tuple[float, float] | None = if_any()
 
     @model_validator(mode="after")
     def _fits_its_outcome(self) -> Self:
@@ -95,7 +93,14 @@ class SignatureFile(Site, _Origin):
             terms = [term.category for term in self.covariates if term.column == name]
             if len(set(terms)) < len(terms) or (None in terms and len(terms) > 1):
                 raise ValueError(f"the covariate {name!r} is listed twice")
+        for feature in (feature for site in self._sites() for feature in site.features):
+            if feature.covariate_shifts is not None and len(feature.covariate_shifts) != len(self.covariates):
+                raise ValueError(f"feature {feature.id!r} needs one shift for each covariate")
         return self
+
+    @property
+    def adapts_with_covariates(self) -> bool:
+        return any(feature.covariate_shifts for feature in self.features)
 
     @property
     def covariate_columns(self) -> list[str]:
@@ -133,7 +138,8 @@ class SignatureFile(Site, _Origin):
         # Here a feature goes by its gene, or else by its id, with the platform if that is a row number.
         measured = {key for f in site.features for key in (f.symbol or f.id, f"{site.platform}:{f.id}")}
         left_out = [f.name for f in self.features if (f.symbol or f.id) not in measured]
-        return self.model_copy(update=dict(site) | {"cohorts": {}, "left_out": left_out})
+        own = {"left_out": left_out, "residual_quantiles": self.cohort_quantiles or self.residual_quantiles}
+        return self.model_copy(update=dict(site) | own | {"cohorts": {}, "cohort_quantiles": None})
 
     def save(self, path: str | Path) -> None:
         Path(path).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
@@ -159,7 +165,7 @@ class SignatureFile(Site, _Origin):
             raise InputError(f"{path} is damaged, or is not a bloodsig signature:\n{faults}") from error
         # In format 2, a lost key must not fall back on its default: that would be another formula.
         for part in loaded._sites() if version > 1 else ():
-            present = {*part.model_fields_set, "left_out"}
+            present = {*part.model_fields_set, "left_out", "cohort_quantiles"}
             if lost := [key for key in type(part).model_fields if key not in present]:
                 raise InputError(f"{path} is damaged: it lacks {examples(lost)}.")
         return loaded

@@ -1,6 +1,6 @@
 """The parts of signature.json: features, covariates, and all that belongs to one cohort or site."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, model_validator
@@ -10,6 +10,11 @@ from bloodsig.study import Scale
 
 class Part(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+def if_any(default: Any = None) -> Any:
+    """A key that is written only where it has a value, so that a file without it keeps its checksum."""
+    return Field(default, exclude_if=lambda value: value == default)
 
 
 class Feature(Part):
@@ -25,6 +30,7 @@ class Feature(Part):
     low: float
     high: float
     shift: float | None = None  # how far its mean moves with one unit of the outcome, as from control to case
+    covariate_shifts: list[float] | None = if_any()  # the same for each of `covariates`, at one outcome
 
     @property
     def name(self) -> str:
@@ -40,6 +46,7 @@ class Covariate(Part):
     coefficient: float  # per SD
     mean: float
     sd: PositiveFloat
+    cohort_mean: float | None = if_any()  # with several cohorts, the average of their means
 
 
 class BatchCorrection(Part):
@@ -113,7 +120,8 @@ class Site(Part):
     @property
     def panel(self) -> pd.DataFrame:
         """The features as a table indexed by id."""
-        table = pd.DataFrame([f.model_dump() for f in self.features], columns=list(Feature.model_fields))
+        columns = [key for key in Feature.model_fields if key != "covariate_shifts"]
+        table = pd.DataFrame([f.model_dump() for f in self.features], columns=columns)
         return table.set_index("id").astype(dict.fromkeys(table.columns[3:], float))
 
     @property

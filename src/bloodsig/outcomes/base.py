@@ -45,7 +45,7 @@ class Words(NamedTuple):
     regression: str  # as in "logistic regression"
     score: str  # what a coefficient changes, and what the SHAP values add up to
     fold_strata: str  # as in "folds were stratified by class"
-    classes: str = ""  # what one of the outcome's `classes` is
+    drawn_within: str = ""  # what one of its `classes` is, if the bootstrap keeps their sizes
     heading: str = ""  # over a prediction on the page, if not its `meaning`
     predicted: str = "Predicted"  # over a column of them
 
@@ -60,6 +60,8 @@ class Outcome(Observed, ABC):
     predicts_value: ClassVar[bool] = False  # the score is in the outcome's own unit
     makes_calls: ClassVar[bool] = False  # a threshold calls a sample positive or negative
     log_loss: ClassVar[bool] = False  # selectors' trees classify it
+    classes_by_design: ClassVar[bool] = True  # their sizes are chosen, so the bootstrap keeps them
+    response_can_be_ranked: ClassVar[bool] = True
     # The default in one cohort. docs/calibration.md has the evidence.
     selectors: ClassVar[tuple[str, ...]] = ("markov_blanket", "stability")
 
@@ -81,7 +83,7 @@ class Outcome(Observed, ABC):
         return y
 
     def classes(self, y: np.ndarray) -> np.ndarray | None:
-        """The groups that must each have enough people, and within which the bootstrap draws."""
+        """The groups that must each have enough people."""
         return None
 
     def most_folds(self, y: np.ndarray) -> int:

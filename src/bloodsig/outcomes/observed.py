@@ -28,6 +28,9 @@ class Columns(Protocol):
     def events(self, name: str) -> pd.Series:
         """1 for an event and 0 for none."""
 
+    def labelled_events(self, name: str, censored: list[str], event: list[str]) -> pd.Series:
+        """The same from labels. Any other label is refused."""
+
 
 class Group(NamedTuple):
     """Samples among which a cohort must have several people."""
@@ -135,7 +138,22 @@ class Observed(Section):
 
     def warning_for(self, cohort: str, own: Self) -> str:
         """If a signature for this outcome is scored in a cohort whose `own` may be meant otherwise."""
-        return ""
+        ours, theirs = (
+            {
+                label.strip().casefold(): rank
+                for rank, labels in enumerate(each.class_labels)
+                for label in labels
+            }
+            for each in (self, own)
+        )
+        shared = [label for label in ours if label in theirs]
+        if not any(ours[a] < ours[b] and theirs[a] > theirs[b] for a in shared for b in shared):
+            return ""
+        orders = (" < ".join(each.class_names()) for each in (own, self))
+        return (
+            "Cohort {!r} has its labels as {}, and the signature as {}. Unless they mean something else "
+            "there, its scores are wrong."
+        ).format(cohort, *orders)
 
     # Describing
 

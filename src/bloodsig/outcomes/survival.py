@@ -20,6 +20,7 @@ from bloodsig.outcomes.newton import Derivatives, newton_path
 from bloodsig.outcomes.observed import Columns, Group, as_categories
 
 _MOST_STEPS = 130  # of the stored hazard
+_SHARED_BY = 5  # samples, for a time to be no one participant's
 
 
 class Survival(Outcome):
@@ -28,11 +29,13 @@ class Survival(Outcome):
     primary = pooled = "concordance"
     predicts_probability = True
     selectors = ("ranked", "stability")
+    classes_by_design = False  # the number of events is luck, and the Brier score follows it
+    response_can_be_ranked = False  # among the censored, the residuals' ranks are those of follow-up alone
 
     @property
     def words(self) -> Words:
         strata, heading = "event and follow-up past the horizon", f"Risk of the event ({self._event_name})"
-        return Words("Cox", "log hazard ratio", strata, "event", heading, "Risk")
+        return Words("Cox", "log hazard ratio", strata, "", heading, "Risk")
 
     @property
     def _event_name(self) -> str:
@@ -71,7 +74,7 @@ class Survival(Outcome):
             return design.assign(event=np.nan)
         if not self.case:
             return design.assign(event=table.events(name))
-        return design.assign(event=table.ranks(name, [self.control, self.case], each_needed=True)["outcome"])
+        return design.assign(event=table.labelled_events(name, self.control, self.case))
 
     def groups(self, design: pd.DataFrame, role: str) -> list[Group]:
         return [Group(f"events in {self.event}", design["event"] == 1, "with an event")]
@@ -169,7 +172,8 @@ class Survival(Outcome):
         if len(beta):
             (beta,) = newton_path(_partial_likelihood(z, y, cohorts), beta, penalty, 1e-9)
         score, each = z @ beta, [cohorts == cohort for cohort in range(cohorts.max() + 1)]
-        times = np.unique(np.r_[_round_times(min(y[rows, 0].max() for rows in each)), self._horizon])
+        end = min(y[rows, 0].max() for rows in each)
+        times = np.unique(np.r_[_round_times(end), _visit_times(y, end), self._horizon])
         shared = {
             "times": times.tolist(),
             "tertiles": np.quantile(score, [1 / 3, 2 / 3], method="hazen").round(2).tolist(),
@@ -223,8 +227,8 @@ class Survival(Outcome):
                 meaning="Harrell's C is the probability that, of two people, the one whose event comes first "
                 "scores higher: 0.5 is chance, and 1 is perfect.",
             ),
-            replace(auroc, label="AUC at the horizon", function=auc_at, test=None, column=-1),
-            replace(brier, label="Brier score at the horizon", function=brier_at),
+            replace(auroc, label=f"AUC at time {self._horizon:g}", function=auc_at, test=None, column=-1),
+            replace(brier, label=f"Brier score at time {self._horizon:g}", function=brier_at),
         ]
 
     def pair_counts(self, y: np.ndarray) -> tuple[int, int]:
@@ -274,6 +278,12 @@ def _round_times(end: float) -> np.ndarray:
     steps = np.array([1, 2, 5, 10]) * 10.0 ** np.floor(np.log10(end / _MOST_STEPS))
     step = steps[np.argmax(steps * _MOST_STEPS >= end)]
     return (step * np.arange(end / step + 1e-9)).round(9)
+
+
+def _visit_times(y: np.ndarray, end: float) -> np.ndarray:
+    """Event times that several samples share, as day 365 is where visits are yearly."""
+    times, counts = np.unique(y[:, 0], return_counts=True)
+    return np.intersect1d(times[(counts >= _SHARED_BY) & (times <= end)], y[y[:, 1] > 0, 0])
 
 
 def _cumulative_hazard(y: np.ndarray, score: np.ndarray, at: np.ndarray) -> np.ndarray:

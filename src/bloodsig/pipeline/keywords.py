@@ -36,6 +36,8 @@ def study_from_keywords(top: Mapping[str, Any], settings: Mapping[str, Any]) -> 
 def _as_typed(value: Any) -> Any:
     """Python values as a study file holds them, so that paths, arrays and the label True all work."""
     if isinstance(value, Mapping):
+        if isinstance(value.get("order"), set | frozenset):
+            raise InputError("A set has no order. Give `order` as a list, from least to most severe.")
         return {str(key): _as_typed(item) for key, item in value.items()}
     if isinstance(value, Iterable) and not isinstance(value, str):
         return [_as_typed(item) for item in (sorted(value) if isinstance(value, set) else value)]

@@ -77,12 +77,16 @@ def ranking(data: ReportData) -> Iterator[Block]:
     cohorts = rows.loc[rows["cohort"] != POOLED, "cohort"]
     outcome = data.outcome(cohorts.iloc[0])
     metric = outcome.metric(outcome.pooled)
-    ranked = overall(where(rows, metric=metric.name), "model").sort_values(
-        "value", ascending=False, kind="stable"
-    )
-    best, count = ranked.iloc[0], rows["model"].nunique()
+    rows = where(rows, metric=metric.name)
+    scored_in = rows[rows["cohort"] != POOLED].groupby("model", sort=False)["cohort"].agg(frozenset)
+    widest = max(scored_in, key=len)
+    alike = scored_in.index[[own == widest for own in scored_in]]  # only these can be ranked
+    ranked = overall(rows, "model").assign(alike=lambda table: table["model"].isin(alike))
+    ranked = ranked.sort_values(["alike", "value"], ascending=False, kind="stable")
+    best, count = ranked.iloc[0], len(alike)
+    same = " that were scored in the same cohorts" * (count < len(scored_in))
     opening = (
-        f"{best['model']} scores highest of {count} published signatures"
+        f"{best['model']} scores highest of {count} published signatures{same}"
         if count > 1
         else f"{best['model']} was scored by its own formula"
     )
@@ -106,4 +110,5 @@ def ranking(data: ReportData) -> Iterator[Block]:
     yield Scores(metric.label, metric.chance, listed, BEATS_CHANCE, "Signature")
     more = f" The best {_LISTED} are listed." * (len(ranked) > _LISTED)
     caveat = " Where intervals overlap, the order may be luck." * (count > 1)
+    caveat += " Those that were scored in fewer or other cohorts come last, unranked." * bool(same)
     yield Text(f"{outcome.metric(metric.name).meaning} {MAY_BE_FLATTERED}{caveat}{more}", "caption")

@@ -65,15 +65,21 @@ class Study(Section):
 
     @property
     def predicted_outcome(self) -> Outcome:
-        return self.outcome_of(self.discovery_cohorts[0]) if self.discovery_cohorts else self.outcome
+        """The study's, unless every discovery cohort has its own."""
+        own = [cohort.outcome for cohort in self.discovery_cohorts]
+        return own[0] if own and own[0] and all(own) else self.outcome
 
     def outcome_of(self, cohort: CohortSpec) -> Outcome:
         return cohort.outcome or self.outcome
 
-    def outcome_warnings(self, predicted: Outcome) -> list[str]:
+    def outcome_warnings(self, predicted: Outcome, only: str | None = None) -> list[str]:
         """For each cohort whose outcome may be meant otherwise than the signature's, which is `predicted`."""
         scored = (cohort for cohort in self.cohorts if cohort.role in ("discovery", "validation"))
-        warnings = (predicted.warning_for(cohort.name, self.outcome_of(cohort)) for cohort in scored)
+        warnings = (
+            predicted.warning_for(cohort.name, self.outcome_of(cohort))
+            for cohort in scored
+            if only in (None, cohort.name)
+        )
         return [warning for warning in warnings if warning]
 
     def job(self, cohort: CohortSpec) -> CohortJob:
@@ -136,7 +142,7 @@ class Study(Section):
                 )
             if cohort.role == "discovery" and {own.direction, outcome.direction} == {"better", "worse"}:
                 raise ValueError(
-                    f"the outcome of cohort {cohort.name!r} runs the opposite way to the first cohort's"
+                    f"the outcome of cohort {cohort.name!r} runs the opposite way to the signature's"
                 )
             if cohort.role == "replication" and self.outcome_of(cohort).direction is None:
                 raise ValueError(f"the outcome of cohort {cohort.name!r} needs `order` or `higher_is`")

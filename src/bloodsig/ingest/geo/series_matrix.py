@@ -69,7 +69,7 @@ def read_series_matrix(path: Path, options: Options | None = None) -> RawCohort:
         notes=notes + sample_notes,
         simulated=_is_simulated(metadata),
     )
-    return combine_repeats(raw, options.scale, path.name)
+    return combine_repeats(raw, options.scale, options.max_ct, path.name)
 
 
 def read_series_samples(path: Path) -> pd.DataFrame:

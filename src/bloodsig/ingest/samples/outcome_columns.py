@@ -86,6 +86,19 @@ class OutcomeColumns:
         self._leave_out_blank(table, name, ~(event | censored))
         return event.astype(float).where(event | censored)
 
+    def labelled_events(self, name: str, censored: list[str], event: list[str]) -> pd.Series:
+        column = self._chosen.table().labels(name)
+        other = column[(column != "") & ~has_label(column, censored + event)]
+        events = self.ranks(name, [censored, event], each_needed=True)["outcome"]
+        if len(other):
+            raise InputError(
+                f"The event column {column.name!r} also holds {count_labels(other)}. Leaving people out for "
+                "what later happened to them would bias every risk. List each label under `case` for the "
+                "event, or under `control` for censored, as a death usually is. If those people were never "
+                "at risk, leave them out with `where_not`."
+            )
+        return events
+
     def _leave_out_blank(self, table: SampleTable, name: str, blank: pd.Series) -> None:
         """A column X_reason, as the ADNI reader writes, says why X is blank."""
         name = str(table.cells(name).name)

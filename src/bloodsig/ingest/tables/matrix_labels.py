@@ -20,7 +20,7 @@ from bloodsig.ingest.tables.matrix_columns import (
     samples_in_rows,
 )
 from bloodsig.ingest.tables.numeric_reader import Block
-from bloodsig.ingest.tables.qpcr import undetermined_note
+from bloodsig.ingest.tables.qpcr import replicate_means, undetermined_note
 from bloodsig.ingest.tables.repeats import combine_repeats, feature_ids
 from bloodsig.ingest.tables.summaries import SUMS, TOTALS, summary_samples
 from bloodsig.ingest.tables.text import numbered, plain_name, unique_ids
@@ -98,9 +98,10 @@ def label_values(
     features: pd.DataFrame | None = None,
 ) -> RawCohort:
     """`values` is samples by features. `samples` and `features` hold text about each, in the same order."""
-    notes = []
+    notes: list[str] = []
     if options.scale == "ct" and (repeats := pd.Index(sample_names).duplicated()).any():
-        values = pd.DataFrame(values).groupby(np.array(sample_names), sort=False).mean().to_numpy()
+        means, notes = replicate_means(pd.DataFrame(values), np.array(sample_names), options.max_ct, name)
+        values = means.to_numpy()
         sample_names = list(dict.fromkeys(sample_names))
         samples = None if samples is None else samples[~repeats]
         notes.append(f"Technical replicates in {name}, averaged into their samples: {repeats.sum():,}.")
@@ -112,7 +113,7 @@ def label_values(
         pd.DataFrame(index=columns) if features is None else gene_columns(features.set_axis(columns)),
         notes=notes,
     )
-    return combine_repeats(_without_summaries(raw, options.known, name), options.scale, name)
+    return combine_repeats(_without_summaries(raw, options.known, name), options.scale, options.max_ct, name)
 
 
 def _without_summaries(raw: RawCohort, known: Known, name: str) -> RawCohort:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import DTypeLike
 
 from bloodsig.cohorts.cohort import RawCohort
+from bloodsig.cohorts.scale import MAX_LOG2
 from bloodsig.errors import InputError
 from bloodsig.ingest.tables.numbers import UNDETERMINED, is_missing
 from bloodsig.ingest.tables.numeric_reader import NeedsCtScale, check_size
@@ -23,6 +25,8 @@ _COLUMNS = {
 }
 _OTHER_CT = "cp|crt|value"  # too common as other things, unless the scale is known to be Ct
 _CONTROL_WELL = r"(ntc|nrt|std|standard|(neg|pos)(ative|itive)?[ _]?(ctrl|control))([ _-]*\d+)?"
+_PLENTY = 32  # a template that crosses before this cycle is not absent from a well by chance
+_DISAGREE = 2  # cycles
 
 
 def well_columns(header: Sequence[str], is_ct: bool) -> dict[str, int]:
@@ -56,8 +60,8 @@ def read_wells(
     wells["Ct"] = np.where(undetermined, max_ct, to_numbers(cells))
     samples, targets = (pd.Index(wells[key].unique(), dtype=str) for key in ("sample", "target"))
     check_size(len(samples), len(targets), name)
-    means = wells.groupby(["sample", "target"])["Ct"].mean()
-    expression = means.unstack().reindex(index=samples, columns=targets).astype(dtype)
+    means, doubts = replicate_means(wells[["Ct"]], [wells["sample"], wells["target"]], max_ct, name)
+    expression = means["Ct"].unstack().reindex(index=samples, columns=targets).astype(dtype)
     expression = expression.rename_axis(index="sample", columns="feature")
     notes = [
         f"{name}: {len(wells):,} wells give {len(means):,} Ct values; technical replicates are averaged."
@@ -66,8 +70,23 @@ def read_wells(
         expression,
         pd.DataFrame(index=expression.index),
         pd.DataFrame(index=expression.columns),
-        notes=notes + undetermined_note(int(undetermined.sum()), max_ct, name),
+        notes=notes + undetermined_note(int(undetermined.sum()), max_ct, name) + doubts,
     )
+
+
+def replicate_means(ct: pd.DataFrame, keys: Any, max_ct: float, name: str) -> tuple[pd.DataFrame, list[str]]:
+    """The mean of the rows that share `keys`, and notes. A failed well would move it by many cycles."""
+    possible = ct.where((ct > 0) & (ct <= MAX_LOG2))
+    wells, amplified = (part.groupby(keys, sort=False) for part in (possible, possible.where(ct < max_ct)))
+    plenty = amplified.transform("min") < _PLENTY
+    failed = ((ct >= max_ct) & plenty) | (ct.notna() & possible.isna() & (wells.transform("count") > 0))
+    apart = (amplified.max() - amplified.min() > _DISAGREE) & (amplified.min() < _PLENTY)
+    counts = {
+        f"Failed wells in {name}, left out beside a replicate that amplified": failed,
+        f"Ct values in {name} whose replicates are over {_DISAGREE} cycles apart, so check them": apart,
+    }
+    notes = [f"{what}: {count:,}." for what, cells in counts.items() if (count := cells.to_numpy().sum())]
+    return ct.mask(failed).groupby(keys, sort=False).mean(), notes
 
 
 def undetermined_note(count: int, max_ct: float, name: str) -> list[str]:

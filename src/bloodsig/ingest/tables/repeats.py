@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from bloodsig.cohorts.cohort import RawCohort
 from bloodsig.cohorts.genes.names import is_date, without_number
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.scales import detect_scale
+from bloodsig.ingest.tables.qpcr import replicate_means
 from bloodsig.ingest.tables.text import numbered, unique_ids
 from bloodsig.study import Scale
 
@@ -19,7 +21,7 @@ def feature_ids(ids: list[str], name: str) -> pd.Index:
     )
 
 
-def combine_repeats(raw: RawCohort, scale: Scale | None, name: str) -> RawCohort:
+def combine_repeats(raw: RawCohort, scale: Scale | None, max_ct: float, name: str) -> RawCohort:
     """Counts are summed, and Ct values averaged. On other scales each row stays a feature."""
     columns = raw.expression.columns
     # 1-Mar twice is two genes: a spreadsheet makes that date of both MARC1 and MARCH1.
@@ -35,8 +37,11 @@ def combine_repeats(raw: RawCohort, scale: Scale | None, name: str) -> RawCohort
     scale = scale or _evident_scale(raw.expression)
     if scale not in ("counts", "ct"):
         return replace(raw, notes=[*raw.notes, f"{found} Each is kept, as in {next(iter(first))!r}."])
-    groups = raw.expression[[*repeated, *first]].T.groupby([*repeated, *first.values()], sort=False)
-    combined = groups.sum(skipna=False) if scale == "counts" else groups.mean()
+    rows, keys = raw.expression[[*repeated, *first]].T, np.array([*repeated, *first.values()])
+    if scale == "ct":
+        combined, doubts = replicate_means(rows, keys, max_ct, name)
+    else:
+        combined, doubts = rows.groupby(keys, sort=False).sum(skipna=False), []
     kept = ~columns.isin(first)
     values = raw.expression.to_numpy()[:, kept]
     values[:, columns[kept].get_indexer(combined.index)] = combined.to_numpy().T
@@ -45,7 +50,7 @@ def combine_repeats(raw: RawCohort, scale: Scale | None, name: str) -> RawCohort
         raw,
         expression=pd.DataFrame(values, raw.expression.index, columns[kept], copy=False),
         features=raw.features[kept],
-        notes=[*raw.notes, f"{found} {done}"],
+        notes=[*raw.notes, f"{found} {done}", *doubts],
     )
 
 

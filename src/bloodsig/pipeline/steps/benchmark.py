@@ -19,7 +19,7 @@ from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.errors import InputError
 from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.ingest.agora import read_gene_list
-from bloodsig.parquet import read_table
+from bloodsig.parquet import read_parquet
 from bloodsig.pipeline.shards import Shards
 from bloodsig.study import Benchmark
 
@@ -52,7 +52,7 @@ class BenchmarkShard:
     @classmethod
     def load(cls, folder: Path) -> Self:
         numbers = json.loads((folder / "units.json").read_bytes())
-        return cls({number: read_table(folder / f"{number}.parquet") for number in numbers})
+        return cls({number: read_parquet(folder / f"{number}.parquet") for number in numbers})
 
 
 def plan(

@@ -16,6 +16,7 @@ class OutcomeWording:
 
     figure_name, figure_title = "observed_predicted", "Observed against predicted"
     plot_caption = "Each point is a sample, and the diagonal is perfect prediction."
+    rank_correlation = "Spearman r"
     higher = "a higher outcome"  # what a higher score predicts
     score_on_top = False  # whether a good model leaves the plot's upper right corner empty, not its lower
 

@@ -18,6 +18,7 @@ class Survival(OutcomeWording):
         "risk is predicted."
     )
     score_on_top = True
+    rank_correlation = "Rank correlation"
     higher = "an earlier event"
 
     def methods(self, cite: Callable[..., str]) -> list[str]:

@@ -58,7 +58,7 @@ def _correlations(lead: Lead, rows: pd.DataFrame) -> Chart:
     table = rows.pivot(index=["model", "variable"], columns="population", values="spearman")
     table = table.reindex([("", "outcome"), *((lead.model, feature) for feature in top.index)])
     table.index = [f"Outcome: {lead.outcome.higher}", *top["gene"]]
-    figure = plots.correlation_map(table[rows["population"].unique()], "Spearman r")
+    figure = plots.correlation_map(table[rows["population"].unique()], lead.outcome.rank_correlation)
     caption = f"The top row is the outcome, and the rest are the panel's genes.{plots.shown(len(lead.panel))}"
     return Chart(
         "cell_correlations", figure, "Correlations with each cell type", caption, ["cell_correlations"]
@@ -81,7 +81,7 @@ def _populations(lead: Lead, with_outcome: pd.DataFrame) -> Iterator[Table]:
     if len(with_outcome):
         columns = {
             "Population": with_outcome["population"],
-            "Spearman r": numbers.numbers(with_outcome["spearman"], 2),
+            lead.outcome.rank_correlation: numbers.numbers(with_outcome["spearman"], 2),
             "p": numbers.p_values(with_outcome["p_value"]),
         }
         caption = (

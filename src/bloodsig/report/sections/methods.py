@@ -113,12 +113,15 @@ def _other_cohorts(lead: Lead, cite: Citations) -> Iterator[str]:
             "correlation, with a person's samples averaged, or clustered where the outcome changed within "
             f"people, and with Benjamini-Hochberg adjustment across genes {cite('benjamini')}."
         )
+        if not all(data.outcome(name).spec.response_can_be_ranked for name in replicated["cohort"].unique()):
+            yield "For the time to an event, the ranks were correlated with unranked martingale residuals."
     if len(validated) or len(replicated):
         yield f"Anyone found to be in {data.discovery} as well was first removed."
     if len(data.table("meta")):
         yield (
             f"Correlations were pooled by random effects on Fisher's z {cite('dersimonian')}, with Hartung "
-            f"and Knapp's intervals and p-values {cite('hartung')}."
+            f"and Knapp's intervals and p-values {cite('hartung')}, whose variance factor was kept at 1 or "
+            "more."
         )
     if len(markers := data.table("biomarkers")):
         yield (

@@ -66,7 +66,7 @@ def _cohort(lead: Lead, cohort: str, with_mapping: bool) -> Iterator[Block]:
     yield data.notes("replicate", cohort=cohort)
     if len(rows):
         groups = data.table("replication_groups", cohort=cohort)
-        detail: list[Block] = [_tests(lead, ranked(lead, rows))]
+        detail: list[Block] = [_tests(lead, cohort, ranked(lead, rows))]
         if len(groups):
             detail += [_boxes(lead, cohort, ranked(lead, rows), groups), _means(ranked(lead, groups))]
         yield Details("Each gene's test" + " and group means" * bool(len(groups)), detail)
@@ -74,12 +74,12 @@ def _cohort(lead: Lead, cohort: str, with_mapping: bool) -> Iterator[Block]:
         yield from cohort_differences.mapping(lead, cohort)
 
 
-def _tests(lead: Lead, rows: pd.DataFrame) -> Table:
+def _tests(lead: Lead, cohort: str, rows: pd.DataFrame) -> Table:
     columns = {
         "Gene": labels.terms(rows),
         "Expected": signs(rows["expected_sign"]),
         "Direction": rows["direction"],
-        "Spearman r": numbers.estimates(rows, "rho"),
+        lead.data.outcome(cohort).rank_correlation: numbers.estimates(rows, "rho"),
         "p": numbers.p_values(rows["p_value"]),
         "Adjusted p": numbers.p_values(rows["p_adjusted"]),
     }
@@ -127,7 +127,7 @@ def _meta_chart(lead: Lead, meta: pd.DataFrame) -> Chart:
         *(f"{name}, pooled" for name in labels.terms(top)),
     ]
     marks = [SERIES[0]] * len(cohorts) + [POOLED_MARK] * len(top)
-    axis = "Spearman r (positive agrees with the signature)"
+    axis = "Rank correlation (positive agrees with the signature)"
     figure = plots.forest(names, rows, axis, reference=0, marks=marks)
     caption = f"Random-effects summaries, with 95% intervals.{plots.shown(len(where(pooled, kind=GENE)))}"
     return Chart("meta_analysis", figure, "Replication pooled over cohorts", caption, ["meta"])

@@ -32,8 +32,6 @@ def _blocks(lead: Lead, curves: pd.DataFrame) -> Iterator[Block]:
     )
     if len(lead.data.table("notes", message=CENSORING_NOTE)):
         yield Text(CENSORING_NOTE, "caution")
-    for warning in lead.data.study.outcome_warnings(lead.signature.outcome):
-        yield Text(warning, "caution")
     yield _curves(lead, curves)
     if (checks := lead.held_out("proportional_hazards")).empty:
         yield NotRun("A hazard ratio needs scores that vary, and events at three different times.")

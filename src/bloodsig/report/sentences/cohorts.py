@@ -159,9 +159,10 @@ def replication(lead: Lead, cohort: str) -> tuple[str, str]:
         unsure = " but not significant" * bool(row.direction and not row.p_adjusted < ALPHA)
         detail = (
             f"In {cohort} ({numbers.counted(row.people, 'person')}), the composite score of "
-            f"{genes_used(lead, cohort)} had Spearman r {numbers.number(row.rho)} (95% interval "
-            f"{numbers.span(row.low, row.high)}) with {lead.data.outcome(cohort).correlate}"
-            f"{way.get(row.direction, '')}{unsure}."
+            f"{genes_used(lead, cohort)} had "
+            f"{lead.data.outcome(cohort).rank_correlation.replace('Rank', 'rank')} {numbers.number(row.rho)} "
+            f"(95% interval {numbers.span(row.low, row.high)}) with "
+            f"{lead.data.outcome(cohort).correlate}{way.get(row.direction, '')}{unsure}."
         )
         if row.direction == "opposes" and row.p_adjusted < ALPHA:
             answer = "no"

@@ -38,4 +38,10 @@ def calls(lead: Lead, cohorts: list[str]) -> Iterator[str]:
             f"{measure} {f'ran from {spread}' if len(own) > 1 else 'was ' + numbers.estimates(own)[0]}"
         )
     place = "Over the left-out cohorts" if len(cohorts) > 1 else f"In {cohorts[0]}"
-    yield f"{place}, at the signature's threshold, {' and '.join(found)}."
+    crossed = has_target(lead.data.study.decision) and cohorts[0] in (cohort.name for cohort in lead.cohorts)
+    threshold = (
+        f"a threshold set in the other {'cohorts' if lead.several else 'folds'}"
+        if crossed
+        else "the signature's threshold"
+    )
+    yield f"{place}, at {threshold}, {' and '.join(found)}."

@@ -61,7 +61,7 @@ def _one_cohort(lead: Lead, cite: Citations) -> Iterator[str]:
         " within a repeat, scored, and averaged over repeats." if lead.repeats > 1 else " and scored."
     )
     yield outcome.metric(lead.metric).meaning
-    drawn_by = outcome.words.classes or strata
+    drawn_by = outcome.words.drawn_within or strata
     within = f", stratified by {drawn_by}" * bool(drawn_by)
     yield (
         f"95% intervals came from the percentiles of {DRAWS:,} bootstrap samples of people{within} "
