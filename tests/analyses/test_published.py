@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from cohorts import make_cohort
 from discovery import discover, lead_of, study_of
 from other_cohorts import planted, said
 from scipy import stats
+from signatures import make_signature
 from sklearn.metrics import roc_auc_score
 
 from bloodsig.analyses.cohort import assess_cohort
@@ -136,3 +138,19 @@ def test_a_bad_gmt_file_is_refused(tmp_path, text, message):
     (tmp_path / "s.gmt").write_text(text)
     with pytest.raises(InputError, match=message):
         alone(planted("train"), ["s.gmt"], {"s.gmt": tmp_path / "s.gmt"})
+
+
+def test_a_lost_first_gene_and_swapped_sides_are_warned_of(tmp_path):
+    (tmp_path / "s.gmt").write_text("A_UP\tG4\tG1\nA_DN\tna\tG0\n")
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    cohort = make_cohort(rng.normal(8, 1, (40, 5)) + 3 * np.outer(y, np.arange(5) == 0), y)
+    notes = " ".join(alone(cohort, ["s.gmt"], {"s.gmt": tmp_path / "s.gmt"})["notes"]["message"])
+    assert "G4 stands where a GMT line has its description" in notes and "worse than chance" in notes
+
+
+def test_an_earlier_signature_with_case_and_control_swapped_is_refused(tmp_path):
+    swapped = Binary(column="y", case=["0"], control=["1"])
+    make_signature({"G0": 1.0}, outcome=swapped).save(tmp_path / "s.json")
+    cohort = make_cohort(np.ones((4, 1)), [0, 1, 0, 1])
+    with pytest.raises(InputError, match="the other way round"):
+        alone(cohort, ["s.json"], {"s.json": tmp_path / "s.json"})

@@ -233,3 +233,19 @@ def test_the_signature_has_the_studys_labels_though_the_first_cohort_has_its_own
     assert (
         plan_of(replace(first, info=info), marked(1, 0.5, 40), **QUICK).problem.labels.outcome.column == "y"
     )
+
+
+def test_an_adapted_risk_assumes_the_share_of_cases_that_the_signature_states():
+    cohorts = (marked(number, share, 400) for number, share in enumerate((0.04, 0.06, 0.7)))
+    lead, new = lead_of(discover(*cohorts, decision={"prevalence": 0.2}, **QUICK)), marked(8, 0.2, 4000)
+    site = lead.adapt(new.expression, case_share=0.2, scale="log2")
+    assert site.assess(new.expression).results["risk"].mean() == pytest.approx(0.2, abs=0.012)
+
+
+def test_measured_cell_counts_are_correlated_within_cohorts():
+    def counted(number):
+        cohort = marked(number, 0.5, 60, cell_counts=["cells"])
+        return replace(cohort, samples=(cohort.expression["G0"] + 20 * number).to_frame("cells"))
+
+    found = discover(*map(counted, range(3)), **QUICK)["cell_correlations"].set_index("variable")
+    assert found.loc["G0", "spearman"] == pytest.approx(1)

@@ -209,3 +209,11 @@ def test_a_platform_that_compresses_differences_is_pointed_out(adapt, capsys, fa
 def test_an_argument_of_the_wrong_type_is_named(signature, given, message):
     with pytest.raises(InputError, match=message):
         signature.predict(**given)
+
+
+def test_low_ct_values_are_not_adapted_as_log2(signature):
+    ct = 25 - REFERENCE
+    with pytest.raises(InputError, match="backwards"):
+        signature.adapt(ct, LABELS, scale="log2")
+    with pytest.raises(InputError, match="low ones look like log2"):
+        signature.model_copy(update={"scale": "ct"}).adapt(ct, case_share=0.1)

@@ -93,3 +93,32 @@ def test_python_scores_no_missing_value_code(results):
     found = signature.assess(x, covariates=table.assign(age=[88.0, 70])).results
     assert found["predicted"].isna().tolist() == [True, False]
     assert "Not scored: no value for age." in found["warnings"].iloc[0]
+
+
+def test_covariates_in_another_unit_are_refused(results):
+    x, table = people(2, 60)
+    with pytest.raises(InputError, match=r"median age here is 7\d\d.*Check its unit"):
+        lead_of(results).adapt(x, table.assign(age=12 * table["age"]), scale="log2")
+
+
+def test_the_cohorts_ages_do_not_move_a_threshold():
+    """In each cohort, the cases are older than the controls."""
+
+    def aged(seed, age, n=300):
+        x, table = people(seed, age, n)
+        return x, table.assign(age=table["age"] + 8 * table["y"])
+
+    cohorts = []
+    for seed, age in enumerate((45, 60, 75)):
+        x, table = aged(seed, age)
+        x[GENES[:3]] -= 0.06 * (table[["age"]].to_numpy() - 8 * table[["y"]].to_numpy() - 60)
+        known = {name: table[name].to_numpy() for name in ("age", "sex")}
+        cohorts.append(make_cohort(x.to_numpy(), table["y"], f"c{seed}", samples=known))
+    lead = lead_of(discover(*cohorts, decision={"sensitivity": 0.9}, **QUICK))
+    calls = [
+        lead.adapt(own.expression, own.samples.assign(y=own.design["outcome"]), scale="log2")
+        .assess(own.expression, covariates=own.samples)
+        .results["call"][own.design["outcome"] == 1]
+        for own in cohorts
+    ]
+    assert (pd.concat(calls) == "positive").mean() == pytest.approx(0.9, abs=0.025)

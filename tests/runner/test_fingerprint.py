@@ -34,3 +34,10 @@ def test_an_edit_changes_the_steps_that_use_the_file_and_no_others(tmp_path):
         assert changed <= differing
         assert not kept & differing, file
         before = after
+
+
+def test_reading_a_study_imports_no_slow_library():
+    script = "import sys, bloodsig.pipeline.resolve; print(*sys.modules)"
+    loaded = succeed(sys.executable, "-c", script).split()
+    assert "bloodsig.outcomes.survival" in loaded
+    assert not {"pandas", "scipy.special", "numba"} & set(loaded)

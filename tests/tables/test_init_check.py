@@ -97,8 +97,13 @@ def test_the_simulated_study_is_checked_and_its_adni_folder_drafted(tmp_path):
 
 
 def test_several_cohorts_are_drafted_each_with_its_own_labels(tmp_path):
-    files = []
-    for folder, labels in (("london", ["TB", "Control"]), ("cape", ["healthy", "active"]), ("bare", "abc")):
+    files, usual = [], ["TB", "Control"]
+    for folder, labels in (
+        ("london", usual),
+        ("cape", ["healthy", "active"]),
+        ("bare", "abc"),
+        ("same", usual),
+    ):
         expression, samples = two_tables()
         (tmp_path / folder).mkdir()
         write_two_tables(tmp_path / folder, expression, samples.assign(status=np.resize(list(labels), 24)))
@@ -110,6 +115,7 @@ def test_several_cohorts_are_drafted_each_with_its_own_labels(tmp_path):
         ("london", "discovery", "london/s.csv", None),
         ("cape", "discovery", "cape/s.csv", {"column": "status", "case": ["active"], "control": ["healthy"]}),
         ("bare", "discovery", "bare/s.csv", None),
+        ("same", "discovery", "same/s.csv", None),
     ]
     with pytest.raises(InputError, match=r"x\.tsv needs a sample table"):
         init(files[:3], tmp_path / "other.yaml")

@@ -98,3 +98,30 @@ def test_a_failed_well_does_not_move_its_replicates_mean(tmp_path, wells, ct, no
     raw = read_expression_file(tmp_path / "x", scale="ct")
     assert raw.expression.loc["a", "B2M"] == ct
     assert note in " ".join(raw.notes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sample,Target,Cq Mean,ΔCq\na,G,25,3\n",
+        "Sample,Target,∆Ct,Ct\na,G,3,25\n",
+        "Sample,Target,Content,Visit,Ct\na,G,Unkn,V1,24\na,G,Unkn,v1,26\na,G,No RT,V1,35\n",
+    ],
+)
+def test_neither_a_delta_ct_nor_a_control_well_is_taken_for_the_ct(tmp_path, text):
+    (tmp_path / "x").write_text(text, "utf-8")
+    assert read_expression_file(tmp_path / "x", scale="ct").expression.to_numpy().item() == 25
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Sample,Target,Ct,Ct,Ct\na,G,Undetermined,25,25\n", "several columns of Ct values"),
+        ("Sample,Target,?Ct,Ct\na,G,3,25\n", r"'\?Ct', 'Ct'"),
+        ("Patient,Visit,Target,Ct\na,pre,G,25\na,post,G,27\n", "'a' has wells from 'pre', 'post'"),
+    ],
+)
+def test_wells_that_would_be_lost_or_wrongly_averaged_are_refused(tmp_path, text, message):
+    (tmp_path / "x").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_expression_file(tmp_path / "x", scale="ct")

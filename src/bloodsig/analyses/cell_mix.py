@@ -53,6 +53,8 @@ def cell_mix_tables(evidence: Evidence, results: ResultTables) -> None:
         mix = pd.DataFrame(whole.train.columns[CELLS], columns=problem.markers.weights.columns)
     else:
         mix = problem.cohort.samples[problem.cohort.info.spec.cell_counts]
+        if problem.several:  # as the genes and the outcome are centred
+            mix = mix - mix.groupby(problem.labels.cohort_codes).transform("mean")
     response, ranked = problem.labels.response(), problem.labels.outcome.response_can_be_ranked
     correlations = list(_spearman(mix, "", "outcome", response, ranked))
     for model in evidence.panels:

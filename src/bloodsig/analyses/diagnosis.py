@@ -12,12 +12,13 @@ from bloodsig.models import formula
 from bloodsig.models.adaptation import match
 from bloodsig.models.panel_match import label
 from bloodsig.models.signature import Signature
+from bloodsig.outcomes.base import Outcome
 
 SHIFT = 0.5  # Cohen's d
 RETAINED = 0.5  # of a correlation with the outcome
 _FEATURE_COLUMNS = [
     *("feature", "symbol", "coefficient", "cohens_d", "d_low", "d_high", "shifted"),
-    *("r_discovery", "r_external", "r_low", "r_high", "p_external", "vanished"),
+    *("r_discovery", "r_external", "r_low", "r_high", "p_external", "vanished", "r_expected"),
 ]
 
 
@@ -36,19 +37,20 @@ def diagnose(carried: Transfer, samples: pd.Index, discovery: CohortSet) -> dict
         parts.append((own, response - response.mean(), level))
     old, old_outcome, old_level = (pd.concat(part, ignore_index=True) for part in zip(*parts, strict=True))
     new, new_outcome, new_level = _per_person(carried.values.loc[samples], carried.cohort, signature)
-    rows = []
+    rows, narrower = [], min(1, new_outcome.std() / old_outcome.std())
     for id_, feature in carried.matched.mapping.loc[new.columns].iterrows():
         d = cohens_d(new[id_], old[id_])
         before = correlate(old[id_], old_outcome, ranks=False).value
         after = correlate(new[id_], new_outcome, ranks=False)
-        vanished = after.value * np.sign(before) < RETAINED * abs(before)
-        rows.append(
-            (id_, feature.symbol, feature.coefficient, *d, _shifted(*d), before, *after[:4], vanished)
-        )
+        # A rarer or less varied outcome correlates less with a gene whose effect is just the same.
+        expected = before * narrower / np.sqrt(1 - before**2 * (1 - narrower**2))
+        vanished = after.value * np.sign(before) < RETAINED * abs(expected)
+        about = id_, feature.symbol, feature.coefficient
+        rows.append((*about, *d, _shifted(*d), before, *after[:4], vanished, expected))
     features = pd.DataFrame(rows, columns=_FEATURE_COLUMNS)
     outcome = _compare_outcomes(new_level, old_level)
     checks = [_feature_shift(features, carried), _associations(features)] if rows else []
-    checks.append(_outcome_shift(outcome, signature.outcome.predicts_probability))
+    checks.append(_outcome_shift(outcome, signature.outcome))
     return {
         "external_features": features,
         "external_outcome": outcome.to_frame().T.astype({"shifted": bool}).infer_objects(),
@@ -103,7 +105,7 @@ def _feature_shift(features: pd.DataFrame, carried: Transfer) -> tuple[str, bool
     return "feature_shift", True, f"Shifted by {SHIFT} SD or more: {_names(shifted)}."
 
 
-def _outcome_shift(outcome: pd.Series, probability: bool) -> tuple[str, bool, str]:
+def _outcome_shift(outcome: pd.Series, kind: Outcome) -> tuple[str, bool, str]:
     new, old = outcome["mean_external"], outcome["mean_discovery"]
     if np.isnan(new):
         return (
@@ -111,25 +113,29 @@ def _outcome_shift(outcome: pd.Series, probability: bool) -> tuple[str, bool, st
             False,
             "Follow-up here ends before the horizon, so the risks cannot be compared.",
         )
-    message = (
-        f"{new:.0%} of the people here have the outcome, and {old:.0%} in discovery."
-        if probability
-        else f"The outcome has mean {new:.3g} (SD {outcome['sd_external']:.3g}) here and {old:.3g} "
-        f"(SD {outcome['sd_discovery']:.3g}) in discovery."
-    )
+    if kind.makes_calls:
+        message = f"{new:.0%} of the people here have the outcome, and {old:.0%} in discovery."
+    elif kind.predicts_probability:
+        message = f"The {kind.meaning} is {new:.0%} here, and {old:.0%} in discovery."
+    else:
+        message = (
+            f"The outcome has mean {new:.3g} (SD {outcome['sd_external']:.3g}) here and {old:.3g} "
+            f"(SD {outcome['sd_discovery']:.3g}) in discovery."
+        )
     return "outcome_shift", bool(outcome["shifted"]), message
 
 
 def _associations(features: pd.DataFrame) -> tuple[str, bool, str]:
     known = features.dropna(subset=["r_discovery", "r_external"])
     weight = known["coefficient"].abs() * np.sign(known["r_discovery"])
-    before = weight @ known["r_discovery"]
+    before = weight @ known["r_expected"]
     if not before:
         return "vanished_associations", False, "The features' correlations could not be compared."
     retained = weight @ known["r_external"] / before
     message = (
         f"Weighted by coefficient, the features keep {max(retained, 0):.0%} of their correlation with the "
-        "outcome. Some loss is expected wherever features were chosen for that correlation."
+        "outcome, allowing for how much it varies here. Some loss is expected wherever features were chosen "
+        "for that correlation."
     )
     if known["vanished"].any():
         message += f" Halved or reversed: {_names(known[known['vanished']])}."

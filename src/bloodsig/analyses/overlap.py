@@ -1,4 +1,4 @@
-"""People and samples that are in more than one cohort."""
+"""Checks between cohorts: people and samples that are in two, and outcomes in unlike units."""
 
 from itertools import combinations
 
@@ -25,6 +25,13 @@ def overlap_tables(cohorts: CohortSet) -> ResultTables:
         notes.say(
             "warning", *(_message(a, b, str(reason), rows) for reason, rows in shared.groupby("reason"))
         )
+    first = next((cohort for cohort in cohorts if cohort.info.spec.role == "discovery"), None)
+    for cohort in (cohort for cohort in cohorts if cohort.info.spec.role in ("discovery", "validation")):
+        if first and first.info.outcome.form == cohort.info.outcome.form:
+            doubt = cohort.info.outcome.unlike(cohort.design, first.design)
+            results.about("overlap", cohort.name).say(
+                "warning", *([f"{cohort.name}: {doubt}"] if doubt else [])
+            )
     return results
 
 

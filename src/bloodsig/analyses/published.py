@@ -1,6 +1,7 @@
 """Published signatures, each scored by its own formula, and set against the lead on the same people."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,12 +48,19 @@ def read_published(study: Study, located: Mapping[str, Path]) -> list[FixedScore
             signature = Signature.load(located[entry])
             if not signature.features or signature.covariates:
                 raise InputError(f"{entry} is no score of genes alone, so it cannot be compared.")
+            if signature.outcome.runs_against(study.predicted_outcome):
+                raise InputError(
+                    f"{entry} predicts the {signature.outcome.meaning}, and this study has those labels the "
+                    "other way round. Give its genes as `weights`, with the signs that suit this study."
+                )
             name = f"{signature.study} {signature.model}"
             found.append(
                 FixedScore.of_signature(entry if name in [f.name for f in found] else name, signature)
             )
         else:
-            found += map(FixedScore.of, read_gmt(located[entry]))
+            found += (
+                replace(FixedScore.of(own), descriptions=own.descriptions) for own in read_gmt(located[entry])
+            )
     names = [score.name for score in found]
     for name in names:
         if names.count(name) > 1 or name.split("+")[0].removesuffix("_on_ranks") in RESERVED_NAMES:
@@ -96,7 +104,8 @@ def score_published(
             results.say("not_run", f"{fixed.name}: not scored. {matched.refusal}")
             continue
         warnings = [*matched.warnings, *matched.blanks_filled(cohort, "the cohort's median")]
-        results.say("warning", *(f"{fixed.name}: {text}" for text in warnings))
+        if skipped := cohort.features["symbol"][cohort.features["symbol"].isin(fixed.descriptions)].tolist():
+            warnings.append(f"{skipped[0]} stands where a GMT line has its description, and so is not used.")
         sign = orientation(fixed.outcome or study.predicted_outcome, cohort.info.outcome)
         score = sign * fixed.score(matched, everyone(cohort))[design.index]
         in_discovery = fixed.name == PUBLISHED and cohort.info.spec.role == "discovery"
@@ -106,6 +115,10 @@ def score_published(
             "score": score.to_numpy(),
         }
         tables = {"performance": scored.scores(score, metrics), "published_scores": pd.DataFrame(known)}
+        own = tables["performance"].set_index("metric").loc[outcome.pooled]
+        if own["high"] < outcome.metric(outcome.pooled).chance:
+            warnings.append("It scores clearly worse than chance. Check that up and down are not swapped.")
+        results.say("warning", *(f"{fixed.name}: {text}" for text in warnings))
         tables["control_groups"] = control_groups(scored.scorer, scored.array(score), design)
         if cohort.info.spec.role != "replication":
             tables["_scores"] = score_effects(scored.scorer, scored.array(score))

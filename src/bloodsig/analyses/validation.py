@@ -19,6 +19,7 @@ from bloodsig.errors import InputError, examples
 from bloodsig.evaluation.model_list import EXTERNAL
 from bloodsig.evaluation.result_tables import LEAD, ResultTables
 from bloodsig.models import formula
+from bloodsig.models.adaptation import far_covariates
 from bloodsig.models.panel_match import label
 from bloodsig.models.signature import Signature
 from bloodsig.study import Study
@@ -118,6 +119,7 @@ def _with_blanks_filled(carried: Transfer, everyone: ValidationCohort, results: 
 
 def _with_known_covariates(lead: Signature, cohort: Cohort, results: ResultTables) -> Cohort:
     known = formula.covariate_contributions(lead, cohort.samples).notna()
+    results.say("warning", *far_covariates(lead, cohort.samples))
     if unknown := (~known.all(axis=1)).sum():
         names = examples(known.columns[~known.all()])
         results.say(

@@ -46,7 +46,7 @@ def describe_overlap(ids: pd.DataFrame) -> str:
     for_want_of_one = ~used & (measured.sum(axis=1) == len(ids.columns) - 1) & (len(ids.columns) > 2)
     for counts, what in (
         ((~measured[used]).sum(), "lacks the most of those"),
-        ((~measured[for_want_of_one]).sum(), "alone lacks the most genes, which are then not used"),
+        ((~measured[for_want_of_one]).sum(), "costs the most genes, by being the only cohort to lack them"),
         (measured[~used].sum(), "loses the most genes, which too few others measure"),
     ):
         said += f" {counts.idxmax()} {what}: {counts.max():,}." if counts.any() else ""

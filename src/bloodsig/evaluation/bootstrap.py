@@ -2,8 +2,13 @@
 
 import numpy as np
 
+from bloodsig.evaluation.pooling import hanley_mcneil
+from bloodsig.outcomes.metrics import Z
+
 DRAWS = 1000
 _MIN_STRATUM = 5  # people
+_HIGH = 0.9  # a concordance
+_FEW = 20  # people on one side of it
 
 
 def draw_weights(subjects: np.ndarray, strata: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
@@ -31,3 +36,13 @@ def interval(draws: np.ndarray) -> tuple[float, float]:
         return np.nan, np.nan
     low, high = np.percentile(defined, [2.5, 97.5])
     return float(low), float(high)
+
+
+def least_concordance_interval(value: float, cases: int, controls: int) -> tuple[float, float]:
+    """Newcombe's (2006), where a bootstrap shows too little doubt: near 1, and with few on one side."""
+    few = min(cases, controls) < _FEW
+    if not (cases and controls and np.isfinite(value) and (few or value > _HIGH)):
+        return value, value
+    true = np.linspace(0, 1, 4001)
+    fits = true[np.abs(value - true) <= Z * np.sqrt(hanley_mcneil(true, cases, controls))]
+    return float(fits.min(initial=value)), float(fits.max(initial=value)) if few else value

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from bloodsig import __version__
 from bloodsig.cohorts.cohort import Cohort
@@ -33,18 +33,17 @@ def lock(study: Study, evidence: Evidence, discovery: CohortSet, name: str, fitt
     held_out = evidence.observed(name)[..., 0]
     means = Inputs().fit(evidence.whole, evidence.whole.stream(MEAN)).predict(evidence.whole.train)[:, 0]
     each = {code: means[rows][0] for code, rows in evidence.labels.by_cohort().items()}
-    mean = assumed = float(np.mean(list(each.values())))
+    mean = float(np.mean(list(each.values())))
     threshold = mean if outcome.makes_calls else None
     if study.decision and has_target(study.decision):
         adapted = as_adapted(evidence.labels, held_out, evidence.whole.train.columns.get(ADJUST_FOR))
         threshold = choose_threshold(study.decision, evidence.labels, adapted)
-        assumed = float(expit(logit(list(each.values())).mean()))  # by the average intercept
     panel, sites = _panel(evidence, name, fitted, means), {}
     for code, cohort in enumerate(problem.cohort_names):
         own = (
             threshold
             if threshold is None or not problem.several
-            else float(at_prevalence(threshold, assumed, each[code]))
+            else float(at_prevalence(threshold, mean, each[code]))
         )
         sites[cohort] = _site(evidence, discovery[cohort], code, panel, fitted, each[code], own)
     site = _average(sites, panel, fitted, mean, threshold) if problem.several else sites.popitem()[1]
@@ -197,6 +196,8 @@ def _average(
     spread = spread.reindex(panel.index).fillna(0)
     panel = panel.assign(mean=spread["level"], **spread.drop(columns="level").add(spread["level"], axis=0))
     intercept, baseline = fitted.linear.baseline
+    if fitted.linear.outcome.makes_calls:  # its probabilities must assume the share of cases that it states
+        intercept += logit(mean) - logit([site.outcome_mean for site in sites.values()]).mean()
     return Site(
         **{"scale": "log2", "platform": "", "batch_column": None, "batches": {}},
         measured_features=min(site.measured_features for site in sites.values()),

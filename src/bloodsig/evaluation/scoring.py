@@ -8,14 +8,13 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from bloodsig.evaluation.bootstrap import draw_weights, interval
+from bloodsig.evaluation.bootstrap import draw_weights, interval, least_concordance_interval
 from bloodsig.evaluation.pooling import Effect, score_effect
 from bloodsig.evaluation.training_luck import (
     across_folds,
     across_splits,
     lengthened,
     less_training_mean,
-    lowest_concordance,
 )
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.metrics import Metric
@@ -23,7 +22,6 @@ from bloodsig.outcomes.metrics import Metric
 CORRECTED = "lead_corrected"
 MIN_SUBGROUP = 5
 ROUNDING = 1e-12  # scores this close are equal
-_HIGH = 0.9
 
 
 class Estimate(NamedTuple):
@@ -50,6 +48,7 @@ class Scorer:
     folds: np.ndarray | None = None  # repeats by samples, if the models were trained on these samples too
     test_share: float = 0  # or, if each repeat is one random split, the share that it tests
     cohort_names: Sequence[str] = ("",)
+    bootstrap_alone: bool = False  # as the cross-cohort paper's intervals are
 
     @classmethod
     def drawing(
@@ -99,6 +98,13 @@ class Scorer:
     def primary(self) -> Metric:
         return self.labels.outcome.metric(self.labels.outcome.primary)
 
+    @cached_property
+    def _pair_counts(self) -> tuple[int, int] | None:
+        """Where they limit how narrow the headline's interval can be."""
+        if self.bootstrap_alone or self.test_share or not self.samples:
+            return None
+        return self.labels.outcome.pair_counts(self.labels.take(self.rows).per_person())
+
     @property
     def errors(self) -> list[Metric]:
         return [metric for metric in self.metrics if metric.is_error]
@@ -146,9 +152,10 @@ class Scorer:
         draws = _averaged(scores)
         value = float(draws[0])
         low, high = lengthened(value, *interval(draws[1:]), self._luck(predicted, baseline, metric, scores))
-        if self.folds is not None and baseline is None and metric.name == self.primary.name and value > _HIGH:
-            counts = self.labels.outcome.pair_counts(self.labels.take(self.rows).per_person())
-            low = min(low, lowest_concordance(value, *counts)) if counts else low
+        is_constant = low == high == metric.chance
+        if baseline is None and metric.name == self.primary.name and self._pair_counts and not is_constant:
+            least = least_concordance_interval(value, *self._pair_counts)
+            low, high = min(low, least[0]), max(high, least[1])
         if (
             self.leaves_one_out
             and self.training_means is not None

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from bloodsig.models.slopes import slopes
+from bloodsig.models.slopes import cohort_average, slopes
 from bloodsig.outcomes.labels import Labels
 from bloodsig.study.compare import Decision
 
@@ -45,14 +45,19 @@ def as_adapted(
     """
     if labels.cohorts is None:
         return predicted
-    cohorts, log_odds = list(labels.by_cohort().values()), labels.outcome.link(predicted)
+    cohorts, given = list(labels.by_cohort().values()), labels.outcome.link(predicted)
+    log_odds = given.copy()
     shares = np.array([labels.y[rows].mean() for rows in cohorts])
     terms = labels.y[:, None] if adjusted is None else np.c_[labels.y, adjusted]
     for number, rows in enumerate(cohorts):
         others = np.delete(shares, number)
-        log_odds[:, rows] += logit(shares).mean() - logit(others).mean()
+        log_odds[:, rows] += logit(shares.mean()) - logit(others).mean()
+        if adjusted is not None:  # and it is set against the others' covariates
+            rest = labels.take(~rows)
+            apart = cohort_average(adjusted[~rows], rest) - cohort_average(adjusted, labels)
+            log_odds[:, rows] += (apart @ slopes(given[:, ~rows].T, terms[~rows], rest)[1:])[:, None]
         if with_labels:
-            gap = slopes(log_odds[:, rows].T, terms[rows], labels.take(rows))[0]  # from control to case
+            gap = slopes(given[:, rows].T, terms[rows], labels.take(rows))[0]  # from control to case
             log_odds[:, rows] += (shares[number] - others.mean()) * gap[:, None]
     return expit(log_odds)
 

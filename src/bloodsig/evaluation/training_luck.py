@@ -5,7 +5,6 @@ Its variance is added to the bootstrap's. docs/calibration.md has the coverage t
 
 import numpy as np
 
-from bloodsig.evaluation.pooling import hanley_mcneil
 from bloodsig.outcomes.base import Outcome
 from bloodsig.outcomes.metrics import Z
 
@@ -53,9 +52,3 @@ def less_training_mean(outcome: Outcome, predicted: np.ndarray, means: np.ndarra
     """
     own, level = (outcome.link(np.atleast_3d(values)[..., :1]) for values in (predicted, means))
     return np.where(np.abs(own - level) < 0.01 * np.ptp(level), 0, own - level)
-
-
-def lowest_concordance(value: float, cases: int, controls: int) -> float:
-    """Newcombe's (2006) lower bound. Near 1, both the bootstrap and the folds show almost no doubt."""
-    true = np.linspace(0.5, 1, 2001)
-    return float(true[np.argmax(value - true <= Z * np.sqrt(hanley_mcneil(true, cases, controls)))])

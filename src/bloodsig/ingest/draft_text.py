@@ -68,7 +68,7 @@ class DraftCohort:
 
 
 def study_text(cohorts: list[DraftCohort]) -> str:
-    """The first cohort's outcome is the study's, and each of the others has its own."""
+    """The first cohort's outcome is the study's, and any other that differs has its own."""
     first, several = cohorts[0], len(cohorts) > 1
     what = f"{len(cohorts)} cohorts" if several else first.size
     lines = [
@@ -88,7 +88,8 @@ def study_text(cohorts: list[DraftCohort]) -> str:
         own = []
         if cohort is not first:
             blank = ["# CHOOSE this cohort's outcome, or leave it blank to use the one above.", "outcome:"]
-            own = [*(cohort.outcome or blank), "# Columns that vary:", *cohort.columns]
+            same = cohort.outcome and cohort.outcome == first.outcome
+            own = [*([] if same else cohort.outcome or blank), "# Columns that vary:", *cohort.columns]
         lines.append(f"  - name: {_scalar(cohort.name)}" + (f"  # {cohort.size}" if several else ""))
         lines += [f"    {line}" for line in ("role: discovery", *cohort.keys, *own)]
     return "\n".join(lines) + "\n"

@@ -1,6 +1,7 @@
 """Published signatures in a GMT file: a name, a description and genes on each line, between tabs."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -15,7 +16,11 @@ MAX_SIGNATURES = 200
 _SIDE = re.compile(r"(.+?)[_. -]+(?:(UP)|DN|DOWN)", re.I)
 
 
-def read_gmt(path: Path) -> list[Compared]:
+class GeneSet(Compared):
+    descriptions: Sequence[str] = ()
+
+
+def read_gmt(path: Path) -> list[GeneSet]:
     """NAME_UP and NAME_DN are one signature, NAME. The genes of any other set are all up."""
     sets: dict[str, dict[str, list[str]]] = {}
     spelled: dict[str, str] = {}
@@ -35,11 +40,12 @@ def read_gmt(path: Path) -> list[Compared]:
             if (side := "down" if found and not found[2] else "up") in sides:
                 raise InputError(f"{place} gives the {side} genes of {name!r} a second time.")
             sides[side] = genes
+            sides.setdefault("descriptions", []).extend({cells[0]} - {"", *genes})
             if len(sets) > MAX_SIGNATURES:
                 raise InputError(f"{path.name} holds over {MAX_SIGNATURES} signatures, the limit.")
     if not sets:
         raise InputError(f"{path.name} holds no signature.")
     try:
-        return [Compared.model_validate({"name": name} | sides) for name, sides in sets.items()]
+        return [GeneSet.model_validate({"name": name} | sides) for name, sides in sets.items()]
     except ValidationError as error:
         raise InputError(f"{path.name}: {describe(error).strip()}.") from error

@@ -10,6 +10,7 @@ from bloodsig.errors import InputError, examples
 from bloodsig.models.background import learn_background
 from bloodsig.models.formula import covariate_values
 from bloodsig.models.panel_match import PanelMatch
+from bloodsig.models.sample_warnings import FAR_COVARIATE
 from bloodsig.models.signature_file import FORMAT, Adaptation, BatchCorrection, Feature, SignatureFile
 
 MIN_REFERENCE = 10  # samples
@@ -100,6 +101,17 @@ def _owed_to_covariates(signature: SignatureFile, panel: pd.DataFrame, samples: 
     usual = [term.mean if term.cohort_mean is None else term.cohort_mean for term in signature.covariates]
     shifts = pd.DataFrame(panel["covariate_shifts"].tolist(), panel.index)
     return (covariate_values(signature, samples) - usual) @ shifts.T
+
+
+def far_covariates(signature: SignatureFile, samples: pd.DataFrame) -> list[str]:
+    """A sentence for each covariate whose typical value is unlike any in training."""
+    typical = covariate_values(signature, samples).median()
+    return [
+        f"The median {term.column} here is {value:g}, against a mean of {term.mean:.3g} and an SD of "
+        f"{term.sd:.3g} in training. Check its unit."
+        for term, value in zip(signature.covariates, typical, strict=True)
+        if term.category is None and abs(value - term.mean) > FAR_COVARIATE * term.sd
+    ]
 
 
 def spread_warnings(adapted: SignatureFile, reference: Cohort, case_share: float | None) -> list[str]:

@@ -1,5 +1,6 @@
 """A published signature, scored by its own formula on log2 values. Nothing is fitted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -19,6 +20,7 @@ class FixedScore:
     up_minus_down: bool = False  # each side is then the mean of the genes that a cohort has
     outcome: Outcome | None = None  # what it predicts, if not the study's outcome
     platform: str = ""
+    descriptions: Sequence[str] = ()  # from a GMT file, where a line without one loses its first gene
 
     @classmethod
     def of(cls, spec: Compared) -> Self:

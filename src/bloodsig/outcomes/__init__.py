@@ -1,1 +1,4 @@
-"""The kinds of outcome. Each is a class in the file of its name."""
+"""The kinds of outcome. Each is a class in the file of its name.
+
+Reading a study file loads them all, so they import pandas, scipy.special and numba only on first use.
+"""

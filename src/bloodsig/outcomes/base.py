@@ -1,15 +1,19 @@
 """All that the analysis may ask of an outcome, which is never its kind."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
 from bloodsig.errors import InputError
 from bloodsig.outcomes.metrics import Metric, ratio
 from bloodsig.outcomes.observed import Observed
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Baseline(NamedTuple):

@@ -1,11 +1,13 @@
 """Case or control."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
-from scipy.special import expit, logit
+import scipy
 
 from bloodsig.outcomes.base import Baseline, Words, person_means
 from bloodsig.outcomes.generalised_linear import GeneralisedLinear
@@ -13,6 +15,9 @@ from bloodsig.outcomes.metrics import Metric
 from bloodsig.outcomes.metrics.classes import BALANCED_ACCURACY, balanced_accuracy
 from bloodsig.outcomes.metrics.registry import named
 from bloodsig.outcomes.observed import Columns, Group
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Binary(GeneralisedLinear):
@@ -61,10 +66,10 @@ class Binary(GeneralisedLinear):
         return f"probability that {self.column} is {case}, not {control}"
 
     def predict(self, score: np.ndarray, baseline: Baseline) -> np.ndarray:
-        return expit(baseline.intercept + score)[:, None]
+        return scipy.special.expit(baseline.intercept + score)[:, None]
 
     def link(self, predicted: np.ndarray) -> np.ndarray:
-        return logit(np.clip(predicted, 1e-12, 1 - 1e-12))
+        return scipy.special.logit(np.clip(predicted, 1e-12, 1 - 1e-12))
 
     def metrics(self, mean: float, span: float | None = None) -> list[Metric]:
         at_mean = replace(BALANCED_ACCURACY, function=partial(balanced_accuracy, threshold=mean))

@@ -1,15 +1,20 @@
 """A number, such as a change in MMSE."""
 
+from __future__ import annotations
+
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from bloodsig.outcomes.base import Baseline, Words, person_means
 from bloodsig.outcomes.generalised_linear import GeneralisedLinear
 from bloodsig.outcomes.metrics import Metric
 from bloodsig.outcomes.metrics.registry import named
 from bloodsig.outcomes.observed import Columns, Direction
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # The outcomes that the ADNI reader computes, whose direction is a matter of definition.
 _ADNI_DIRECTIONS: dict[str, Direction] = {
@@ -35,7 +40,8 @@ class Continuous(GeneralisedLinear):
         return table.measurement(self.column, keep_fallback=role == "validation")
 
     def variables(self, design: pd.DataFrame) -> dict[str, pd.Series]:
-        return {self.column: design["outcome"].mask(design.get("fallback", pd.Series(False, design.index)))}
+        values = design["outcome"]
+        return {self.column: values.mask(design["fallback"]) if "fallback" in design else values}
 
     def fold_strata(self, y: np.ndarray, person: np.ndarray) -> np.ndarray:
         means = person_means(y, person)

@@ -1,12 +1,16 @@
 """An outcome as it is observed: its keys in the study file, and how its columns are read and described."""
 
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, Self
+from __future__ import annotations
 
-import pandas as pd
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, Self
+
 from pydantic import Field, model_validator
 
 from bloodsig.errors import examples
 from bloodsig.section import Names, Section
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Direction = Literal["better", "worse"]
 
@@ -16,6 +20,9 @@ class Columns(Protocol):
 
     The result has a row for each sample that was kept until then.
     """
+
+    def is_blank(self, name: str) -> pd.Series:
+        """This one leaves no sample out."""
 
     def numbers(self, name: str) -> pd.Series: ...
 
@@ -136,18 +143,26 @@ class Observed(Section):
         """The one outcome of several discovery cohorts."""
         return self
 
-    def warning_for(self, cohort: str, own: Self) -> str:
-        """If a signature for this outcome is scored in a cohort whose `own` may be meant otherwise."""
+    def unlike(self, design: pd.DataFrame, training: pd.DataFrame) -> str:
+        """A warning, if a cohort's values seem to be measured otherwise than a discovery cohort's."""
+        return ""
+
+    def runs_against(self, other: Self) -> bool:
+        """Whether the two put some labels in opposite orders."""
         ours, theirs = (
             {
                 label.strip().casefold(): rank
                 for rank, labels in enumerate(each.class_labels)
                 for label in labels
             }
-            for each in (self, own)
+            for each in (self, other)
         )
         shared = [label for label in ours if label in theirs]
-        if not any(ours[a] < ours[b] and theirs[a] > theirs[b] for a in shared for b in shared):
+        return any(ours[a] < ours[b] and theirs[a] > theirs[b] for a in shared for b in shared)
+
+    def warning_for(self, cohort: str, own: Self) -> str:
+        """If a signature for this outcome is scored in a cohort whose `own` may be meant otherwise."""
+        if not self.runs_against(own):
             return ""
         orders = (" < ".join(each.class_names()) for each in (own, self))
         return (
@@ -179,4 +194,4 @@ class Observed(Section):
 
 
 def as_categories(codes: pd.Series, names: list[str]) -> pd.Series:
-    return pd.Series(pd.Categorical.from_codes(codes.astype(int), names), codes.index)
+    return codes.map(dict(enumerate(names))).astype("category").cat.set_categories(names)

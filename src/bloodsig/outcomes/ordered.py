@@ -3,12 +3,14 @@
 The chance of being at level j or above is expit(intercept + score - cuts[j - 1]), and the first cut is 0.
 """
 
+from __future__ import annotations
+
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
-from scipy.special import expit, logit
+import scipy
 
 from bloodsig.outcomes.base import Baseline, Outcome, Penalties, Words, person_means
 from bloodsig.outcomes.generalised_linear import with_intercepts
@@ -17,6 +19,9 @@ from bloodsig.outcomes.metrics.classes import AUROC, concordance
 from bloodsig.outcomes.metrics.registry import named
 from bloodsig.outcomes.newton import newton_path
 from bloodsig.outcomes.observed import Columns, Group
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _FAR = 40.0  # a cut that no one passes, or that everyone does
 
@@ -76,7 +81,9 @@ class Ordered(Outcome):
         cuts, betas = self._path(design[~test], y[~test], penalties, 1e-5)
         edges, levels = np.pad(cuts, [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf)), y[test].astype(int)
         linear = betas @ design[test].T
-        chances = expit(linear - edges[:, levels]) - expit(linear - edges[:, levels + 1])
+        chances = scipy.special.expit(linear - edges[:, levels]) - scipy.special.expit(
+            linear - edges[:, levels + 1]
+        )
         return -np.log(np.maximum(chances, 1e-9)).sum(axis=1)
 
     @property
@@ -119,7 +126,7 @@ class Ordered(Outcome):
 
         present, level = np.unique(y, return_inverse=True)
         free = max(0, len(present) - 2)
-        above = logit([(level >= j).mean() for j in range(1, len(present))] or [0.5])
+        above = scipy.special.logit([(level >= j).mean() for j in range(1, len(present))] or [0.5])
         start = np.r_[above[0] - above[1:], np.zeros(design.shape[1])]
         start[free : len(start) - len(penalties.penalised)] = above[0]
         found = newton_path(partial(derivatives, design, level), start, penalties, tolerance)
@@ -129,7 +136,7 @@ class Ordered(Outcome):
 
 
 def _probabilities(linear: np.ndarray, cuts: np.ndarray) -> np.ndarray:
-    return -np.diff(expit(linear[:, None] - cuts), prepend=1, append=0, axis=1) + 0.0
+    return -np.diff(scipy.special.expit(linear[:, None] - cuts), prepend=1, append=0, axis=1) + 0.0
 
 
 def _cut_auroc(rank: int, y: np.ndarray, p: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -4,22 +4,27 @@
 `y` has two columns: the time, and 1 for an event or 0 for censoring.
 """
 
+from __future__ import annotations
+
 from dataclasses import replace
 from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import pandas as pd
 
 from bloodsig.errors import InputError, examples
-from bloodsig.outcomes import survival_curves
 from bloodsig.outcomes.base import Baseline, Outcome, Penalties, Words, person_means
 from bloodsig.outcomes.metrics import Metric, censored
 from bloodsig.outcomes.metrics.registry import named
 from bloodsig.outcomes.newton import Derivatives, newton_path
 from bloodsig.outcomes.observed import Columns, Group, as_categories
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _MOST_STEPS = 130  # of the stored hazard
+_FEW_BLANKS = 2
+_ANOTHER_UNIT = 6  # times the median follow-up; a week has seven days
 _SHARED_BY = 5  # samples, for a time to be no one participant's
 
 
@@ -61,20 +66,21 @@ class Survival(Outcome):
         return [self.column, str(self.event)]
 
     def read(self, table: Columns, role: str) -> pd.DataFrame:
-        time, name = table.numbers(self.column), str(self.event)
-        if len(negative := time[time < 0]):
-            first = f"{negative.iloc[0]:g}"
-            raise InputError(
-                f"Column {time.name!r} holds a negative time, {first}, in {examples(negative.index)}. "
-                "Time runs from the blood draw to the event or to the last contact. Mend those rows; or, if "
-                f"that number stands for a missing value, add `missing: [{first}]` to the cohort."
-            )
-        design = time.to_frame("outcome")
-        if time.isna().all():
+        name = str(self.event)
+        halves = int((table.is_blank(self.column) != table.is_blank(name)).sum())
+        design = _checked_times(table.numbers(self.column)).to_frame("outcome")
+        if design["outcome"].isna().all():
             return design.assign(event=np.nan)
-        if not self.case:
-            return design.assign(event=table.events(name))
-        return design.assign(event=table.labelled_events(name, self.control, self.case))
+        design["event"] = (
+            table.labelled_events(name, self.control, self.case) if self.case else table.events(name)
+        )
+        if halves > max(_FEW_BLANKS, 4 * (design["event"] == 0).sum()):
+            raise InputError(
+                f"{halves:,} samples have only one of {self.column!r} and {name!r}, and leaving them out "
+                "would leave almost no one without the event, so every risk would be too high. For those who "
+                "did not have it, give the time of the last contact, and mark them as censored."
+            )
+        return design
 
     def groups(self, design: pd.DataFrame, role: str) -> list[Group]:
         return [Group(f"events in {self.event}", design["event"] == 1, "with an event")]
@@ -108,6 +114,15 @@ class Survival(Outcome):
 
     def shared_with(self, others: list[Self]) -> Self:
         return self.at(min(each._horizon for each in (self, *others)))
+
+    def unlike(self, design: pd.DataFrame, training: pd.DataFrame) -> str:
+        own, usual = (each["outcome"][each["outcome"] > 0].median() for each in (design, training))
+        if 1 / _ANOTHER_UNIT < own / usual < _ANOTHER_UNIT:
+            return ""
+        return (
+            f"The median of {self.column} is {own:g} here, and {usual:g} in the first discovery cohort. "
+            "Unless both are in one unit, the risks and the scores at the horizon are wrong."
+        )
 
     def warning_for(self, cohort: str, own: Self) -> str:
         """A signature has one horizon, in one unit."""
@@ -245,10 +260,28 @@ class Survival(Outcome):
         return 1 - np.c_[np.ones(len(weights)), surviving][:, np.searchsorted(times, self._horizon, "right")]
 
     def tables(self, y: np.ndarray, predicted: np.ndarray) -> dict[str, pd.DataFrame]:
+        from bloodsig.outcomes import survival_curves
+
         return {
             "kaplan_meier": survival_curves.by_risk_group(y, predicted[:, 1]),
             "proportional_hazards": survival_curves.proportional_hazards(y, predicted[:, 2]),
         }
+
+
+def _checked_times(time: pd.Series) -> pd.Series:
+    meant = "Time runs from the blood draw to the event or to the last contact."
+    if len(negative := time[time < 0]):
+        first = f"{negative.iloc[0]:g}"
+        raise InputError(
+            f"Column {time.name!r} holds a negative time, {first}, in {examples(negative.index)}. {meant} "
+            f"Mend those rows; or, if that number stands for a missing value, add `missing: [{first}]` to "
+            "the cohort."
+        )
+    if time.min() > max(1900, 10 * (time.max() - time.min())):
+        raise InputError(
+            f"Column {time.name!r} runs from {time.min():.10g} to {time.max():.10g}, as dates do. {meant}"
+        )
+    return time
 
 
 def _losses(scores: np.ndarray, y: np.ndarray, cohorts: np.ndarray) -> np.ndarray:

@@ -55,7 +55,9 @@ def differences(lead: Lead, cohort: str) -> Iterator[Block]:
         "Answer": ["yes" if found else "not clearly" for found, _ in answers],
         "Evidence": [evidence for _, evidence in answers],
     }
-    blocks: list[Block] = [Table("Why a signature can do worse elsewhere.", columns, ["external_diagnosis"])]
+    blocks: list[Block] = [
+        Table("Why a signature can do worse elsewhere.", columns, ["external_diagnosis", "external_features"])
+    ]
     for row in lead.data.table("external_outcome", **own).itertuples():
         if pd.isna(row.cohens_d):
             continue

@@ -72,9 +72,8 @@ def _scorer(model: pd.DataFrame, design: Design) -> Scorer:
     weights, columns = _paper_weights(model, seed) if paper else _weights(model, seed)
     first = np.unique(model["sample"].to_numpy(str), return_index=True)[1]
     labels = Labels(model["observed"].to_numpy(float)[first], TWO_CLASSES, columns[first])
-    return Scorer(
-        labels, np.vstack([np.ones(len(first)), weights[:, columns[first]]]), [AUROC], test_share=share
-    )
+    weights = np.vstack([np.ones(len(first)), weights[:, columns[first]]])
+    return Scorer(labels, weights, [AUROC], test_share=share, bootstrap_alone=paper)
 
 
 def _by_split(model: pd.DataFrame, paper: bool) -> np.ndarray:

@@ -19,6 +19,9 @@ class OutcomeColumns:
     def __init__(self, chosen: SampleFilter, notes: Notes) -> None:
         self._chosen, self._notes = chosen, notes
 
+    def is_blank(self, name: str) -> pd.Series:
+        return is_missing(self._chosen.table().cells(name))
+
     def numbers(self, name: str) -> pd.Series:
         table = self._chosen.table()
         values = table.numbers(name, vetted=False)

@@ -50,7 +50,7 @@ def _read_text(file: IO[bytes], path: Path, options: Options) -> RawCohort:
     for at, line in enumerate(top):  # an instrument writes its settings above the header
         narrow = line.count(separator) < _WIDEST_QPCR_EXPORT
         cells = next(csv.reader([line], delimiter=separator), []) if narrow else []
-        if wells := well_columns(cells, options.scale == "ct"):
+        if wells := well_columns(cells, options.scale == "ct", name):
             rows = csv.reader(chain(top[at + 1 :], lines), delimiter=separator, skipinitialspace=True)
             return read_wells(
                 rows, wells, name=name, separator=separator, max_ct=options.undetermined, dtype=options.dtype
@@ -98,7 +98,7 @@ def read_columns(
     def cells(at: int, limit: int = rows) -> list[str]:
         return [as_typed(cell).strip() for cell in column(at)[:limit].to_pylist()]
 
-    if len(header) < _WIDEST_QPCR_EXPORT and (wells := well_columns(header, options.scale == "ct")):
+    if len(header) < _WIDEST_QPCR_EXPORT and (wells := well_columns(header, options.scale == "ct", name)):
         table = zip(*map(cells, range(len(header))), strict=True)
         return read_wells(
             table, wells, name=name, separator="", max_ct=options.undetermined, dtype=options.dtype

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 
 from bloodsig.cohorts.cohort import RawCohort
 from bloodsig.cohorts.scale import MAX_LOG2
-from bloodsig.errors import InputError
+from bloodsig.errors import InputError, examples
 from bloodsig.ingest.tables.numbers import UNDETERMINED, is_missing
 from bloodsig.ingest.tables.numeric_reader import NeedsCtScale, check_size
 from bloodsig.ingest.tables.text import check_cells, plain_name, to_numbers
@@ -22,23 +22,35 @@ _COLUMNS = {
     "Ct": ("c[tq](value)?s?", "c[tq]mean|meanc[tq]"),
     "task": ("task|content",),
     "omit": ("omit",),
+    "visit": ("(visit|timepoint|treatment|condition)(name|id|code|no|number)?|(day|week|month)s?",),
 }
+# StepOne writes Ct with a Cyrillic letter. A delta Ct is no Ct.
+_SPELLED = str.maketrans({"\N{CYRILLIC SMALL LETTER TE}": "t"} | dict.fromkeys("Δ∆δ△", "delta"))
 _OTHER_CT = "cp|crt|value"  # too common as other things, unless the scale is known to be Ct
-_CONTROL_WELL = r"(ntc|nrt|std|standard|(neg|pos)(ative|itive)?[ _]?(ctrl|control))([ _-]*\d+)?"
+_CONTROL_WELL = (
+    r"(ntc|nrt|no[ _-]?rt|-rt|std|standard|(neg|pos)(ative|itive)?[ _]?(ctrl|control))([ _-]*\d+)?"
+)
 _PLENTY = 32  # a template that crosses before this cycle is not absent from a well by chance
 _DISAGREE = 2  # cycles
 
 
-def well_columns(header: Sequence[str], is_ct: bool) -> dict[str, int]:
+def well_columns(header: Sequence[str], is_ct: bool, name: str) -> dict[str, int]:
     """Where the sample, target and Ct are, if this is the header of such a table; otherwise nothing."""
-    names = [plain_name(cell.replace("\N{CYRILLIC SMALL LETTER TE}", "t")) for cell in header]  # StepOne's Ct
-    found: dict[str, int] = {}
+    names = [plain_name(cell.translate(_SPELLED)) for cell in header]
+    found: dict[str, list[int]] = {}
     for key, patterns in _COLUMNS.items():
         for pattern in (*patterns, *([_OTHER_CT] if is_ct and key == "Ct" else [])):
             matches = re.compile(pattern).fullmatch
-            if places := [at for at, name in enumerate(names) if matches(name)]:
-                found.setdefault(key, places[0])
-    return found if {"sample", "target", "Ct"} <= found.keys() else {}
+            if places := [at for at, plain in enumerate(names) if matches(plain)]:
+                found.setdefault(key, places)
+    if not {"sample", "target", "Ct"} <= found.keys():
+        return {}
+    if len(found["Ct"]) > 1:
+        raise InputError(
+            f"{name} has several columns of Ct values: {examples(header[at] for at in found['Ct'])}. Keep "
+            "one. If they are replicates, give each well its own row."
+        )
+    return {key: places[0] for key, places in found.items()}
 
 
 def read_wells(
@@ -116,4 +128,10 @@ def _sample_wells(rows: Iterable[Sequence[str]], columns: dict[str, int], name: 
         raise InputError(f"{name} has no sample's wells below its header.")
     for key in ("sample", "target"):  # typed plate by plate, so Gapdh is GAPDH
         wells[key] = wells[key].groupby(wells[key].str.casefold()).transform("first")
+    visits = wells[wells["visit"] != ""].groupby(["sample", "target"])["visit"].unique()
+    if len(mixed := visits[visits.map(lambda own: len(set(map(str.casefold, own)))) > 1]):
+        raise InputError(
+            f"In {name}, {mixed.index[0][0]!r} has wells from {examples(mixed.iloc[0])}, which are no "
+            "technical replicates. Give each blood sample its own id, in a column `sample`."
+        )
     return wells

@@ -38,9 +38,12 @@ def _blocks(lead: Lead, curves: pd.DataFrame) -> Iterator[Block]:
         return
     yield _hazards(lead, checks)
     for row in checks[checks["p_value"] < ALPHA].itertuples():
+        repeated = lead.data.table("cohorts", cohort=row.cohort).eval("samples > people").any()
         yield Text(
             f"In {row.cohort}, the score's effect {row.trend} with time. Its hazard ratio is then only an "
-            "average, and predicted risks may be off at early or late times.",
+            "average, and predicted risks may be off at early or late times."
+            + " But some people gave several samples, so this test is too ready to say so."
+            * bool(repeated),
             "caution",
         )
 

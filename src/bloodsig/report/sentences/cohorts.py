@@ -119,7 +119,12 @@ def gain(lead: Lead, cohort: str) -> str:
     for row in _gains(lead, cohort).itertuples():
         added = numbers.estimate(row.difference, row.low, row.high, signed=True)
         metric = f" in {lead.outcome.label(row.metric)}" * (row.metric != lead.metric)
-        return f"the genes added {added}{metric} to {lead.adjusted_for} alone"
+        alone = lead.data.table("performance", cohort=cohort, model=ADJUST_FOR, metric=row.metric)
+        poor = len(alone) and round(alone["value"].iloc[0], 2) < lead.outcome.metric(row.metric).chance
+        return (
+            f"the genes added {added}{metric} to {lead.adjusted_for} alone"
+            + ", which scored under chance" * bool(poor)
+        )
     return ""
 
 
