@@ -5,11 +5,14 @@ from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from serving import serving
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+_PATIENCE = 120_000  # milliseconds. A busy machine can take far longer than Playwright's own 5 seconds.
+
+expect.set_options(timeout=_PATIENCE)
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +50,7 @@ def watched_page(chromium):
     A test that provokes a console error on purpose adds a word of it to `page.provoked`.
     """
     context = chromium.new_context(viewport={"width": 1280, "height": 900})
+    context.set_default_timeout(_PATIENCE)
     page = context.new_page()
     page.problems, page.provoked = [], []
 

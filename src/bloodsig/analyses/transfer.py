@@ -14,9 +14,10 @@ from bloodsig.cohorts.genes.names import in_versions_of
 from bloodsig.errors import InputError
 from bloodsig.evaluation.result_tables import ResultTables
 from bloodsig.models import formula
-from bloodsig.models.adaptation import MAX_SPREAD, MIN_REFERENCE, adapt, match, measured_as, without_missing
+from bloodsig.models.adaptation import MIN_REFERENCE, adapt, match, measured_as, without_missing
 from bloodsig.models.background import learn_background, unlike_training
 from bloodsig.models.panel_match import PanelMatch
+from bloodsig.models.reference_checks import MAX_SPREAD
 from bloodsig.models.signature import Signature
 from bloodsig.safe_names import safe_name
 

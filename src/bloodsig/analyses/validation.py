@@ -19,8 +19,8 @@ from bloodsig.errors import InputError, examples
 from bloodsig.evaluation.model_list import EXTERNAL
 from bloodsig.evaluation.result_tables import LEAD, ResultTables
 from bloodsig.models import formula
-from bloodsig.models.adaptation import far_covariates
 from bloodsig.models.panel_match import label
+from bloodsig.models.reference_checks import far_covariates
 from bloodsig.models.signature import Signature
 from bloodsig.study import Study
 

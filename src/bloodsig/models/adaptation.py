@@ -10,11 +10,9 @@ from bloodsig.errors import InputError, examples
 from bloodsig.models.background import learn_background
 from bloodsig.models.formula import covariate_values
 from bloodsig.models.panel_match import PanelMatch
-from bloodsig.models.sample_warnings import FAR_COVARIATE
 from bloodsig.models.signature_file import FORMAT, Adaptation, BatchCorrection, Feature, SignatureFile
 
 MIN_REFERENCE = 10  # samples
-MAX_SPREAD = 1.5  # the median feature's ratio of SDs, either way
 _FEW = 5  # samples of one class, or with a value for one gene
 
 AnySignature = TypeVar("AnySignature", bound=SignatureFile)
@@ -101,34 +99,6 @@ def _owed_to_covariates(signature: SignatureFile, panel: pd.DataFrame, samples: 
     usual = [term.mean if term.cohort_mean is None else term.cohort_mean for term in signature.covariates]
     shifts = pd.DataFrame(panel["covariate_shifts"].tolist(), panel.index)
     return (covariate_values(signature, samples) - usual) @ shifts.T
-
-
-def far_covariates(signature: SignatureFile, samples: pd.DataFrame) -> list[str]:
-    """A sentence for each covariate whose typical value is unlike any in training."""
-    typical = covariate_values(signature, samples).median()
-    return [
-        f"The median {term.column} here is {value:g}, against a mean of {term.mean:.3g} and an SD of "
-        f"{term.sd:.3g} in training. Check its unit."
-        for term, value in zip(signature.covariates, typical, strict=True)
-        if term.category is None and abs(value - term.mean) > FAR_COVARIATE * term.sd
-    ]
-
-
-def spread_warnings(adapted: SignatureFile, reference: Cohort, case_share: float | None) -> list[str]:
-    """The weights are per log2 unit, so a platform that compresses differences shrinks every score."""
-    panel = adapted.panel
-    usual = panel["sd"] ** 2
-    if case_share is not None:  # controls alone vary less than a mix does
-        mix = case_share * (1 - case_share) - adapted.outcome_mean * (1 - adapted.outcome_mean)
-        usual = np.maximum(usual + panel["shift"].fillna(0) ** 2 * mix, usual / 10)
-    ratio = np.sqrt(reference.expression[panel.index].var() / usual).median()
-    if panel.empty or 1 / MAX_SPREAD <= ratio <= MAX_SPREAD:
-        return []
-    return [
-        f"The panel's genes vary {ratio:.2g} times as much here as in training. Adapting moves only their "
-        "level, so people are ranked as before, but predictions and calls may be off. Test them in a "
-        "validation cohort."
-    ]
 
 
 def _off_mode(outcomes: pd.Series) -> int:

@@ -5,22 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-import scipy
 from pydantic import ValidationError
 
-from bloodsig.cohorts.cohort import Cohort, RawCohort
+from bloodsig.cohorts.cohort import RawCohort
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.clinical_columns import without_clinical_columns
 from bloodsig.ingest.reference_set import prepare_reference, reference_outcomes
 from bloodsig.ingest.samples.table import SampleTable
-from bloodsig.models.adaptation import AnySignature, adapt, far_covariates, spread_warnings
-from bloodsig.models.formula import gene_contributions
+from bloodsig.models.adaptation import AnySignature, adapt
 from bloodsig.models.new_covariates import read_covariates
+from bloodsig.models.reference_checks import far_covariates, refuse_backwards, spread_warnings
 from bloodsig.study import CohortSpec
 from bloodsig.study.loading import describe
-
-_CLEARLY = 1e-4  # a p-value
 
 
 def adapt_to_site(
@@ -75,7 +71,7 @@ def adapt_to_site(
     adapted = adapt(signature, reference, outcomes, case_share)
     assert adapted.adapted
     if outcomes is not None:
-        _refuse_backwards(adapted, reference, outcomes)
+        refuse_backwards(adapted, reference, outcomes)
         notes.append(
             f"Adapted on {adapted.adapted.samples:,} reference samples that have a {outcome.column}."
         )
@@ -89,18 +85,6 @@ def adapt_to_site(
         reference = replace(reference, expression=reference.expression.loc[outcomes.index])
         case_share = float(outcomes.mean()) if outcome.makes_calls else None
     return adapted, notes + spread_warnings(adapted, reference, case_share)
-
-
-def _refuse_backwards(adapted: AnySignature, reference: Cohort, outcomes: pd.Series) -> None:
-    """A signature with covariates is not judged, since its genes may only make up for those."""
-    score = gene_contributions(adapted, reference.expression.loc[outcomes.index]).sum(axis=1)
-    if adapted.covariates or min(score.nunique(), outcomes.nunique()) < 2:
-        return
-    if scipy.stats.spearmanr(score, outcomes, alternative="less").pvalue < _CLEARLY:
-        raise InputError(
-            "The signature ranks the reference samples backwards. Check their labels, and their `scale`: a "
-            "higher Ct means less RNA."
-        )
 
 
 def _spec(keys: dict[str, Any], reference_genes: list[str]) -> CohortSpec:

@@ -14,6 +14,7 @@ import numpy as np
 
 from bloodsig.errors import InputError, examples
 from bloodsig.outcomes.base import Baseline, Outcome, Penalties, Words, person_means
+from bloodsig.outcomes.baseline_hazard import cumulative_hazard, round_times, visit_times
 from bloodsig.outcomes.metrics import Metric, censored
 from bloodsig.outcomes.metrics.registry import named
 from bloodsig.outcomes.newton import Derivatives, newton_path
@@ -22,10 +23,8 @@ from bloodsig.outcomes.observed import Columns, Group, as_categories
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_STEPS = 130  # of the stored hazard
 _FEW_BLANKS = 2
 _ANOTHER_UNIT = 6  # times the median follow-up; a week has seven days
-_SHARED_BY = 5  # samples, for a time to be no one participant's
 
 
 class Survival(Outcome):
@@ -168,7 +167,7 @@ class Survival(Outcome):
         return self.residuals(y, np.zeros(len(y)), Baseline(0, {}))
 
     def residuals(self, y: np.ndarray, score: np.ndarray, baseline: Baseline) -> np.ndarray:
-        return y[:, 1] - np.exp(score) * _cumulative_hazard(y, score, y[:, 0])
+        return y[:, 1] - np.exp(score) * cumulative_hazard(y, score, y[:, 0])
 
     def classes(self, y: np.ndarray) -> np.ndarray:
         return y[:, 1]
@@ -188,12 +187,12 @@ class Survival(Outcome):
             (beta,) = newton_path(_partial_likelihood(z, y, cohorts), beta, penalty, 1e-9)
         score, each = z @ beta, [cohorts == cohort for cohort in range(cohorts.max() + 1)]
         end = min(y[rows, 0].max() for rows in each)
-        times = np.unique(np.r_[_round_times(end), _visit_times(y, end), self._horizon])
+        times = np.unique(np.r_[round_times(end), visit_times(y, end), self._horizon])
         shared = {
             "times": times.tolist(),
             "tertiles": np.quantile(score, [1 / 3, 2 / 3], method="hazen").round(2).tolist(),
         }
-        hazards = (_cumulative_hazard(y[rows], score[rows], times) for rows in each)
+        hazards = (cumulative_hazard(y[rows], score[rows], times) for rows in each)
         return beta, [Baseline(0.0, shared | {"hazard": hazard.tolist()}) for hazard in hazards]
 
     def held_out_loss(
@@ -300,27 +299,3 @@ def _partial_likelihood(z: np.ndarray, y: np.ndarray, cohorts: np.ndarray) -> De
     from bloodsig.outcomes.cox import partial_likelihood  # numba is slow to import, and predicting needs none
 
     return partial_likelihood(z, y, cohorts)
-
-
-def _round_times(end: float) -> np.ndarray:
-    """An even grid up to `end`, which gives away no participant's own time.
-
-    Its step is round, because events found at visits fall on round times, and those are asked for. Between
-    two points of the grid, only part of such a jump in the hazard would count.
-    """
-    steps = np.array([1, 2, 5, 10]) * 10.0 ** np.floor(np.log10(end / _MOST_STEPS))
-    step = steps[np.argmax(steps * _MOST_STEPS >= end)]
-    return (step * np.arange(end / step + 1e-9)).round(9)
-
-
-def _visit_times(y: np.ndarray, end: float) -> np.ndarray:
-    """Event times that several samples share, as day 365 is where visits are yearly."""
-    times, counts = np.unique(y[:, 0], return_counts=True)
-    return np.intersect1d(times[(counts >= _SHARED_BY) & (times <= end)], y[y[:, 1] > 0, 0])
-
-
-def _cumulative_hazard(y: np.ndarray, score: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """Breslow's estimate, for a score of 0."""
-    times, place = np.unique(y[:, 0], return_inverse=True)
-    at_risk = np.bincount(place, np.exp(score))[::-1].cumsum()[::-1]
-    return np.r_[0, (np.bincount(place, y[:, 1]) / at_risk).cumsum()][np.searchsorted(times, at, "right")]

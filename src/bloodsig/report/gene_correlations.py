@@ -39,6 +39,6 @@ def signed_intervals(lead: Lead, rows: pd.DataFrame, by: str) -> Figure:
     for ax, panel in zip(axes, panels, strict=True):
         for (direction, filled), own in where(placed, **{by: panel}).groupby(["direction", "filled"]):
             plots.intervals(ax, own["y"], own, _DIRECTIONS[direction]._replace(hollow=not filled), "rho")
-        describe(ax, panel, "Spearman r")
+        describe(ax, panel, "Rank correlation")
     plots.same_range(axes)
     return figure
