@@ -1,5 +1,6 @@
 """Whether the 95% interval holds the locked signature's score on new people."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,7 +76,10 @@ def judge(run: CrossValidated, seed: int, repeats: int) -> dict[str, float]:
         predicted.pop(COVARIATES),
     )
     lead = max(predicted, key=lambda name: fixed.estimate(predicted[name]).value)
-    found, plain = scorer.estimate(predicted[lead]), fixed.estimate(predicted[lead])
+    found, plain = (
+        scorer.estimate(predicted[lead]),
+        replace(fixed, bootstrap_alone=True).estimate(predicted[lead]),
+    )
     difference, truth = scorer.estimate(predicted[lead], baseline=baseline), run.fresh[lead]
     return {
         "covers": found.low <= truth <= found.high,

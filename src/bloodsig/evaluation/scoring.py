@@ -48,7 +48,7 @@ class Scorer:
     folds: np.ndarray | None = None  # repeats by samples, if the models were trained on these samples too
     test_share: float = 0  # or, if each repeat is one random split, the share that it tests
     cohort_names: Sequence[str] = ("",)
-    bootstrap_alone: bool = False  # as the cross-cohort paper's intervals are
+    bootstrap_alone: bool = False  # without Newcombe's floor, as the cross-cohort paper's intervals are
 
     @classmethod
     def drawing(
