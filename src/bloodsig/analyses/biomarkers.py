@@ -5,7 +5,6 @@ import pandas as pd
 import scipy
 
 from bloodsig.analyses.markers import MIN_GROUP, Marker, usable_markers
-from bloodsig.analyses.people import response_of
 from bloodsig.analyses.statistics import (
     adjust,
     correlate,
@@ -92,7 +91,7 @@ def concordance(
         subjects = cohort.design.loc[marker.values.index, "subject"]
         people = terms.values.loc[subjects.index].groupby(subjects).mean()
         level, positive = marker.values.groupby(subjects).mean(), marker.positive.groupby(subjects).mean()
-        outcome = response_of(cohort).groupby(subjects).mean()
+        outcome = cohort.response().groupby(subjects).mean()
         about = terms.about.assign(marker=marker.name, assay=marker.assay)
 
         table = _correlations(people, level, independent.mask(is_dependent, variance_factor(level, outcome)))

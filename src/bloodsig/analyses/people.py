@@ -37,7 +37,7 @@ def shortage(cohort: Cohort) -> str:
     scored = keep_samples(cohort, ~is_fallback(cohort))
     if (count := scored.design["subject"].nunique()) < MIN_PEOPLE:
         return f"This needs {MIN_PEOPLE} people outside discovery, and found {count}."
-    if response_of(scored).nunique() < 2:
+    if scored.response().nunique() < 2:
         return f"The {count} people who are left in {cohort.name!r} all have one outcome."
     return ""
 
@@ -52,9 +52,3 @@ def everyone(cohort: Cohort) -> Cohort:
 def is_fallback(cohort: Cohort) -> pd.Series:
     """Which samples have only the 6-month follow-up."""
     return cohort.design.get("fallback", pd.Series(False, cohort.design.index)).astype(bool)
-
-
-def response_of(cohort: Cohort) -> pd.Series:
-    """The outcome as one number for each sample."""
-    outcome = cohort.info.outcome
-    return pd.Series(outcome.response(outcome.values(cohort.design)), cohort.design.index)

@@ -5,7 +5,7 @@ import pandas as pd
 import scipy
 
 from bloodsig.analyses.association import changes_within_people, rank_correlation
-from bloodsig.analyses.people import has_enough, is_fallback, response_of
+from bloodsig.analyses.people import has_enough, is_fallback
 from bloodsig.analyses.statistics import adjust
 from bloodsig.analyses.terms import Terms, agreement
 from bloodsig.analyses.transfer import transfer
@@ -40,7 +40,7 @@ def replicate(lead: Signature, cohort: Cohort, discovery: CohortSet, results: Re
         return
     tables = _test_terms(terms, orientation(lead.outcome, cohort.info.outcome), cohort)
     results.add_rows(tables, model=lead.model, label=cohort.info.outcome.column)
-    if changes_within_people(response_of(cohort), cohort.design["subject"]):
+    if changes_within_people(cohort.response(), cohort.design["subject"]):
         results.say(
             "info", "Some people's outcome changes between samples. Every sample counts, clustered by person."
         )
@@ -51,7 +51,7 @@ def replicate(lead: Signature, cohort: Cohort, discovery: CohortSet, results: Re
 def _test_terms(terms: Terms, sign: int, cohort: Cohort) -> dict[str, pd.DataFrame]:
     """`sign` is the label's `orientation`."""
     values = terms.values[~is_fallback(cohort)]
-    label, subjects = response_of(cohort)[values.index], cohort.design["subject"][values.index]
+    label, subjects = cohort.response()[values.index], cohort.design["subject"][values.index]
     groups = dict(enumerate(cohort.info.outcome.class_names()))
     means = values.groupby([subjects, label]).mean()  # a row for each person and label
     outcome = pd.Series(means.index.get_level_values(1), means.index)

@@ -88,6 +88,11 @@ class Cohort:
     def name(self) -> str:
         return self.info.spec.name
 
+    def response(self) -> pd.Series:
+        """The outcome as one number for each sample, as selectors see it."""
+        outcome = self.info.outcome
+        return pd.Series(outcome.response(outcome.values(self.design)), self.design.index)
+
     def save(self, folder: Path) -> None:
         (folder / "cohort.json").write_text(self.info.model_dump_json(indent=2), encoding="utf-8")
         for name in ("samples", "features", "design"):

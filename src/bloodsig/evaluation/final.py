@@ -24,8 +24,6 @@ from bloodsig.models.slopes import centred_by_cohort, cohort_average, slopes
 from bloodsig.outcomes.labels import Labels
 from bloodsig.study import Study
 
-_NO_INTERVAL: dict[str, Any] = {"residual_quantiles": None}
-
 
 def lock(study: Study, evidence: Evidence, discovery: CohortSet, name: str, fitted: LinearFit) -> Signature:
     """Without its `performance` and `verdict`."""
@@ -54,7 +52,7 @@ def lock(study: Study, evidence: Evidence, discovery: CohortSet, name: str, fitt
         model=name,
         simulated=problem.cohort.info.simulated,
         outcome=problem.cohort.info.outcome,
-        **(_prediction_interval(evidence.labels, held_out) if outcome.predicts_value else _NO_INTERVAL),
+        **_prediction_interval(evidence.labels, held_out),
         covariates=_covariates(evidence, fitted),
         prevalence=study.decision.prevalence if study.decision else None,
         cohorts=sites,
@@ -72,6 +70,8 @@ def performance_rows(scores: pd.DataFrame) -> list[Performance]:
 
 
 def _prediction_interval(labels: Labels, held_out: np.ndarray) -> dict[str, Any]:
+    if not labels.outcome.predicts_value:
+        return {"residual_quantiles": None}
     residuals = labels.y - held_out
     found = {"residual_quantiles": residual_quantiles(residuals)}
     if labels.cohorts is None:
@@ -169,7 +169,7 @@ def _site(
             batches[str(batch)] = BatchCorrection(
                 scale=scale[columns].tolist(), shift=shift[columns].tolist()
             )
-    response = problem.labels.outcome.response(problem.labels.outcome.values(cohort.design))
+    response = cohort.response().to_numpy()
     intercept, baseline = fitted.linear.baselines[code]
     return Site(
         **measured_as(cohort),

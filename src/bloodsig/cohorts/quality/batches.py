@@ -20,7 +20,7 @@ def principal_components(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
     design = cohort.design
     batch = design.get("batch", pd.Series("", design.index, dtype=str))
     by_sample = pd.DataFrame({"batch": batch, "outcome": design["outcome"]})
-    outcome = _outcome_as_a_number(cohort)
+    outcome = cohort.response()
     rows = []
     for number, score in enumerate(scores.T, start=1):
         by_sample[f"pc{number}"] = score
@@ -34,12 +34,6 @@ def principal_components(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
         )
     summary = pd.DataFrame(rows, columns=["component", "variance", "batch_r2", "batch_p", "outcome_r2"])
     return by_sample.rename_axis("sample").reset_index(), summary
-
-
-def _outcome_as_a_number(cohort: Cohort) -> np.ndarray:
-    """As selectors see it, so that a batch with longer follow-up alone is not confounded."""
-    outcome = cohort.info.outcome
-    return outcome.response(outcome.values(cohort.design))
 
 
 def _scores(centred: np.ndarray, count: int) -> np.ndarray:
@@ -67,7 +61,7 @@ def explained_by(values: pd.Series, groups: pd.Series) -> tuple[float, float]:
 
 def batch_confounding(cohort: Cohort) -> pd.DataFrame:
     """One row: how much of the outcome the batch alone explains. A person counts once in each batch."""
-    design = cohort.design.assign(outcome=_outcome_as_a_number(cohort))
+    design = cohort.design.assign(outcome=cohort.response())  # so longer follow-up alone is no confounding
     people = design.groupby(["batch", "subject"])["outcome"].mean().reset_index()
     r2, p = explained_by(people["outcome"], people["batch"])
     row = {"column": cohort.info.spec.batch, "batches": people["batch"].nunique(), "r2": r2, "p_value": p}
