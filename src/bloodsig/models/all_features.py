@@ -9,6 +9,7 @@ from bloodsig.models.elastic_net import INNER_FOLDS, fit_weighted_sum
 from bloodsig.models.fold import Fold, Samples
 from bloodsig.models.model import Fitted, Inputs, Model
 from bloodsig.outcomes.resampling import draw_folds
+from bloodsig.stats.slopes import cohort_average
 from bloodsig.study.discovery import Penalty
 
 _RIDGES = np.geomspace(1e3, 1e-3, 19)  # per feature
@@ -26,7 +27,9 @@ class AllFeatures(Model):
 
     def fit(self, fold: Fold) -> Fitted:
         labels, x, rng = fold.labels, fold.train.x, fold.stream(self.name)
-        y, direct = labels.response(), labels.outcome.predicts_value and labels.cohorts is None
+        y, direct = labels.response(), labels.outcome.predicts_value
+        if direct:  # at the level that a new cohort takes
+            y += cohort_average(labels.y, labels) - cohort_average(y, labels)
         if direct and fold.settings.penalty:
             return _elastic_net(x, y, fold.settings.penalty)
         gram, similarity = _similarities(x, fold.least_variance(x))

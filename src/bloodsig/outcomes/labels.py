@@ -96,7 +96,8 @@ class Labels:
         return replace(self, y=values, outcome=NUMBER)
 
     def for_selectors(self) -> Self:
-        return self if self.cohorts is None and self.is_one_number else self.as_numbers(self.response())
+        as_it_is = self.is_one_number and len(self.by_cohort()) == 1
+        return self if as_it_is else self.as_numbers(self.response())
 
 
 def stacked_by_class(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

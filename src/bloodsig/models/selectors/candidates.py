@@ -43,7 +43,7 @@ class Candidates:
         """The values and the response, each free of the cohort and of `adjust_for`. Several cohorts are each
         scaled to unit variance."""
         x = self.expression if self.columns is None else self.expression.take(self.columns, axis=1)
-        if self.adjusted is None and self.labels.cohorts is None:
+        if self.adjusted is None and len(self.labels.by_cohort()) == 1:
             return x, self.labels.for_selectors()
         standardised, response = np.empty(x.shape, x.dtype), self.labels.response()
         for rows in self.labels.by_cohort().values():
@@ -55,7 +55,7 @@ class Candidates:
                 basis = orthonormal_basis(self.adjusted[rows]).astype(x.dtype)
                 values -= basis @ (basis.T @ values)
                 response[rows] = self._residuals(self.labels.take(rows), self.adjusted[rows])
-            if self.labels.cohorts is not None:
+            if not rows.all():
                 spread = np.sqrt(np.einsum("ij,ij->j", values, values) / len(values))
                 values /= np.where(spread > 1e-5, spread, np.inf)
             standardised[rows] = values
