@@ -65,7 +65,9 @@ def cross_validate(seed: int, world: str, **settings: Any) -> CrossValidated:
     runs = [held_out(plan, models, repeat=repeat + 1) for repeat in range(len(folds))]
     predicted = {model.name: np.array([run[model.name] for run in runs]) for model in models}
     whole = data.all_rows(*Unit("all_rows", 0, 1, ALL_ROWS).identity)
-    new = Samples(fresh.expression.to_numpy(), None, {COVARIATES: fresh.samples.to_numpy()})
+    new = Samples(
+        fresh.expression.to_numpy(), np.zeros(len(fresh.design), int), {COVARIATES: fresh.samples.to_numpy()}
+    )
     metric, y = outcome.metric(outcome.primary), outcome.values(fresh.design)
     scores = {model.name: metric.score(y, model.fit(whole).predict(new)) for model in models}
     return CrossValidated(data.labels, folds, predicted, scores)

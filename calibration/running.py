@@ -11,7 +11,6 @@ from bloodsig.discovery.plan import Plan
 from bloodsig.discovery.units import Unit
 from bloodsig.models.model import Model
 from bloodsig.results.result_tables import ResultTables
-from bloodsig.stats.pooling import headline_score
 from bloodsig.table_codes import ADJUST_FOR
 from tests.discovery import answers, discover, plan_of
 
@@ -41,7 +40,7 @@ def rejects(*cohorts: Cohort, seed: int, **settings: Any) -> bool:
 
     def statistic(draw: int) -> float:
         labels, runs = plan.data.permuted(draw).labels, held_out(plan, tested_models(plan.data), draw)
-        scores = {name: headline_score(labels, run) for name, run in runs.items()}
+        scores = {name: plan.splits.statistic(labels, run) for name, run in runs.items()}
         baseline = scores.pop(ADJUST_FOR, 0)
         return max(scores.values()) - baseline
 

@@ -94,7 +94,9 @@ def left_out(seed: int, cohorts: int) -> dict[str, float]:
     fitted = model.fit(plan.data.all_rows(*Unit("all_rows", 0, 1, ALL_ROWS).identity))
     genes = [int(gene.removeprefix("G")) for gene in plan.data.cohort.features.index]
     new = _new_values(world)
-    scores = [scorer.primary.score(y, fitted.score(Samples(x[:, genes], None, {}))) for x, y in new]
+    scores = [
+        scorer.primary.score(y, fitted.score(Samples(x[:, genes], np.zeros(len(x), int), {}))) for x, y in new
+    ]
     figures = _against(scorer.pooled(held_out(plan, [model])[model.name][None]), np.array(scores))
     return figures | {f"{name}, {world}": figures[name] for name in ("pooled_covers", "width", "truth")}
 

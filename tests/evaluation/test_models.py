@@ -100,8 +100,12 @@ def test_ridge_in_sample_space_equals_ridge_on_the_features(monkeypatch):
     x, y = rng.normal(8, 1, (40, 5000)), rng.normal(size=30)
     z = (x - x[:30].mean(axis=0)) / x[:30].std(axis=0)
     monkeypatch.setattr(all_features, "_RIDGES", np.array([0.2]))
-    fold = Fold(Samples(x[:30], None, {}), Labels(y, NUMBER, np.arange(30)), Discovery(), 0, ())
-    predicted = all_features.AllFeatures("all").fit(fold).predict(Samples(x[30:], None, {}))[:, 0]
+    fold = Fold(Samples(x[:30], np.zeros(30, int), {}), Labels(y, NUMBER, np.arange(30)), Discovery(), 0, ())
+    predicted = (
+        all_features.AllFeatures("all")
+        .fit(fold)
+        .predict(Samples(x[30:], np.zeros(len(x) - 30, int), {}))[:, 0]
+    )
     assert predicted == pytest.approx(Ridge(alpha=0.2 * 5000).fit(z[:30], y).predict(z[30:]))
 
 

@@ -43,7 +43,7 @@ def test_a_model_that_is_as_good_in_every_cohort_never_pools_lower(sizes, seed, 
     assert scorer.pooled(better[None], baseline=worse[None]).value == pytest.approx(
         ahead.value - behind.value
     )
-    assert headline_score(scorer.labels, better) == pytest.approx(ahead.value)
+    assert headline_score(scorer.labels, better, scorer.primary) == pytest.approx(ahead.value)
     assert ahead.next_low <= ahead.low <= ahead.here_low <= ahead.value
     assert ahead.value <= ahead.here_high <= ahead.high <= ahead.next_high <= 1
 

@@ -35,7 +35,7 @@ def followed(n=120, seed=0, ties=True, genes=4, hazard=1.0):
     return x, y, Surv.from_arrays(y[:, 1] > 0, y[:, 0])
 
 
-def fit(x, y, cohorts=None, **options):
+def fit(x, y, cohorts=(), **options):
     labels = Labels(y, SURVIVAL, np.arange(len(y)), cohorts=cohorts)
     return fit_elastic_net(x, labels, np.random.default_rng(0), **options or {"free": x.shape[1]})
 

@@ -12,8 +12,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeRegressor
 
 from bloodsig.models.selectors import kernel
-from bloodsig.models.selectors.blanket import _sorted_rows, blankets
-from bloodsig.models.selectors.blanket_splits import BlanketSplits, draw_splits
+from bloodsig.models.selectors.blanket import BlanketSplits, _sorted_rows, blankets, draw_splits
 from bloodsig.outcomes.binary import TWO_CLASSES
 from bloodsig.outcomes.continuous import NUMBER
 from bloodsig.outcomes.labels import Labels

@@ -34,7 +34,7 @@ def by_hand(x, y):
     return (cases.mean(axis=0) - controls.mean(axis=0)) / moderated, moderated, correlations
 
 
-def effects_of(x, y, outcome=TWO_CLASSES, cohorts=None, **more):
+def effects_of(x, y, outcome=TWO_CLASSES, cohorts=(), **more):
     return ModeratedEffects.of(x, Labels(y, outcome, np.arange(len(y)), cohorts=cohorts), **more)
 
 

@@ -25,7 +25,7 @@ class ReferenceGenes:
     """Chosen on training rows: well expressed in every cohort, steady, and unmoved by the outcome."""
 
     def __init__(self, data: DiscoveryData, fold: Fold) -> None:
-        self.data, self.fold, self.ranks = data, fold, expression_ranks(data, fold)
+        self.data, self.fold, self.ranks = data, fold, expression_ranks(fold)
 
     def choose(self, panel: Selection, measured: np.ndarray | bool = True) -> np.ndarray:
         """Their columns, among those `measured`. A ratio needs none, and a study may have its own."""
@@ -52,7 +52,7 @@ class ReferenceGenes:
         """
         if panel.is_ratio or not len(panel.columns):
             return samples
-        measured = np.count_nonzero(samples.x, axis=0) > 0  # a gene that a left-out cohort lacks is 0 there
+        measured = samples.measured
         if not len(references := self.choose(panel, measured)):
             return None
         level = self.fold.train.x[:, references].mean(dtype=float)

@@ -52,7 +52,7 @@ def cell_mix_tables(fold_results: FoldResults, results: ResultTables) -> None:
         mix = pd.DataFrame(whole.train.columns[CELLS], columns=data.markers.weights.columns)
     else:
         mix = data.cohort.samples[data.cohort.info.spec.cell_counts]
-        mix = mix - mix.groupby(data.labels.cohort_codes).transform("mean")  # centred, as the genes are
+        mix = mix - mix.groupby(data.labels.cohorts).transform("mean")  # centred, as the genes are
     labels, mix = data.labels, mix.reset_index(drop=True)
     people = pd.Series(labels.subjects)
     correlations = [

@@ -16,10 +16,11 @@ from bloodsig.discovery.performance import add_scores, summarise
 from bloodsig.discovery.plan import Plan
 from bloodsig.discovery.power import power_table
 from bloodsig.discovery.selections import describe_selections
+from bloodsig.discovery.technical import TechnicalCheck
 from bloodsig.discovery.units import UnitOutput
 from bloodsig.discovery.verdict import add_verdict
 from bloodsig.errors import examples
-from bloodsig.external.clinical_utility import HeldOut, decision_curves, describe_use
+from bloodsig.external.clinical_utility import HeldOut, decision_curves, describe_use, warn_of_rough_threshold
 from bloodsig.external.decisions import roc_table
 from bloodsig.external.published import LeadPredictions, given_coefficients, score_published
 from bloodsig.models.comparators import ColumnsAlone
@@ -31,7 +32,7 @@ from bloodsig.signature.ratio import lost_ratio
 from bloodsig.signature.signature import Signature
 from bloodsig.stats.calibration import calibration_tables
 from bloodsig.stats.class_scores import class_performance
-from bloodsig.stats.thresholds import allowed_misses, cross_fitted_thresholds, others_share
+from bloodsig.stats.thresholds import cross_fitted_thresholds, training_share
 from bloodsig.stats.validation_size import validation_size
 from bloodsig.study import Study
 from bloodsig.table_codes import ADJUST_FOR, CORRECTED, COVARIATES, IN_SAMPLE, MEAN
@@ -49,11 +50,15 @@ def conclude(
     results.about("candidates").say("info", *filter(None, [plan.choices.left_out]))
     results.say("warning", *plan.choices.warnings)
     results.add({"folds": _folds(plan)})
-    summarise(fold_results, results)
+    technical = {model.name: TechnicalCheck(fold_results, model.name) for model in fold_results.panels}
+    summarise(fold_results, technical, results)
     for model in fold_results.panels:
         by_class = class_performance(fold_results.scorer, fold_results.observed(model.name))
         results.add_rows({"class_performance": by_class}, model=model.name, estimate=model.estimate)
-    verdicts = {model.name: add_verdict(fold_results, results, model) for model in fold_results.panels}
+    verdicts = {
+        model.name: add_verdict(fold_results, results, model, technical[model.name])
+        for model in fold_results.panels
+    }
     real = [name for name, answers in verdicts.items() if answers[Check.CHANCE].answer == "yes"]
     describe_selections(fold_results, real, results)
     cell_mix_tables(fold_results, results)
@@ -111,14 +116,13 @@ def _fit(
     penalty = fitted.linear.penalty.model_dump() if fitted.linear.penalty else {}
     penalties = pd.DataFrame([penalty], columns=["alpha", "l1_ratio"], dtype=float).assign(model=model.name)
     results.add(explanation_tables(fold_results, model, fitted.linear) | {"penalties": penalties})
-    if data.several:
+    if signature.cohorts:
         results.add_rows({"gene_effects": gene_effects(fold_results, model)}, model=model.name)
     _warn_of_absent_genes(signature, results)
     for cohort in list(signature.cohorts) or [""]:
         if lost := lost_ratio(signature.for_cohort(cohort or None)):
-            results.about("performance").say(
-                "warning", f"{model.name}{f' in {cohort}' * bool(cohort)}: {lost}"
-            )
+            where = f"In {cohort}: " * bool(cohort)
+            results.about("performance").say("warning", where + lost, model=model.name)
 
 
 def _warn_of_absent_genes(signature: Signature, results: ResultTables) -> None:
@@ -135,8 +139,8 @@ def _warn_of_absent_genes(signature: Signature, results: ResultTables) -> None:
 
 def _clinical_utility(study: Study, fold_results: FoldResults, results: ResultTables) -> None:
     decision, labels, null = study.decision, fold_results.labels, fold_results.observed(MEAN)[..., 0]
-    knows_mean = fold_results.data.several and labels.outcome.has_case_mix
-    share, models = others_share(labels)[None] if knows_mean else null, {}
+    knows_mean = fold_results.splits.knows_case_mix
+    share, models = training_share(labels)[None] if knows_mean else null, {}
     for model in fold_results.panels:
         predicted, thresholds = (
             fold_results.observed(model.name),
@@ -146,26 +150,20 @@ def _clinical_utility(study: Study, fold_results: FoldResults, results: ResultTa
             folds, adjusted = fold_results.splits.observed, fold_results.whole.train.columns.get(ADJUST_FOR)
             thresholds = cross_fitted_thresholds(decision, labels, predicted[..., 0], folds, adjusted)
         models[model.name] = HeldOut(model.name, model.estimate, predicted, share, thresholds)
-    if decision and decision.has_target and not allowed_misses(decision, labels):
-        target, people = ("sensitivity", "cases") if decision.sensitivity else ("specificity", "controls")
-        results.about("decision").say(
-            "warning",
-            f"There are too few {people} to set a threshold for that {target}. The most extreme of them sets "
-            "it, so expect less.",
-        )
+    warn_of_rough_threshold(decision, labels, results.about("decision"))
     others = {
         name: HeldOut(name, fold_results.estimate, fold_results.observed(name), null)
         for name in filter(fold_results.has, (COVARIATES, ADJUST_FOR))
         if comparable(fold_results.data, name).all()
     }
     for cohort, scorer in fold_results.scorer.cohorts.items():
-        own = results.about("decision", cohort)
-        for found in models.values():
-            describe_use(scorer, fold_results.data.cohort.design, found, decision, own)
-            expected = labels.outcome.expected(found.predicted[:, scorer.rows])
+        in_cohort = results.about("decision", cohort)
+        for held_out in models.values():
+            describe_use(scorer, fold_results.data.cohort.design, held_out, decision, in_cohort)
+            expected = labels.outcome.expected(held_out.predicted[:, scorer.rows])
             tables = calibration_tables(labels.take(scorer.rows), expected, knows_mean=knows_mean)
-            own.add_rows(tables, model=found.model, estimate=found.estimate)
-        decision_curves(scorer, models | others, decision, own)
+            in_cohort.add_rows(tables, model=held_out.model, estimate=held_out.estimate)
+        decision_curves(scorer, models | others, decision, in_cohort)
 
 
 def _assays(fold_results: FoldResults, results: ResultTables) -> None:

@@ -34,8 +34,7 @@ def other_seconds(data: DiscoveryData) -> float:
 
 
 def _fold_seconds(data: DiscoveryData) -> float:
-    corrected = data.batches is not None and not data.several
-    return 0.005 + data.x.size * (1.5e-8 if corrected else 5e-9 if data.several else 1e-9)
+    return 0.005 + data.x.size * (5e-9 + 1e-8 * (data.batches is not None) / len(data.cohort_names))
 
 
 def _selecting(data: DiscoveryData, rows: float) -> float:
@@ -53,7 +52,7 @@ def _selector_seconds(data: DiscoveryData, model: str, rows: float) -> float:
         return 0.01 + 2.5e-7 * (rows + 30) * path + p * (1.1e-6 + 1.2e-8 * rows)
     if model == "markov_blanket":
         searched = 10 * screened if settings.consensus == "folds" else 2.7 * p
-        classified = data.labels.outcome.log_loss and not data.several
+        classified = data.labels.outcome.log_loss and len(data.cohort_names) == 1
         each = (
             0.02
             if settings.engine == "pyimpetus"

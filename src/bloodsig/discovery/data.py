@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -110,10 +111,6 @@ class DiscoveryData:
         )
 
     @property
-    def several(self) -> bool:
-        return self.labels.cohorts is not None
-
-    @property
     def design(self) -> Design:
         return design_for(len(self.cohort_names))
 
@@ -122,9 +119,9 @@ class DiscoveryData:
         """Each row's detection limit, in log2; NaN unless it was measured by qPCR."""
         return self.cohort.design.reindex(columns=["ct_limit"]).to_numpy(np.float32)[:, 0]
 
-    @property
+    @cached_property
     def cohort_names(self) -> list[str]:
-        return list(self.cohort.design["cohort"].unique()) if self.cohort.is_stack else [self.cohort.name]
+        return list(self.cohort.sample_names["cohort"].unique())
 
     def permutation(self, draw: int) -> np.ndarray:
         return swap_people(self.labels.subjects, stream(self.seed, "permute", draw), 1, self.batches)[0]
@@ -173,12 +170,13 @@ class DiscoveryData:
         """Split by the mask `test`. Both sides are imputed, corrected and centred by the training rows alone,
         but a cohort that is left out whole is corrected and centred on itself, as any new cohort would be."""
         by_cohort = self.labels.by_cohort()
-        parts = [self.prepared(code, test[rows], ranks) for code, rows in by_cohort.items()]
-        known, new = parts[0].train, parts[0].test
-        if self.several:
-            known, new = np.vstack([part.train for part in parts]), np.vstack([part.test for part in parts])
-            measured = np.transpose([part.train.any(axis=0) for part in parts if len(part.train)])
-            unusable = ~usable(measured) & ~self._is_given()
+        parts = {code: self.prepared(code, test[rows], ranks) for code, rows in by_cohort.items()}
+        known, new = (
+            np.vstack(side) for side in zip(*((p.train, p.test) for p in parts.values()), strict=True)
+        )
+        levels = _levels(parts)
+        if trained_on := [level for code, level in levels.items() if len(parts[code].train)]:
+            unusable = ~usable(~np.isnan(trained_on).T) & ~self._is_given()
             known[:, unusable] = new[:, unusable] = 0
         values = {name: group.learnt_on(~test) for name, group in self.columns.items()}
         labels = self.labels.take(~test)
@@ -187,15 +185,17 @@ class DiscoveryData:
 
         def samples(x: np.ndarray, rows: np.ndarray) -> Samples:
             cells = {CELLS: self.markers.score(x)} if self.markers else {}
-            return Samples(x, self.labels.take(rows).cohorts, {k: v[rows] for k, v in values.items()} | cells)
+            return Samples(
+                x, self.labels.cohorts[rows], {k: v[rows] for k, v in values.items()} | cells, levels
+            )
 
         fold = Fold(samples(known, ~test), labels, self.settings, self.seed, identity, self.candidates)
         return fold, samples(new, test)
 
-    def each_left_out(self) -> np.ndarray:
-        """The matrix of several cohorts, each as it is when it is left out."""
-        each = self.labels.by_cohort().items()
-        return np.vstack([self.prepared(code, rows[rows]).test for code, rows in each])
+    def each_left_out(self, everyone: Samples) -> Samples:
+        """All samples, with each cohort as it is when it is left out."""
+        parts = {code: self.prepared(code, rows[rows]) for code, rows in self.labels.by_cohort().items()}
+        return replace(everyone, x=np.vstack([part.test for part in parts.values()]), levels=_levels(parts))
 
     def prepared(self, code: int, test: np.ndarray, ranks: bool = False) -> Prepared:
         """One cohort, split by a mask of its own rows."""
@@ -206,7 +206,7 @@ class DiscoveryData:
         return self._whole[key]
 
     def _prepare(self, code: int, test: np.ndarray, ranks: bool) -> Prepared:
-        left_out, rows = test.all(), np.flatnonzero(self.labels.cohort_codes == code)
+        left_out, rows = test.all(), np.flatnonzero(self.labels.cohorts == code)
         test = test & ~left_out
         known, new = self.x[rows[~test]], self.x[rows[test]]
         if (
@@ -226,11 +226,16 @@ class DiscoveryData:
         if self.batches is not None and np.ptp(self.batches[rows]):
             names = self.cohort.design["batch"].to_numpy(object)[rows]
             part = preprocessing.corrected(known, new, (names[~test], names[test]))
-        part = preprocessing.centred(part) if self.several else part
-        return Prepared(part.test, part.train) if left_out else part
+        if len(rows) < len(self.x):  # to meet the other cohorts on one level
+            part = preprocessing.centred(part)
+        return replace(part, train=part.test, test=part.train) if left_out else part
 
     def _is_given(self) -> np.ndarray:
         return np.isin(np.arange(self.x.shape[1]), [] if self.given is None else self.given)
+
+
+def _levels(parts: dict[int, Prepared]) -> dict[int, np.ndarray]:
+    return {code: part.level for code, part in parts.items() if part.level is not None}
 
 
 def _owed_to_covariates(x: np.ndarray, labels: Labels, adjusted: np.ndarray, test: np.ndarray) -> np.ndarray:

@@ -44,19 +44,17 @@ def lock(
         threshold = choose_threshold(study.decision, fold_results.labels, adapted)
     panel, sites = _panel(fold_results, name, fitted, means), {}
     for code, cohort in enumerate(data.cohort_names):
-        site_threshold = (
+        here = (
             threshold
-            if threshold is None or not data.several
+            if threshold is None or mean == each[code]
             else float(at_prevalence(threshold, mean, each[code]))
         )
-        sites[cohort] = _site(
-            fold_results, discovery[cohort], code, panel, fitted, each[code], site_threshold
-        )
-    site = (
-        _average(sites, panel, fitted, fold_results.labels, mean, threshold)
-        if data.several
-        else sites.popitem()[1]
-    )
+        sites[cohort] = _site(fold_results, discovery[cohort], code, panel, fitted, each[code], here)
+    # In the file, one cohort's site is the signature's own, and needs no name.
+    if len(sites) == 1:
+        site = sites.popitem()[1]
+    else:
+        site = _average(sites, panel, fitted, fold_results.labels, mean, threshold)
     return Signature(
         **dict(site),
         bloodsig_version=__version__,
@@ -87,7 +85,7 @@ def _prediction_interval(fold_results: FoldResults, name: str) -> dict[str, Any]
     labels = fold_results.labels
     if not labels.outcome.predicts_value:
         return {"residual_quantiles": None}
-    if labels.cohorts is None:
+    if not fold_results.splits.knows_case_mix:
         return {"residual_quantiles": residual_quantiles(labels.y - fold_results.observed(name)[..., 0])}
     residuals = labels.y - fold_results.observed(at_training_mix(name))[..., 0]
     size = np.bincount(labels.cohorts)[labels.cohorts]  # a cohort's own mean fits it better than new people
@@ -130,7 +128,7 @@ def _covariates(fold_results: FoldResults, fitted: LinearFit) -> list[Covariate]
             coefficient=linear.coefficients[at].sum(axis=0).tolist(),
             mean=linear.mean[at[0]],
             sd=linear.sd[at[0]],
-            cohort_mean=averages[at[0]] if fold_results.data.several else None,
+            cohort_mean=averages[at[0]],
         )
         for (column, category), at in places.items()
     ]
@@ -179,14 +177,14 @@ def _site(
     threshold: float | None,
 ) -> Site:
     data, columns = fold_results.data, fitted.inputs.panel.columns
-    rows = data.labels.cohort_codes == code
+    rows = data.labels.cohorts == code
     part = data.prepared(code, np.zeros(rows.sum(), bool))
     level = np.zeros(len(columns)) if part.level is None else part.level[columns].astype(float)
     x = part.train[:, columns] + level
     panel = panel.assign(
         mean=panel["mean"] + level, median=np.median(x, axis=0), low=x.min(axis=0), high=x.max(axis=0)
     )
-    if data.several:
+    if part.level is not None:  # the cohorts were matched by gene
         ids = feature_ids(data.cohort, code).iloc[columns].to_numpy()
         measured = (ids != "") & (np.ptp(x, axis=0) > 0)
         kept = rebalanced(panel[measured], panel) if fitted.inputs.panel.is_ratio else panel[measured]

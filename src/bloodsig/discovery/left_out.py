@@ -44,7 +44,7 @@ class LeftOutCohort:
     def _offset(self, fitted: LinearFit) -> np.ndarray:
         """How far this cohort's case mix moves the score, if its genes follow the outcome as in training."""
         train, labels = self.fold.train, self.fold.labels
-        measured = np.count_nonzero(self.samples.x, axis=0) > 0
+        measured = self.samples.measured
         if not measured[fitted.inputs.panel.columns].all():
             train = replace(train, x=train.x * measured)
         return np.dot(self.outcome_mean - _average_mean(labels), _slope(fitted, train, labels))

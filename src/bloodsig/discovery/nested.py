@@ -45,7 +45,7 @@ def _hold_out(plan: Plan, unit: Unit, output: UnitOutput) -> None:
         rng = stream(data.seed, "curve", unit.repeat, unit.fold)
         fold = fold.take(draw_folds(fold.labels, QUARTERS, rng) < unit.size)
     # The other units only give ranks within a cohort, which its case mix does not move.
-    left_out = _left_out(data, fold, held_out, test) if unit.is_estimate else None
+    left_out = _left_out(plan, fold, held_out, test) if unit.is_estimate else None
     references = ReferenceGenes(data, fold) if unit.is_estimate else None
     for model in all_models(data) if unit.is_estimate else tested_models(data):
         fitted = model.fit(fold)
@@ -85,16 +85,17 @@ def _technical_predictions(
     genes = np.concatenate([panel.select(fold).columns for panel in panels(data)])
     predicted = {TECHNICAL: predict_from_summaries(data, fold, test, genes)}
     if many_features:
-        random_genes = RandomGenes(data, fold, genes)
+        random_genes = RandomGenes(fold, genes)
         for panel in panels(data):
             predicted[on_random_genes(panel.name)] = random_genes.predict(panel.fit(fold), held_out)
     return predicted
 
 
-def _left_out(data: DiscoveryData, fold: Fold, held_out: Samples, test: np.ndarray) -> LeftOutCohort | None:
-    if not data.several or not data.labels.outcome.has_case_mix:
+def _left_out(plan: Plan, fold: Fold, held_out: Samples, test: np.ndarray) -> LeftOutCohort | None:
+    labels = plan.data.labels
+    if not plan.splits.knows_case_mix:
         return None
-    return LeftOutCohort(fold, held_out, data.labels.outcome.response(data.labels.y[test]).mean(axis=0))
+    return LeftOutCohort(fold, held_out, labels.outcome.response(labels.y[test]).mean(axis=0))
 
 
 def _cut_to_sizes(model: SelectedPanel, fold: Fold) -> dict[int, LinearFit | None]:
@@ -113,7 +114,7 @@ def _cut_to_sizes(model: SelectedPanel, fold: Fold) -> dict[int, LinearFit | Non
 def _on_ranks(plan: Plan, unit: Unit, output: UnitOutput) -> None:
     test = plan.splits.observed[unit.repeat - 1] == unit.fold
     fold, held_out = plan.data.split(test, *unit.identity, ranks=True)
-    left_out = _left_out(plan.data, fold, held_out, test)
+    left_out = _left_out(plan, fold, held_out, test)
     for model in panels(plan.data):
         fitted = model.fit(fold)
         predicted = left_out.predict(model, fitted) if left_out else fitted.predict(held_out)
@@ -151,14 +152,14 @@ def _planted(plan: Plan, unit: Unit, output: UnitOutput) -> None:
 def _select_on_all(plan: Plan, unit: Unit, output: UnitOutput) -> None:
     data, splits = plan.data.permuted(unit.draw), plan.splits
     whole, everyone = data.all_rows(*unit.identity), np.ones(len(data.x), bool)
-    held_out = replace(whole.train, x=data.each_left_out()) if data.several else None
+    held_out = splits.as_held_out(whole.train)
     for model in selected_panels(data):
         for repeat in range(1, 2) if unit.draw else range(splits.test_repeat, splits.repeats + 1):
             refit, folds = unit._replace(repeat=repeat), splits.folds(data, unit.draw, repeat)
             predicted = model.inputs(whole).refit_across(
                 whole, folds, model.name, *refit.identity, held_out=held_out
             )
-            if held_out and not unit.draw and data.labels.outcome.has_case_mix:
+            if splits.knows_case_mix and not unit.draw:
                 predicted = with_case_mix(predicted, model.fit(whole), whole)
             output.predicted(refit, model.name, everyone, predicted)
     output.selected(unit, whole)

@@ -31,7 +31,7 @@ from bloodsig.table_codes import (
 _MAX_SUBGROUPS = 12
 
 
-def summarise(fold_results: FoldResults, results: ResultTables) -> None:
+def summarise(fold_results: FoldResults, technical: dict[str, TechnicalCheck], results: ResultTables) -> None:
     _performance(fold_results, results)
     for name in (COVARIATES, CELLS):
         _against(fold_results, name, results)
@@ -39,7 +39,7 @@ def summarise(fold_results: FoldResults, results: ResultTables) -> None:
     _learning_curve(fold_results, results.about("learning_curve"))
     _size_curve(fold_results, results)
     _as_assay(fold_results, results)
-    _technical(fold_results, results)
+    _technical(fold_results, technical, results)
     _within_cohorts(fold_results, results)
     _caveats(fold_results, results.about("performance"))
     if fold_results.data.settings.paper:
@@ -173,14 +173,14 @@ def _as_assay(fold_results: FoldResults, results: ResultTables) -> None:
             add_scores(fold_results, results, fold_results.scorer, model.name, AS_ASSAY, predicted)
 
 
-def _technical(fold_results: FoldResults, results: ResultTables) -> None:
+def _technical(fold_results: FoldResults, checks: dict[str, TechnicalCheck], results: ResultTables) -> None:
     for model in fold_results.panels:
-        check = TechnicalCheck(fold_results, model.name)
+        check = checks[model.name]
         for name, predicted in check.predictions.items() if check.by_cohort else ():
             if (
                 name == TECHNICAL and model is fold_results.panels[0]
-            ):  # fitted within each cohort, for all panels
-                estimate = NESTED if fold_results.data.several else fold_results.estimate
+            ):  # one for all panels, within each cohort
+                estimate = NESTED if check.scorer.pools else fold_results.estimate
                 add_scores(fold_results, results, check.scorer, name, estimate, predicted)
             elif name not in (TECHNICAL, model.name):
                 add_scores(fold_results, results, check.scorer, name, model.estimate, predicted)

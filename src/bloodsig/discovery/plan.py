@@ -74,9 +74,6 @@ class Plan:
 
     def describe(self) -> list[tuple[str, str]]:
         settings, splits, outcome = self.data.settings, self.splits, self.data.cohort.info.outcome
-        folds = f"{splits.count}" + f", repeated {splits.repeats} times" * (splits.repeats > 1)
-        if self.data.several or settings.folds == "loo":
-            folds = "leave one cohort out" if self.data.several else "leave one out"
         lines = {
             "genes": self.choices.genes,
             "candidates": f"{len(self.choices.candidates):,} features" if self.choices.candidates else "",
@@ -85,7 +82,7 @@ class Plan:
             "panel": ", ".join(settings.panel or ()),
             "adjust for": ", ".join(settings.adjust_for),
             **outcome.settings,
-            "folds": folds,
+            "folds": splits.description,
             "permutations": f"{settings.permutations:,}",
         }
         return [line for line in lines.items() if line[1]]

@@ -32,7 +32,7 @@ def make_plan(
     choices = Choices(settings=settings, seed=seed)
     cohort = _one_cohort(discovery, choices)
     labels = Labels.of(cohort.design, cohort.info.outcome)
-    choices.warnings += labels.outcome.check_discovery(labels.y, labels.cohort_codes)
+    choices.warnings += labels.outcome.check_discovery(labels.y, labels.cohorts)
     _match_panel(choices, cohort)
     sharing = [*(discovery if len(discovery) > 1 else ()), *others] if settings.candidates == SHARED else []
     limit_candidates(choices, cohort, candidates, excluded, sharing)

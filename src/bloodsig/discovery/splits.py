@@ -1,16 +1,18 @@
 """How a study's samples are divided: the folds of its estimate, and those of its permutation test."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from bloodsig.discovery.data import DiscoveryData
 from bloodsig.errors import InputError, examples
+from bloodsig.models.fold import Samples
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.resampling import MIN_BATCH_PEOPLE, swap_people
 from bloodsig.randomness import stream
+from bloodsig.results.designs import LEAVE_ONE_COHORT_OUT
 from bloodsig.stats.pooling import headline_score
 from bloodsig.stats.scorer import Scorer
 from bloodsig.stats.slopes import cohort_average
@@ -30,25 +32,51 @@ NOT_PERMUTABLE = (
 
 
 @dataclass(frozen=True)
-class Splits:
-    """With several cohorts, each is a fold."""
+class Splits(ABC):
+    """The folds are all that sets a study of one cohort apart from a study of several."""
 
     data: DiscoveryData
     count: int
     repeats: int
     test_count: int  # folds in each permutation
 
-    @classmethod
-    def of(cls, data: DiscoveryData) -> Self:
-        labels, settings = data.labels, data.settings
-        if data.several:
-            return cls(data, len(data.cohort_names), 1, len(data.cohort_names))
+    @staticmethod
+    def of(data: DiscoveryData) -> "Splits":
+        people, settings = data.labels.people, data.settings
+        if data.design is LEAVE_ONE_COHORT_OUT:
+            return CohortFolds(data, len(data.cohort_names), 1, len(data.cohort_names))
         if settings.folds == "loo":
-            return cls(data, labels.people, 1, labels.people)
+            return PeopleFolds(data, people, 1, people)
         if settings.folds != "auto":
-            return cls(data, settings.folds, settings.repeats, settings.folds)
-        count = _at_most(SMALL_COHORT_FOLDS if labels.people < SMALL_COHORT else FOLDS, data)
-        return cls(data, count, settings.repeats, min(count, FOLDS))
+            return PeopleFolds(data, settings.folds, settings.repeats, settings.folds)
+        count = _at_most(SMALL_COHORT_FOLDS if people < SMALL_COHORT else FOLDS, data)
+        return PeopleFolds(data, count, settings.repeats, min(count, FOLDS))
+
+    @abstractmethod
+    def folds(self, data: DiscoveryData, draw: int, repeat: int) -> np.ndarray:
+        """Each row's fold, where `data` has the outcome of that draw of the permutations."""
+
+    @property
+    @abstractmethod
+    def description(self) -> str: ...
+
+    @abstractmethod
+    def _scoring(self, scorer: Scorer) -> Scorer:
+        """The scorer, set to allow for these folds."""
+
+    @property
+    def knows_case_mix(self) -> bool:
+        """Whether held-out predictions are given their cohort's mean outcome, as a new site's would be."""
+        return False
+
+    def as_held_out(self, everyone: Samples) -> Samples:
+        """All samples, each as it is when its fold is held out."""
+        return everyone
+
+    @cached_property
+    def within_cohorts(self) -> np.ndarray:
+        """Further folds, which cut across the cohorts: repeats by samples."""
+        return np.empty((0, len(self.data.x)), int)
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -60,29 +88,13 @@ class Splits:
         """The repeat whose score is compared with the permutations'. 0 has folds of its own."""
         return int(self.test_count == self.count)
 
-    def folds(self, data: DiscoveryData, draw: int, repeat: int) -> np.ndarray:
-        """Each permuted outcome gets folds drawn afresh from it."""
-        if data.several:
-            return data.labels.cohort_codes
-        return data.draw_folds(self.count if repeat and not draw else self.test_count, draw, repeat)
-
-    @cached_property
-    def within_cohorts(self) -> np.ndarray:
-        """Folds that cut across a few cohorts, repeats by samples. Otherwise there are no repeats."""
-        data, folds = self.data, self.data.settings.folds
-        if not data.several or self.count >= FEW_COHORTS:
-            return np.empty((0, len(data.x)), int)
-        count = _at_most(folds if isinstance(folds, int) else FOLDS, data)
-        return np.array([data.draw_folds(count, "within", r) for r in range(data.settings.repeats)])
-
     @cached_property
     def scorer(self) -> Scorer:
         data, labels = self.data, self.data.labels
         span = data.settings.outcome_range or float(np.ptp(labels.y))
         mean = float(cohort_average(labels.y, labels).mean())
-        folds = None if data.several else self.observed  # no left-out cohort's model saw any of its samples
         scorer = Scorer.drawing(labels, stream(data.seed, "bootstrap"), mean, span)
-        return replace(scorer, cohort_names=data.cohort_names, pools=data.several, folds=folds)
+        return self._scoring(replace(scorer, cohort_names=data.cohort_names))
 
     def statistic(self, labels: Labels, predicted: np.ndarray) -> float:
         """One repeat's headline score, as `scorer` gives it, for outcomes that may be permuted or planted."""
@@ -91,7 +103,7 @@ class Splits:
             others = labels.subjects[:, None] != labels.subjects
             means = others / others.sum(axis=1, keepdims=True) @ response
             predicted = on_one_level(labels.outcome, predicted[None], means[None])[0]
-        return headline_score(labels, predicted)
+        return headline_score(labels, predicted, self.scorer.primary)
 
     @property
     def training_people(self) -> float:
@@ -117,12 +129,55 @@ class Splits:
             names = data.cohort.design["batch"].to_numpy(object)[rows]
             sizes = design["subject"][rows].groupby(names).nunique()
             if len(sizes) > 1 and len(small := sizes[sizes < MIN_BATCH_PEOPLE]):
-                where = f" in {data.cohort_names[code]!r}" if data.several else ""
+                where = f" in {data.cohort_names[code]!r}"
                 raise InputError(
                     f"Batches too small for the folds: {examples(small.index)}{where}. Every training fold "
                     f"must estimate every batch, so each needs at least {MIN_BATCH_PEOPLE} people. Merge "
                     "them, leave them out with `where_not`, or drop `batch`."
                 )
+
+
+class PeopleFolds(Splits):
+    def folds(self, data: DiscoveryData, draw: int, repeat: int) -> np.ndarray:
+        return data.draw_folds(self.count if repeat and not draw else self.test_count, draw, repeat)
+
+    @property
+    def description(self) -> str:
+        if self.data.settings.folds == "loo":
+            return "leave one out"
+        return f"{self.count}" + f", repeated {self.repeats} times" * (self.repeats > 1)
+
+    def _scoring(self, scorer: Scorer) -> Scorer:
+        return replace(scorer, folds=self.observed)
+
+
+class CohortFolds(Splits):
+    def folds(self, data: DiscoveryData, draw: int, repeat: int) -> np.ndarray:
+        return data.labels.cohorts
+
+    @property
+    def description(self) -> str:
+        return "leave one cohort out"
+
+    def _scoring(self, scorer: Scorer) -> Scorer:
+        """It has no `folds`, since no left-out cohort's model saw any of its samples."""
+        return replace(scorer, pools=True)
+
+    @property
+    def knows_case_mix(self) -> bool:
+        return self.data.labels.outcome.has_case_mix
+
+    def as_held_out(self, everyone: Samples) -> Samples:
+        return self.data.each_left_out(everyone)
+
+    @cached_property
+    def within_cohorts(self) -> np.ndarray:
+        data, folds = self.data, self.data.settings.folds
+        count = _at_most(folds if isinstance(folds, int) else FOLDS, data)
+        repeats = data.settings.repeats * (self.count < FEW_COHORTS)
+        return np.array([data.draw_folds(count, "within", r) for r in range(repeats)], int).reshape(
+            repeats, len(data.x)
+        )
 
 
 def _at_most(count: int, data: DiscoveryData) -> int:

@@ -110,7 +110,7 @@ class TechnicalCheck:
                 for key, skill in vars(skills).items()
                 if key not in ("panel", "is_targeted")
             }
-            | {"answer": skills.cohort_answer if self.fold_results.data.several else skills.answer}
+            | {"answer": skills.cohort_answer if self.scorer.pools else skills.answer}
             for name, skills in self.by_cohort.items()
         ]
         return pd.DataFrame(rows)
@@ -123,7 +123,7 @@ class TechnicalCheck:
         if not has_signal or skills.answer == "not tested":
             return "not tested", f"The panel has no signal to explain. {self._scores(ranks=False)}"
         answer, detail = skills.answer, self._scores(ranks=bool(skills.suspects))
-        if not self.fold_results.data.several:
+        if not self.scorer.pools:
             return answer, f"{detail} {_reason(skills)}"
         cohorts = self.by_cohort.items()
         artefacts = [name for name, each in cohorts if each.cohort_answer == "no"]

@@ -59,7 +59,7 @@ def predict_from_summaries(
     An artefact belongs to one cohort, and the others cannot teach it. So a cohort that is left out whole is
     cross-validated on its own.
     """
-    rows = data.labels.cohort_codes == data.labels.cohort_codes[test][0]
+    rows = data.labels.cohorts == data.labels.cohorts[test][0]
     labels, rng = data.labels.take(rows), fold.stream(TECHNICAL)
     columns = [np.nan_to_num(data.ct_limits[rows, None])]  # which differ as the reference genes' Ct does
     if has_many_features(data)[rows].all():
@@ -86,11 +86,8 @@ class RandomGenes:
     They ask whether any genes would do as well as the panel's (after Venet et al. 2011).
     """
 
-    def __init__(self, data: DiscoveryData, fold: Fold, panel_genes: np.ndarray) -> None:
-        self.fold, self.level = (
-            fold,
-            pd.DataFrame(expression_ranks(data, fold)).mean(axis=1).fillna(0).to_numpy(),
-        )
+    def __init__(self, fold: Fold, panel_genes: np.ndarray) -> None:
+        self.fold, self.level = fold, pd.DataFrame(expression_ranks(fold)).mean(axis=1).fillna(0).to_numpy()
         varying = np.flatnonzero(np.ptp(fold.train.x, axis=0) > 0)
         pool = _other_than(panel_genes, varying if len(varying) else np.arange(len(self.level)))
         self.pool = pool[np.argsort(self.level[pool], kind="stable")]
@@ -111,19 +108,18 @@ class RandomGenes:
         standardised = (samples.x[:, drawn] - matched.mean(axis=0)) / np.where(spread > 0, spread, np.inf)
         x = np.repeat(fitted.inputs.matrix(samples)[:, None].astype(float), RANDOM_PANELS, axis=1)
         x[..., : len(genes)] = known.mean(axis=0) + known.std(axis=0) * standardised
-        cohorts = None if samples.cohorts is None else np.repeat(samples.cohorts, RANDOM_PANELS)
+        cohorts = np.repeat(samples.cohorts, RANDOM_PANELS)
         predicted = fitted.linear.predict(x.reshape(len(x) * RANDOM_PANELS, x.shape[2]), cohorts)
         return predicted.reshape(len(x), RANDOM_PANELS, -1)
 
 
-def expression_ranks(data: DiscoveryData, fold: Fold) -> np.ndarray:
+def expression_ranks(fold: Fold) -> np.ndarray:
     """Genes by training cohorts: the rank of a gene's mean, from 0 to 1, or NaN where it is not measured."""
-    if not data.several:
-        return pd.DataFrame(fold.train.x.mean(axis=0)).rank(pct=True).to_numpy()
-    means = {}
-    for code, rows in fold.labels.by_cohort().items():  # whose values in the fold are centred
-        cohort = data.prepared(code, np.zeros(rows.sum(), bool))
-        means[code] = pd.Series(cohort.level).where(cohort.train.any(axis=0))
+    levels = fold.train.levels
+    means = {
+        code: levels[code] if code in levels else fold.train.x[rows].mean(axis=0)
+        for code, rows in fold.labels.by_cohort().items()
+    }
     return pd.DataFrame(means).rank(pct=True).to_numpy()
 
 

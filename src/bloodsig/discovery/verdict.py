@@ -35,14 +35,16 @@ class CheckAnswer(NamedTuple):
     detail: str
 
 
-def add_verdict(fold_results: FoldResults, results: ResultTables, model: Panel) -> dict[Check, CheckAnswer]:
+def add_verdict(
+    fold_results: FoldResults, results: ResultTables, model: Panel, technical: TechnicalCheck
+) -> dict[Check, CheckAnswer]:
     """The overall answer, then one for each check. `results` holds the study's scores."""
     rules = _Rules(fold_results, results, model)
     checks = {
         Check.CHANCE: rules.chance(),
         Check.COVARIATES: rules.covariates(),
         Check.STABILITY: rules.stable(),
-        Check.TECHNICAL: rules.technical(),
+        Check.TECHNICAL: CheckAnswer(*technical.answer(rules.signal)),
         Check.CELL_MIX: rules.cell_mix(),
     }
     answers = {Check.OVERALL: rules.overall(checks, "predicts better than chance")} | checks
@@ -198,9 +200,6 @@ class _Rules:
         reason = "But folds share most of their people, so even noise can repeat itself."
         return CheckAnswer("unclear" if self.signal else "no", f"{detail} {reason}")
 
-    def technical(self) -> CheckAnswer:
-        return CheckAnswer(*TechnicalCheck(self.fold_results, self.model).answer(self.signal))
-
     def cell_mix(self) -> CheckAnswer:
         if not self.compared(CELLS):
             return CheckAnswer("not tested", "The cohort has too few cell markers or measured cell counts.")
@@ -238,7 +237,7 @@ class _Rules:
             return "No fold selected any feature, so the score is that of the training mean."
         score, name = self.score(self.model), self.metric.label
         sentence = f"{'Cross-validated' if self.given else 'Nested'} {name} is {with_interval(score)}."
-        if self.fold_results.data.several:
+        if self.fold_results.scorer.pools:
             pooled = self.fold_results.scorer.pooled(self.fold_results.observed(self.model))
             sentence = (
                 f"Over {pooled.cohorts} cohorts, each left out in turn, {name} is "

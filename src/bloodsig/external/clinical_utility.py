@@ -1,4 +1,4 @@
-"""How held-out predictions would serve in one cohort: calls, net benefit and each control group."""
+"""The tables that every model gets in one cohort, whether it was fitted here or published."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.external import decisions
+from bloodsig.outcomes.labels import Labels
 from bloodsig.results.result_tables import ResultTables
-from bloodsig.stats.class_scores import confusion
+from bloodsig.stats.class_scores import class_performance, confusion
+from bloodsig.stats.scored_samples import ScoredSamples
 from bloodsig.stats.scorer import ROUNDING, Scorer
-from bloodsig.stats.thresholds import choose_threshold
+from bloodsig.stats.thresholds import allowed_misses, choose_threshold
 from bloodsig.study.compare import Decision
 
 
@@ -24,16 +26,45 @@ class HeldOut(NamedTuple):
     thresholds: np.ndarray | float | None = None  # at which they are called: one, or repeats by samples
 
 
+def score_in_cohort(
+    scored: ScoredSamples, held_out: HeldOut, decision: Decision | None, results: ResultTables
+) -> None:
+    """Of a model that was fitted elsewhere: its score for pooling, its classes' scores and its calls."""
+    scorer = scored.scorer
+    row = {"metric": scorer.labels.outcome.pooled, "n": scorer.samples}
+    tables = {
+        "_scores": pd.DataFrame([row | scorer.cohort_score(held_out.predicted)._asdict()]),
+        "class_performance": class_performance(scorer, held_out.predicted),
+    }
+    results.add_rows(tables, model=held_out.model, estimate=held_out.estimate)
+    describe_use(scorer, scored.design, held_out, decision, results)
+
+
+def warn_of_rough_threshold(decision: Decision | None, labels: Labels, results: ResultTables) -> None:
+    if (
+        decision
+        and decision.has_target
+        and labels.outcome.makes_calls
+        and not allowed_misses(decision, labels)
+    ):
+        target, people = ("sensitivity", "cases") if decision.sensitivity else ("specificity", "controls")
+        results.say(
+            "warning",
+            f"There are too few {people} to set a threshold for that {target}. The most extreme of them sets "
+            "it, so expect less.",
+        )
+
+
 def describe_use(
-    scorer: Scorer, design: pd.DataFrame, found: HeldOut, decision: Decision | None, results: ResultTables
+    scorer: Scorer, design: pd.DataFrame, held_out: HeldOut, decision: Decision | None, results: ResultTables
 ) -> None:
     labels, rows = scorer.labels, scorer.rows
-    predicted, thresholds, set_here = found.predicted, found.thresholds, None
+    predicted, thresholds, set_here = held_out.predicted, held_out.thresholds, None
     tables = {
         "roc": decisions.roc_table(scorer, predicted),
         "control_groups": decisions.control_groups(scorer, predicted, design),
     }
-    if found.share is not None:
+    if held_out.share is not None:
         tables |= labels.outcome.tables(labels.y[rows], predicted[:, rows], labels.subjects[rows])
     elif decision and decision.has_target and labels.outcome.makes_calls:
         # No threshold on such a score carries from one cohort to another.
@@ -46,7 +77,7 @@ def describe_use(
         tables["confusion"] = confusion(scorer, predicted[..., 0] >= thresholds - ROUNDING)
     elif labels.outcome.score_names:
         tables["confusion"] = confusion(scorer, predicted.argmax(axis=2))
-    results.add_rows(tables, model=found.model, estimate=found.estimate)
+    results.add_rows(tables, model=held_out.model, estimate=held_out.estimate)
 
 
 def decision_curves(
@@ -64,8 +95,8 @@ def decision_curves(
         results.say(
             "warning", "`decision` gives no `prevalence`, so net benefit is at this cohort's share of cases."
         )
-    for name, found in models.items():
-        assert found.share is not None
-        curve = decisions.net_benefit(scorer, found.predicted[..., 0], found.share, prevalence)
+    for name, held_out in models.items():
+        assert held_out.share is not None
+        curve = decisions.net_benefit(scorer, held_out.predicted[..., 0], held_out.share, prevalence)
         results.add_rows({"decision_curve": curve}, model=name)
     results.add_rows({"decision_curve": decisions.default_policies(scorer, prevalence)})

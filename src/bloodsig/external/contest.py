@@ -27,11 +27,16 @@ _ADJUSTED = ["adjusted_low", "adjusted_high"]
 
 class Contest:
     def __init__(
-        self, study: Study, cohorts: CohortSet, assessed: ResultTables, independent: Collection[str]
+        self,
+        study: Study,
+        cohorts: CohortSet,
+        assessed: ResultTables,
+        scores: pd.DataFrame,
+        independent: Collection[str],
     ) -> None:
-        """`independent` names the cohorts that may be pooled, since no two of them share a person."""
+        """`scores` are those to rank. The `independent` cohorts may be pooled, since they share no one."""
         self.study, self.cohorts, self.assessed, self.independent = study, cohorts, assessed, independent
-        self.scores, transfers = assessed["_scores"], assessed["transfer"]
+        self.scores, transfers = scores, assessed["transfer"]
         found_here = transfers.get("found_here", pd.Series(False, transfers.index)).eq(True)
         self.found_in = set(transfers.loc[found_here, ["model", "cohort"]].itertuples(index=False))
         self.classes = dict(transfers.reindex(columns=["model", "class"]).dropna().to_numpy())
@@ -136,9 +141,7 @@ class Contest:
                 cohort = class_against_rest(cohort, self.classes[best])
                 outcome = cohort.info.outcome
             elif "_differences" in self.assessed and name in set(self.assessed["_differences"]["cohort"]):
-                outcome = self.assessed.signatures[
-                    LEAD
-                ].outcome  # as for their scores there, with its horizon
+                outcome = self.assessed.signatures[LEAD].outcome  # with its horizon, as for their scores
             scored = ScoredSamples(name, cohort.design.loc[each[best].index], outcome, self.study.seed)
             scores = {model: scored.array(score) for model, score in each.items()}
             pairs = [(model, best) for model in scores if model != best]

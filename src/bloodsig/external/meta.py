@@ -16,14 +16,14 @@ from bloodsig.study import Study
 
 def pool_cohorts(study: Study, cohorts: CohortSet, assessed: ResultTables) -> ResultTables:
     results = ResultTables("meta")
-    if "_scores" in assessed:
+    scores = assessed["_scores"] if "_scores" in assessed else pd.DataFrame({"cohort": []})
+    scores = scores[scores["cohort"].isin([cohort.name for cohort in study.ranked_cohorts])]
+    if len(scores):
         trained = [
             cohort.name for cohort in study.discovery_cohorts
-        ]  # whose people no other cohort has any more
-        others = _independent(
-            cohorts, set(assessed["_scores"]["cohort"]) - set(trained), results.about("published")
-        )
-        Contest(study, cohorts, assessed, [*trained, *others]).add_tables(results)
+        ]  # no other cohort still has their people
+        others = _independent(cohorts, set(scores["cohort"]) - set(trained), results.about("published"))
+        Contest(study, cohorts, assessed, scores, [*trained, *others]).add_tables(results)
     if not study.discovery_cohorts:
         return results
     replication = assessed["replication"] if "replication" in assessed else pd.DataFrame({"cohort": []})

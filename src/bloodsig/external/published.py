@@ -12,7 +12,7 @@ from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.cohorts.genes import match_features
 from bloodsig.errors import InputError, examples
-from bloodsig.external.clinical_utility import HeldOut, describe_use
+from bloodsig.external.clinical_utility import HeldOut, score_in_cohort, warn_of_rough_threshold
 from bloodsig.external.replication import orientation
 from bloodsig.external.scored_people import everyone, is_fallback
 from bloodsig.ingest.gmt import read_gmt
@@ -26,7 +26,6 @@ from bloodsig.stats.class_scores import as_binary
 from bloodsig.stats.pooling import cohort_weight
 from bloodsig.stats.scored_samples import ScoredSamples
 from bloodsig.stats.scorer import Scorer
-from bloodsig.stats.thresholds import allowed_misses
 from bloodsig.study import Study
 from bloodsig.study.library import APPROXIMATION, FromLibrary, was_found_in
 from bloodsig.table_codes import EXTERNAL, GIVEN, OWN_FORMULA, PUBLISHED
@@ -46,12 +45,12 @@ class LeadPredictions(NamedTuple):
 
 
 def read_published(study: Study, located: Mapping[str, Path]) -> list[FixedScore]:
-    found = [FixedScore.of_library(entry, study.predicted_outcome) for entry in study.from_library.values()]
+    scores = [FixedScore.of_library(entry, study.predicted_outcome) for entry in study.from_library.values()]
     for entry in study.compare:
         if isinstance(entry, FromLibrary):
             continue
         if not isinstance(entry, str):
-            found.append(replace(FixedScore.of(entry), class_name=study.class_of(entry.class_name)))
+            scores.append(replace(FixedScore.of(entry), class_name=study.class_of(entry.class_name)))
         elif entry.lower().endswith(".json"):
             signature = Signature.load(located[entry])
             if signature.outcome.score_names:
@@ -64,18 +63,18 @@ def read_published(study: Study, located: Mapping[str, Path]) -> list[FixedScore
                     "other way round. Give its genes as `weights`, with the signs that suit this study."
                 )
             name = f"{signature.study} {signature.model}"
-            found.append(
-                FixedScore.of_signature(entry if name in [f.name for f in found] else name, signature)
+            scores.append(
+                FixedScore.of_signature(entry if name in [f.name for f in scores] else name, signature)
             )
         else:
-            found += map(FixedScore.of, read_gmt(located[entry]))
-    names = [score.name for score in found]
+            scores += map(FixedScore.of, read_gmt(located[entry]))
+    names = [score.name for score in scores]
     for name in names:
         if names.count(name) > 1 or name in MODELS:
             raise InputError(
                 f"`compare`: the name {name!r} is taken, by another signature or one of bloodsig's models."
             )
-    return found
+    return scores
 
 
 def given_coefficients(study: Study, discovery: CohortSet) -> list[FixedScore]:
@@ -86,10 +85,10 @@ def given_coefficients(study: Study, discovery: CohortSet) -> list[FixedScore]:
         {"symbol": list(coefficients), "entrez": "", "coefficient": coefficients.values()}, list(coefficients)
     )
     first = next(iter(discovery))
-    found = match_features(panel, first)["feature"]
-    genes = first.features[["symbol", "entrez"]].reindex(found).set_axis(panel.index)
+    features = match_features(panel, first)["feature"]
+    genes = first.features[["symbol", "entrez"]].reindex(features).set_axis(panel.index)
     panel = genes.fillna(panel).assign(coefficient=panel["coefficient"])
-    by_feature = panel.groupby(found.mask(found == "", panel.index), sort=False)
+    by_feature = panel.groupby(features.mask(features == "", panel.index), sort=False)
     summed = by_feature.agg({"symbol": "first", "entrez": "first", "coefficient": "sum"})
     return [FixedScore(PUBLISHED, summed, platform=first.info.platform)]
 
@@ -131,49 +130,24 @@ def _score_each(
     lead: LeadPredictions | None,
     results: ResultTables,
 ) -> None:
-    outcome, design = cohort.info.outcome, cohort.design[~is_fallback(cohort)]
-    if lead:
-        outcome = lead.scorer.labels.outcome  # for its horizon
-    scored = ScoredSamples(cohort.name, design, outcome, study.seed)
+    outcome = lead.scorer.labels.outcome if lead else cohort.info.outcome  # the lead's has its horizon
+    scored = ScoredSamples(cohort.name, cohort.design[~is_fallback(cohort)], outcome, study.seed)
     metrics = [metric for metric in scored.scorer.metrics if metric.scale_free]
-    whole, spec = everyone(cohort), cohort.info.spec
     for fixed in published:
-        matched, found_here = fixed.match(whole), was_found_in(fixed.accessions, spec)
-        described = "Scored by its own formula, on log2 values." + f" {APPROXIMATION}" * fixed.approximate
-        tables = matched.tables(OWN_FORMULA, described, matched.refusal)
-        tables["transfer"]["found_here"] = found_here
-        if fixed.class_name:
-            tables["transfer"]["class"] = fixed.class_name
-        results.add_rows(tables, model=fixed.name)
-        if matched.refusal:
-            results.say("not_run", f"Not scored. {matched.refusal}", model=fixed.name)
+        if (score := _by_its_formula(study, fixed, cohort, results)) is None:
             continue
-        warnings = [*matched.warnings, *matched.blanks_filled(cohort, "the cohort's median")]
-        warnings += [_FOUND_HERE] * found_here
-        sign = orientation(fixed.outcome or study.predicted_outcome, cohort.info.outcome)
-        score = sign * fixed.score(matched, whole)[design.index]
-        values = scored.array(score)
-        estimate = GIVEN if fixed.name == PUBLISHED and spec.role == "discovery" else EXTERNAL
-        known = {
-            "sample": design.index,
-            **outcome.observed_columns(scored.labels.y),
-            "score": score.to_numpy(),
-        }
-        tables = {"performance": scored.scores(score, metrics), "published_scores": pd.DataFrame(known)}
-        own = tables["performance"].set_index("metric").loc[outcome.pooled]
-        if own["high"] < outcome.metric(outcome.pooled).chance:
-            advice = (
-                "Check that it suits these cases and controls."
-                if fixed.citation
-                else "Check that up and down are not swapped."
+        score, performance = score[scored.design.index], scored.scores(score, metrics)
+        if performance.set_index("metric").at[outcome.pooled, "high"] < outcome.metric(outcome.pooled).chance:
+            check = "it suits these cases and controls" if fixed.citation else "up and down are not swapped"
+            results.say(
+                "warning", f"It scores clearly worse than chance. Check that {check}.", model=fixed.name
             )
-            warnings.append(f"It scores clearly worse than chance. {advice}")
-        results.say("warning", *warnings, model=fixed.name)
-        if cohort.name in [ranked.name for ranked in study.ranked_cohorts]:
-            tables["_scores"] = score_effects(scored.scorer, values)
+        estimate = GIVEN if fixed.name == PUBLISHED and cohort.info.spec.role == "discovery" else EXTERNAL
+        each = {"sample": score.index, **outcome.observed_columns(scored.labels.y), "score": score.to_numpy()}
+        tables = {"performance": performance, "published_scores": pd.DataFrame(each)}
         results.add_rows(tables, model=fixed.name, estimate=estimate)
-        describe_use(
-            scored.scorer, design, HeldOut(fixed.name, estimate, values, None), study.decision, results
+        score_in_cohort(
+            scored, HeldOut(fixed.name, estimate, scored.array(score), None), study.decision, results
         )
         if lead:
             both = {lead.model: lead.predicted, fixed.name: score.reindex(lead.samples).to_numpy()[None]}
@@ -185,13 +159,7 @@ def _score_each(
             "info",
             "A published signature may have been trained on these people, which would flatter it here.",
         )
-    decision = study.decision if outcome.makes_calls else None
-    if decision and decision.has_target and not allowed_misses(decision, scored.labels):
-        results.say(
-            "warning",
-            f"There are too few {'cases' if decision.sensitivity else 'controls'} to set a threshold for the "
-            "target. The most extreme of them sets it, so the calls here are rough.",
-        )
+    warn_of_rough_threshold(study.decision, scored.labels, results)
     if lead and study.discovery and (adjusted := study.discovery.adjust_for):
         results.say(
             "warning",
@@ -200,10 +168,25 @@ def _score_each(
         )
 
 
-def score_effects(scorer: Scorer, predicted: np.ndarray) -> pd.DataFrame:
-    """For pooling with other cohorts."""
-    row = {"metric": scorer.labels.outcome.pooled, "n": scorer.samples}
-    return pd.DataFrame([row | scorer.cohort_score(predicted)._asdict()])
+def _by_its_formula(
+    study: Study, fixed: FixedScore, cohort: Cohort, results: ResultTables
+) -> pd.Series | None:
+    """Each sample's score, turned to rise with the cohort's outcome; None if too many genes are missing."""
+    whole = everyone(cohort)
+    matched, found_here = fixed.match(whole), was_found_in(fixed.accessions, cohort.info.spec)
+    described = "Scored by its own formula, on log2 values." + f" {APPROXIMATION}" * fixed.approximate
+    tables = matched.tables(OWN_FORMULA, described, matched.refusal)
+    tables["transfer"]["found_here"] = found_here
+    if fixed.class_name:
+        tables["transfer"]["class"] = fixed.class_name
+    results.add_rows(tables, model=fixed.name)
+    if matched.refusal:
+        results.say("not_run", f"Not scored. {matched.refusal}", model=fixed.name)
+        return None
+    warnings = [*matched.warnings, *matched.blanks_filled(cohort, "the cohort's median")]
+    results.say("warning", *warnings, *[_FOUND_HERE] * found_here, model=fixed.name)
+    sign = orientation(fixed.outcome or study.predicted_outcome, cohort.info.outcome)
+    return sign * fixed.score(matched, whole)
 
 
 def paired_difference(

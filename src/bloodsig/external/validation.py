@@ -12,9 +12,9 @@ from bloodsig.cohorts.cohort_set import CohortSet, keep_samples
 from bloodsig.cohorts.genes import match_features
 from bloodsig.cohorts.label_matching import SEVERAL_PEOPLE
 from bloodsig.errors import InputError, examples
-from bloodsig.external.clinical_utility import HeldOut, decision_curves, describe_use
+from bloodsig.external.clinical_utility import HeldOut, decision_curves, score_in_cohort
 from bloodsig.external.dataset_shift import diagnose
-from bloodsig.external.published import LeadPredictions, score_effects
+from bloodsig.external.published import LeadPredictions
 from bloodsig.external.replication import orientation
 from bloodsig.external.scored_people import has_enough, shortage
 from bloodsig.external.transfer import Transfer, as_ct_table, locked, transfer
@@ -24,7 +24,6 @@ from bloodsig.signature import formula
 from bloodsig.signature.adaptation import far_covariates
 from bloodsig.signature.panel_match import label
 from bloodsig.signature.signature import Signature
-from bloodsig.stats.class_scores import class_performance
 from bloodsig.stats.scorer import prediction_table
 from bloodsig.study import Study
 from bloodsig.table_codes import AS_ASSAY, EXTERNAL, IMPUTED, REFERENCE, UNADJUSTED
@@ -58,7 +57,7 @@ def validate(
         )
 
     everyone = among((True,) * len(cohort.design))
-    scored = {name: among(tuple(own.complete)) for name, own in transfers.items() if not own.refusal}
+    scored = {name: among(tuple(each.complete)) for name, each in transfers.items() if not each.refusal}
     # The null models, the covariates and the decision curves are for the people whom the lead scores.
     external = scored.get(lead.model, everyone)
     models: dict[str, HeldOut] = {}
@@ -69,8 +68,8 @@ def validate(
         if carried.used and not carried.complete.all():
             _with_blanks_filled(carried, everyone, results)
         if name in scored:
-            found = _score(study, carried, scored[name], discovery, name == lead.model, results)
-            models |= {name: found} if scored[name] is external else {}
+            held_out = _score(study, carried, scored[name], discovery, name == lead.model, results)
+            models |= {name: held_out} if scored[name] is external else {}
             _as_assay(concluded, carried, discovery, among, results.about("assay"))
     main = external.main
     if models:
@@ -94,18 +93,14 @@ def _score(
     tables = external.assess(signature, predicted)
     tables["external_verdict"] = tables["external_verdict"].assign(lead=is_lead, way=carried.way)
     results.add_rows(tables | diagnose(carried, main.design.index, discovery), model=name)
-    values = main.array(predicted)
-    results.add_rows({"_scores": score_effects(main.scorer, values)}, model=name, estimate=EXTERNAL)
-    found = HeldOut(name, EXTERNAL, values, np.asarray(signature.outcome_mean), signature.threshold)
-    results.add_rows(
-        {"class_performance": class_performance(main.scorer, values)}, model=name, estimate=EXTERNAL
-    )
-    describe_use(main.scorer, main.design, found, study.decision, results)
+    share = np.asarray(signature.outcome_mean)
+    held_out = HeldOut(name, EXTERNAL, main.array(predicted), share, signature.threshold)
+    score_in_cohort(main, held_out, study.decision, results)
     same_ids = carried.matched.mapping["matched_by"].eq("id").all() and not signature.cohorts
     if carried.way == "adapted" and same_ids and carried.cohort.info.scale == signature.scale:
         scores = main.scores(locked(signature, carried.cohort, next(iter(discovery)), "").predictions())
         results.add_rows({"performance": scores}, model=name, estimate=UNADJUSTED)
-    return found
+    return held_out
 
 
 def _as_assay(
@@ -181,7 +176,7 @@ def _without_genes(
     concluded: ResultTables, external: ValidationCohort, models: dict[str, HeldOut], results: ResultTables
 ) -> dict[str, HeldOut]:
     """The covariates' own models, where every sample here has those columns."""
-    main, found = external.main, {}
+    main, geneless = external.main, {}
     for text in concluded["_geneless"]["signature"] if "_geneless" in concluded else ():
         signature = Signature.model_validate_json(text)
         name, columns = signature.model, external.cohort.samples
@@ -200,15 +195,15 @@ def _without_genes(
             share = external.known_mean
             moved = signature.outcome.at_mean(main.array(predicted)[0], share)
             predicted = pd.DataFrame(moved, main.design.index, predicted.columns)
-        found[name] = HeldOut(name, EXTERNAL, main.array(predicted), np.asarray(share))
+        geneless[name] = HeldOut(name, EXTERNAL, main.array(predicted), np.asarray(share))
         names = pd.DataFrame({"cohort": external.cohort.name, "sample": main.design.index})
         tables = {
             "performance": main.scores(predicted, signature.outcome.metrics(share)),
             "predictions": prediction_table(names, main.labels, main.array(predicted)),
         }
         results.add_rows(tables, model=name, estimate=EXTERNAL)
-        held_out = {key: own.predicted for key, own in (models | found).items()}
+        held_out = {key: model.predicted for key, model in (models | geneless).items()}
         results.add_rows(
             {"comparisons": main.scorer.differences(held_out, [(model, name) for model in models])}
         )
-    return found
+    return geneless

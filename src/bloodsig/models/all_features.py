@@ -29,7 +29,7 @@ class AllFeatures(Model):
         labels, x, rng = fold.labels, fold.train.x, fold.stream(self.name)
         y, direct = labels.response(), labels.outcome.predicts_value
         if direct:  # at the level that a new cohort takes
-            y += cohort_average(labels.y, labels) - cohort_average(y, labels)
+            y += cohort_average(labels.y, labels)
         if direct and fold.settings.penalty:
             return _elastic_net(x, y, fold.settings.penalty)
         gram, similarity = _similarities(x, fold.least_variance(x))

@@ -54,7 +54,7 @@ def fit_elastic_net(
     """Fit with `penalty`, or else tune one. The last `free` columns are not penalised."""
     outcome, k = labels.outcome, x.shape[1]
     mean, sd = _mean_and_sd(x := np.asarray(x, float))
-    names, cohorts = np.unique(labels.cohort_codes, return_inverse=True)
+    names, cohorts = np.unique(labels.cohorts, return_inverse=True)
     used = 0 if labels.constant else k
     z, penalised = ((x - mean) / sd)[:, :used], np.r_[np.ones(k - free), np.zeros(free)][:used]
     directions = _independent_directions(z[:, penalised == 0])
@@ -117,7 +117,7 @@ def fit_weighted_sum(scores: Sequence[np.ndarray], labels: Labels) -> tuple[Line
     x, width = side_by_side(scores, n), scores[0].size // n
     mean, _ = _mean_and_sd(x)
     sd = np.repeat([score_spread(score) or 1 for score in scores], width)
-    names, cohorts = np.unique(labels.cohort_codes, return_inverse=True)
+    names, cohorts = np.unique(labels.cohorts, return_inverse=True)
     ridge = Penalties(np.zeros(1), np.r_[1 / n], np.ones(len(scores)))
     beta, baselines = outcome.fit_weights((x - mean) / sd, labels.y, cohorts, ridge)
     by_cohort = dict(zip(names.tolist(), baselines, strict=True))

@@ -61,10 +61,10 @@ class _Selector(SelectorMixin, BaseEstimator):
             (y if outcome is NUMBER else codes).astype(float),
             outcome,
             np.arange(len(y)) if groups is None else _codes("groups", groups, len(y)),
-            cohorts=None if cohorts is None else _codes("cohorts", cohorts, len(y)),
+            cohorts=_codes("cohorts", np.zeros(len(y)) if cohorts is None else cohorts, len(y)),
         )
-        found = self._select_for_all(Candidates(X, labels)).best(self.max_features)
-        self.support_ = np.isin(np.arange(X.shape[1]), found.columns)
+        panel = self._select_for_all(Candidates(X, labels)).best(self.max_features)
+        self.support_ = np.isin(np.arange(X.shape[1]), panel.columns)
         return self
 
     def _select_for_all(self, candidates: Candidates) -> Selection:

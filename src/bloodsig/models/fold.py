@@ -15,20 +15,26 @@ from bloodsig.randomness import stream
 from bloodsig.study import Discovery
 from bloodsig.table_codes import ADJUST_FOR
 
-# The sets of sample columns. Each is also the name of the model that uses that set alone.
-
 
 @dataclass(frozen=True)
 class Samples:
     """Some rows, without their outcome."""
 
-    x: np.ndarray  # log2, with no gaps, batch-corrected; with several cohorts, each is centred
-    cohorts: np.ndarray | None
-    columns: Mapping[str, np.ndarray]  # by set
+    x: np.ndarray  # log2, with no gaps, batch-corrected
+    cohorts: np.ndarray
+    columns: Mapping[str, np.ndarray]  # by set, each named as the model that uses that set alone
+    # By cohort, the gene means that centring took off. A gene that the cohort lacks has NaN, and is 0 in `x`.
+    levels: Mapping[int, np.ndarray] = field(default_factory=dict)
 
     def take(self, rows: np.ndarray) -> Self:
-        cohorts = None if self.cohorts is None else self.cohorts[rows]
-        return type(self)(self.x[rows], cohorts, {name: part[rows] for name, part in self.columns.items()})
+        columns = {name: part[rows] for name, part in self.columns.items()}
+        return replace(self, x=self.x[rows], cohorts=self.cohorts[rows], columns=columns)
+
+    @property
+    def measured(self) -> np.ndarray:
+        """For each gene, whether all of these samples' cohorts have it."""
+        levels = [level for code, level in self.levels.items() if code in self.cohorts]
+        return ~np.isnan(sum(levels, np.zeros(self.x.shape[1])))
 
 
 @dataclass(frozen=True)

@@ -38,9 +38,9 @@ class Inputs:
     def matrix(self, samples: Samples) -> np.ndarray:
         sets = (samples.columns[name] for name in (*self.penalised, *self.free))
         genes = samples.x[:, self.panel.columns]
-        if self.panel.is_ratio and samples.cohorts is not None:
+        for code, level in samples.levels.items() if self.panel.is_ratio else ():
             weights = np.ones(genes.shape[1]) if self.panel.weights is None else self.panel.weights
-            _fill_sides(genes, weights > 0, samples.cohorts)
+            _fill_sides(genes, weights > 0, samples.cohorts == code, np.isnan(level[self.panel.columns]))
         return np.column_stack([genes, *sets])
 
     def fit(self, fold: Fold, rng: np.random.Generator) -> "LinearFit":
@@ -61,7 +61,7 @@ class Inputs:
             test = folds == number
             rng = stream(whole.seed, "fit", *identity, number)
             fitted = self._fit(x[~test], labels.take(~test), rng, whole)
-            predicted[test] = fitted.predict(new[test], labels.take(test).cohorts)
+            predicted[test] = fitted.predict(new[test], labels.cohorts[test])
         return predicted
 
     def _fit(self, x: np.ndarray, labels: Labels, rng: np.random.Generator, fold: Fold) -> LinearModel:
@@ -96,16 +96,11 @@ class Linear(Model):
         return self.inputs(fold).fit(fold, fold.stream("fit", self.name))
 
 
-def _fill_sides(genes: np.ndarray, up: np.ndarray, cohorts: np.ndarray) -> None:
-    """A gene that a centred cohort lacks is 0 there. In a ratio, it takes the mean of its side."""
-    for code in np.unique(cohorts):
-        rows = cohorts == code
-        measured = genes[rows].any(axis=0)
-        for side in (up, ~up) if not measured.all() else ():
-            if (side & measured).any():
-                genes[np.ix_(rows, side & ~measured)] = genes[np.ix_(rows, side & measured)].mean(axis=1)[
-                    :, None
-                ]
+def _fill_sides(genes: np.ndarray, up: np.ndarray, rows: np.ndarray, absent: np.ndarray) -> None:
+    """In a ratio, a gene that the cohort of these `rows` lacks takes the mean of its side."""
+    for side in (up, ~up) if absent.any() else ():
+        if (side & ~absent).any():
+            genes[np.ix_(rows, side & absent)] = genes[np.ix_(rows, side & ~absent)].mean(1, keepdims=True)
 
 
 def adjusted_for(fold: Fold) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ class Prepared:
     train: np.ndarray
     test: np.ndarray
     combat: "FrozenComBat | None" = None
-    level: np.ndarray | None = None  # the training means, if they were taken off
+    level: np.ndarray | None = None  # the training means, if they were taken off; NaN for a constant gene
 
 
 def imputed(train: np.ndarray, test: np.ndarray, gaps: np.ndarray, exempt: np.ndarray) -> None:
@@ -46,7 +46,7 @@ def centred(rows: Prepared) -> Prepared:
     first = rows.train[0]  # taken off first, so that a constant column ends exactly 0
     train, test = rows.train - first, rows.test - first
     rest = train.mean(axis=0)
-    return Prepared(train - rest, test - rest, rows.combat, first + rest)
+    return Prepared(train - rest, test - rest, rows.combat, np.where(train.any(axis=0), first + rest, np.nan))
 
 
 def ranked_within_samples(train: np.ndarray, test: np.ndarray, upper_half: bool) -> tuple[np.ndarray, ...]:

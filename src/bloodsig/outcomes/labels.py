@@ -1,7 +1,8 @@
 """The outcome of some samples, with the people and cohorts that they come from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -18,25 +19,29 @@ class Labels:
     outcome: Outcome
     subjects: np.ndarray  # integer codes; samples with one code are never parted
     strata: np.ndarray | None = None  # integer codes
-    cohorts: np.ndarray | None = None  # integer codes, in a study with several discovery cohorts
+    cohorts: np.ndarray = field(default_factory=lambda: np.empty(0, int))  # integer codes; by default all 0
+
+    def __post_init__(self) -> None:
+        if not len(self.cohorts):
+            object.__setattr__(self, "cohorts", np.zeros(len(self.y), int))
 
     @classmethod
     def of(cls, design: pd.DataFrame, outcome: Outcome, sort: bool = False) -> Self:
         """With `sort`, the codes do not depend on the order of the rows."""
         subjects = pd.factorize(design.get("group", design["subject"]), sort=sort)[0]
         strata = pd.factorize(design["stratum"], sort=sort)[0] if "stratum" in design else None
-        cohorts = pd.factorize(design["cohort"])[0] if "cohort" in design else None
+        cohorts = pd.factorize(np.broadcast_to(design.get("cohort", ""), len(design)))[0]
         return cls(outcome.values(design), outcome, subjects, strata, cohorts)
 
     def take(self, rows: np.ndarray) -> Self:
-        strata, cohorts = (None if codes is None else codes[rows] for codes in (self.strata, self.cohorts))
-        return type(self)(self.y[rows], self.outcome, self.subjects[rows], strata, cohorts)
+        strata = None if self.strata is None else self.strata[rows]
+        return type(self)(self.y[rows], self.outcome, self.subjects[rows], strata, self.cohorts[rows])
 
     def reordered(self, order: np.ndarray) -> Self:
         """With outcomes moved between people. A stratum goes with its outcome, to keep folds balanced."""
         return replace(self.take(order), subjects=self.subjects)
 
-    @property
+    @cached_property
     def people(self) -> int:
         return len(np.unique(self.subjects))
 
@@ -55,13 +60,9 @@ class Labels:
         """For each sample. A time with its event is two."""
         return self.y.ndim == 1
 
-    @property
-    def cohort_codes(self) -> np.ndarray:
-        return np.zeros(len(self.y), int) if self.cohorts is None else self.cohorts
-
     def by_cohort(self) -> dict[int, np.ndarray]:
         """Each cohort's rows, as a mask."""
-        return {int(code): self.cohort_codes == code for code in np.unique(self.cohort_codes)}
+        return {code: self.cohorts == code for code in np.flatnonzero(np.bincount(self.cohorts)).tolist()}
 
     def per_person(self) -> np.ndarray:
         """`y` with one row for each person, or one for each class that they were in."""
@@ -70,13 +71,11 @@ class Labels:
         return self.y[np.unique(keys, axis=0, return_index=True)[1]]
 
     def response(self) -> np.ndarray:
-        """The outcome's `response`. With several cohorts, each cohort's average is 0."""
-        if self.cohorts is None:
-            return self.outcome.response(self.y).copy()
+        """The outcome's `response`, less its cohort's average."""
         values = np.empty((len(self.y), *self.outcome.score_shape))
         for rows in self.by_cohort().values():
-            own = self.outcome.response(self.y[rows])
-            values[rows] = own - own.mean(axis=0)
+            response = self.outcome.response(self.y[rows])
+            values[rows] = response - response.mean(axis=0)
         return values
 
     def each_score(self) -> dict[str, Self]:

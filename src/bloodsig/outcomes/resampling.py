@@ -25,7 +25,7 @@ def draw_many_folds(
     for codes in (batches, labels.strata):
         if codes is not None:
             keys.append(rng.random((draws, codes.max() + 1))[:, codes[first]])
-    keys += [labels.outcome.fold_strata(labels.y, person), labels.cohort_codes[first]]
+    keys += [labels.outcome.fold_strata(labels.y, person), labels.cohorts[first]]
     place = np.lexsort(np.broadcast_arrays(*keys)).argsort(axis=1)
     return (place % min(folds, len(first)))[:, person]
 

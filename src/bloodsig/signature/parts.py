@@ -69,7 +69,7 @@ class Covariate(Part):
     coefficient: ByScore  # per SD
     mean: float
     sd: PositiveFloat
-    cohort_mean: float | None = if_any()  # with several cohorts, the average of their means
+    cohort_mean: float | None = if_any()  # the average of the cohorts' means
 
 
 class BatchCorrection(Part):

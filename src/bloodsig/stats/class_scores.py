@@ -12,7 +12,6 @@ from bloodsig.outcomes.metrics.classes import AUROC
 from bloodsig.outcomes.metrics.multiclass import between
 from bloodsig.stats.basic import wilson
 from bloodsig.stats.scorer import Estimate, Scorer, methods_of
-from bloodsig.study.study import POOLED
 from bloodsig.table_codes import WILSON
 
 _COLUMNS = ["class", "against", "metric", *Estimate._fields, "n", "interval"]
@@ -25,14 +24,14 @@ def class_performance(scorer: Scorer, predicted: np.ndarray) -> pd.DataFrame:
     Over several cohorts there are also pooled rows, with the interval in these cohorts.
     """
     if scorer.labels.outcome.levels:
-        return _neighbours(scorer, predicted)
+        return scorer.by_cohort(lambda cohort: _neighbours(cohort, predicted))
     if not scorer.labels.outcome.score_names:
         return pd.DataFrame()
-    if not scorer.pools:
-        return pd.DataFrame([*_aurocs(scorer, predicted), *_calls(scorer, predicted)], columns=_COLUMNS)
-    tables = {name: class_performance(cohort, predicted) for name, cohort in scorer.cohorts.items()}
-    tables[POOLED] = pd.DataFrame(_aurocs(scorer, predicted), columns=_COLUMNS)
-    return pd.concat(tables, names=["cohort", None]).reset_index("cohort").reset_index(drop=True)
+
+    def in_one(cohort: Scorer) -> pd.DataFrame:
+        return pd.DataFrame([*_aurocs(cohort, predicted), *_calls(cohort, predicted)], columns=_COLUMNS)
+
+    return scorer.by_cohort(in_one, lambda: pd.DataFrame(_aurocs(scorer, predicted), columns=_COLUMNS))
 
 
 def as_binary(
@@ -56,17 +55,13 @@ def as_binary(
 
 
 def _neighbours(scorer: Scorer, predicted: np.ndarray) -> pd.DataFrame:
-    """Each level of an ordered outcome against the one before it, in each cohort that has both."""
+    """Each level of an ordered outcome against the one before it, if the cohort has both."""
     levels, y, rows = scorer.labels.outcome.levels, scorer.labels.y, []
-    for name, cohort in scorer.cohorts.items():
-        for rank in range(1, len(levels)):
-            if len(np.unique(y[compared := cohort.rows & np.isin(y, [rank - 1, rank])])) == 2:
-                pair = replace(cohort, labels=cohort.labels.one_class(rank), metrics=[AUROC]).among(compared)
-                rows.append(
-                    (name, levels[rank], levels[rank - 1], AUROC.name, *pair.score_cells(predicted, AUROC))
-                )
-    table = pd.DataFrame(rows, columns=["cohort", *_COLUMNS])
-    return table if scorer.pools else table.drop(columns="cohort")
+    for rank in range(1, len(levels)):
+        if len(np.unique(y[compared := scorer.rows & np.isin(y, [rank - 1, rank])])) == 2:
+            pair = replace(scorer, labels=scorer.labels.one_class(rank), metrics=[AUROC]).among(compared)
+            rows.append((levels[rank], levels[rank - 1], AUROC.name, *pair.score_cells(predicted, AUROC)))
+    return pd.DataFrame(rows, columns=_COLUMNS)
 
 
 def _aurocs(scorer: Scorer, predicted: np.ndarray) -> list[tuple]:

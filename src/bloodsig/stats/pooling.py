@@ -135,13 +135,8 @@ def _hull(*intervals: np.ndarray) -> np.ndarray:
     return np.array([np.min(intervals), np.max(intervals)])
 
 
-def headline_score(labels: Labels, predicted: np.ndarray) -> float:
-    """One repeat's score, with no interval. Several cohorts are scored apart, and pooled."""
-    outcome = labels.outcome
-    if labels.cohorts is None:
-        return outcome.metric(outcome.primary).score(labels.y, predicted)
-    metric, cohorts = outcome.metric(outcome.pooled), labels.by_cohort().values()
-    scores = np.nan_to_num(
-        [metric.score(labels.y[rows], predicted[rows]) for rows in cohorts], nan=metric.chance
-    )
-    return float(np.average(scores, weights=[cohort_weight(labels.take(rows)) for rows in cohorts]))
+def headline_score(labels: Labels, predicted: np.ndarray, metric: Metric) -> float:
+    """One repeat's score, with no interval. The cohorts are scored apart, and pooled."""
+    cohorts = [(labels.take(rows), predicted[rows]) for rows in labels.by_cohort().values()]
+    scores = np.nan_to_num([metric.score(cohort.y, run) for cohort, run in cohorts], nan=metric.chance)
+    return float(np.average(scores, weights=[cohort_weight(cohort) for cohort, _ in cohorts]))

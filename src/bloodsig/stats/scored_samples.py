@@ -39,7 +39,8 @@ class ScoredSamples:
             return np.nan
         if metric.column is None:
             return self._best_pair(predicted)
-        paired = [pd.Series(values) for values in (predicted, self.labels.response(), self.labels.subjects)]
+        response = self.labels.outcome.response(self.labels.y)
+        paired = [pd.Series(values) for values in (predicted, response, self.labels.subjects)]
         if metric.test == "mann_whitney":
             return mann_whitney(*paired)
         return associate(*paired, ranks=metric.test == "spearman").p_value

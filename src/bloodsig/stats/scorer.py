@@ -15,7 +15,7 @@ from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.metrics import Metric
 from bloodsig.stats.bootstrap import draw_weights, interval, least_interval
 from bloodsig.stats.pooling import CohortScore, Pooled, cohort_weight, headline_score, pool
-from bloodsig.stats.thresholds import others_share
+from bloodsig.stats.thresholds import training_share
 from bloodsig.stats.training_variance import (
     across_folds,
     across_splits,
@@ -65,8 +65,7 @@ class Scorer:
         """People are drawn within cohort and class, or else stratum. `mean` is the training cohort's."""
         classes = labels.outcome.class_codes(labels.y) if labels.outcome.classes_by_design else None
         strata = labels.strata if classes is None else classes
-        if labels.cohorts is not None:
-            strata = labels.cohorts + (0 if strata is None else strata * (labels.cohorts.max() + 1))
+        strata = labels.cohorts + (0 if strata is None else strata * (labels.cohorts.max() + 1))
         weights = np.vstack([np.ones(len(labels.y)), draw_weights(labels.subjects, strata, rng)])
         mean = float(labels.y.mean()) if mean is None else mean
         # Metrics reorder the samples, and keep the draws together. Every cohort holds a copy of these counts.
@@ -234,10 +233,10 @@ class Scorer:
         return *estimate, self.samples, methods_of(estimate, least, WILSON if metric.trials else NEWCOMBE)
 
     def scores(self, predicted: np.ndarray, metrics: Sequence[Metric] | None = None) -> pd.DataFrame:
-        return self._by_cohort(lambda part: part._scores(predicted, metrics or self.metrics))
+        return self.by_cohort(lambda part: part._scores(predicted, metrics or self.metrics))
 
     def performance(self, model: str, estimate: str, predicted: np.ndarray) -> dict[str, pd.DataFrame]:
-        each = self._by_cohort(lambda part: part._scores(predicted, self._metrics(model, part)))
+        each = self.by_cohort(lambda part: part._scores(predicted, self._metrics(model, part)))
         tables = {"performance": each.dropna(subset="value")}
         if self.pools:
             pooled = {"metric": self.primary.name} | self.pooled(predicted)._asdict()
@@ -252,25 +251,28 @@ class Scorer:
     ) -> pd.DataFrame:
         """Each model's score minus its baseline's."""
         metrics = metrics or (self.primary, self.errors[0])
-        pooled = [
-            {"model": model, "baseline": base, "metric": self.primary.name, "n": self.samples}
-            | self.pooled(predictions[model], baseline=predictions[base]).as_difference()
-            for model, base in (pairs if self.pools else ())
-        ]
-        return self._by_cohort(lambda part: part._differences(predictions, pairs, metrics), pooled)
+
+        def pooled() -> pd.DataFrame:
+            return pd.DataFrame(
+                {"model": model, "baseline": base, "metric": self.primary.name, "n": self.samples}
+                | self.pooled(predictions[model], baseline=predictions[base]).as_difference()
+                for model, base in pairs
+            )
+
+        return self.by_cohort(lambda part: part._differences(predictions, pairs, metrics), pooled)
 
     def subgroups(self, model: str, predicted: np.ndarray, groups: pd.DataFrame) -> pd.DataFrame:
         """Errors of the same predictions, within each value of each column of `groups`."""
-        return self._by_cohort(lambda part: part._subgroups(model, predicted, groups))
+        return self.by_cohort(lambda part: part._subgroups(model, predicted, groups))
 
-    def _by_cohort(
-        self, table_of: Callable[["Scorer"], pd.DataFrame], pooled: Sequence[dict] = ()
+    def by_cohort(
+        self, table_of: Callable[["Scorer"], pd.DataFrame], pooled: Callable[[], pd.DataFrame] | None = None
     ) -> pd.DataFrame:
         """Each cohort's table, and then the `pooled` rows. One cohort's is left for the caller to name."""
         if not self.pools:
             return table_of(self)
         tables = {name: table_of(part) for name, part in self.cohorts.items()}
-        tables |= {POOLED: pd.DataFrame(pooled)} if pooled else {}
+        tables |= {POOLED: pooled()} if pooled else {}
         filled = {name: table for name, table in tables.items() if len(table)} or tables
         return pd.concat(filled, names=["cohort", None]).reset_index("cohort").reset_index(drop=True)
 
@@ -278,7 +280,7 @@ class Scorer:
         """In a left-out cohort, calls are made at the share of cases that the model's predictions assume."""
         if not (self.pools and self.labels.outcome.makes_calls):
             return self.metrics
-        shares = others_share(self.labels) if model in self.adapted_models else self.labels.y
+        shares = training_share(self.labels) if model in self.adapted_models else self.labels.y
         return self.labels.outcome.metrics(float(shares[part.rows].mean()))
 
     def _scores(self, predicted: np.ndarray, metrics: Sequence[Metric]) -> pd.DataFrame:
@@ -324,7 +326,9 @@ class Scorer:
             chosen, each = predictions[lead].copy(), list(predictions.values())
             for rows in self.labels.by_cohort().values():
                 others = self.labels.take(~rows)
-                (best,) = choose(np.array([[headline_score(others, runs[0][~rows])] for runs in each]))
+                (best,) = choose(
+                    np.array([[headline_score(others, runs[0][~rows], self.primary)] for runs in each])
+                )
                 chosen[:, rows] = each[best][:, rows]
             lower = min(predictions[lead], chosen, key=lambda runs: self.estimate(runs).value)
             return self.performance(lead, CORRECTED, lower)

@@ -23,10 +23,6 @@ def slopes(values: np.ndarray, terms: np.ndarray, labels: Labels) -> np.ndarray:
     return (np.linalg.pinv(terms / spread, 1e-9) / spread[:, None]).astype(values.dtype) @ values
 
 
-def cohort_means(values: np.ndarray, labels: Labels) -> np.ndarray:
-    return np.array([values[rows].mean(axis=0) for rows in labels.by_cohort().values()])
-
-
 def cohort_average(values: np.ndarray, labels: Labels) -> np.ndarray:
     """The mean of the cohorts' means, as the intercept that another cohort takes is."""
-    return cohort_means(values, labels).mean(axis=0)
+    return np.mean([values[rows].mean(axis=0) for rows in labels.by_cohort().values()], axis=0)

@@ -5,7 +5,7 @@ from scipy.special import expit, logit
 
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.metrics import ratio
-from bloodsig.stats.slopes import cohort_average, cohort_means, slopes
+from bloodsig.stats.slopes import cohort_average, slopes
 from bloodsig.study.compare import Decision
 
 _JUST_ABOVE = 1e-10
@@ -50,29 +50,34 @@ def allowed_misses(decision: Decision, labels: Labels) -> int:
 
 
 def as_adapted(labels: Labels, predicted: np.ndarray, adjusted: np.ndarray | None) -> np.ndarray:
-    """Left-out cohorts' predictions, as the locked signature would make them once adapted to each."""
-    if labels.cohorts is None:
-        return predicted
+    """Held-out predictions, as the locked signature would make them once adapted to each cohort."""
     return expit(labels.outcome.link(predicted) + _to_all_cohorts(labels, predicted, adjusted))
 
 
-def others_share(labels: Labels) -> np.ndarray:
-    """For each sample of several cohorts, the share of cases that its left-out prediction assumes."""
-    shares = cohort_means(labels.y, labels)
-    return ((shares.sum() - shares) / (len(shares) - 1))[labels.cohort_codes]
+def training_share(labels: Labels) -> np.ndarray:
+    """For each sample, the share of cases that its held-out prediction assumes."""
+    shares = np.empty(len(labels.y))
+    for rows in labels.by_cohort().values():
+        shares[rows] = cohort_average(labels.y[trained := _training_rows(rows)], labels.take(trained))
+    return shares
+
+
+def _training_rows(cohort: np.ndarray) -> np.ndarray:
+    """A cohort is predicted from the others, or from its own folds if there are none."""
+    return cohort if cohort.all() else ~cohort
 
 
 def _to_all_cohorts(labels: Labels, predicted: np.ndarray, adjusted: np.ndarray | None) -> np.ndarray:
     """In log-odds. A left-out cohort's predictions assume the other cohorts' average share of cases, at
     their average of `adjusted`, the columns of `adjust_for`. The signature assumes that of them all."""
     offsets = np.zeros(predicted.shape)
-    offsets += logit(cohort_average(labels.y, labels)) - logit(others_share(labels))
+    offsets += logit(cohort_average(labels.y, labels)) - logit(training_share(labels))
     if adjusted is not None:
         log_odds, terms = labels.outcome.link(predicted), np.c_[labels.y, adjusted]
         for rows in labels.by_cohort().values():
-            rest = labels.take(~rows)
-            apart = cohort_average(adjusted[~rows], rest) - cohort_average(adjusted, labels)
-            offsets[:, rows] += (apart @ slopes(log_odds[:, ~rows].T, terms[~rows], rest)[1:])[:, None]
+            rest = labels.take(trained := _training_rows(rows))
+            apart = cohort_average(adjusted[trained], rest) - cohort_average(adjusted, labels)
+            offsets[:, rows] += (apart @ slopes(log_odds[:, trained].T, terms[trained], rest)[1:])[:, None]
     return offsets
 
 
@@ -90,6 +95,4 @@ def cross_fitted_thresholds(
             thresholds[repeat, test] = choose_threshold(
                 decision, labels.take(~test), adapted[[repeat]][:, ~test]
             )
-    if labels.cohorts is None:
-        return thresholds
     return expit(labels.outcome.link(thresholds) - _to_all_cohorts(labels, predicted, adjusted))

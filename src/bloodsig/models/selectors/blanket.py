@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from bloodsig.models.selectors import kernel
-from bloodsig.models.selectors.blanket_splits import draw_splits
 from bloodsig.models.selectors.candidates import Candidates
 from bloodsig.models.selectors.result import Selection
 from bloodsig.models.selectors.screen import MIN_VARIANCE, by_feature, by_strength, screen
@@ -18,6 +17,7 @@ from bloodsig.study import Discovery
 Engine = Literal["compiled", "pyimpetus"]
 THRESHOLDS = (0.10, 0.05)
 SEEDS, FOLDS = 2, 5
+TEST_SHARE = 0.2
 
 
 def blankets(
@@ -110,4 +110,24 @@ def select(candidates: Candidates, rng: np.random.Generator, settings: Discovery
         simulations=settings.simulations,
         engine=settings.engine,
         least=candidates.least_variance,
+    )
+
+
+class BlanketSplits(NamedTuple):
+    """The train-test splits and shuffles that every test of one blanket shares; see the kernel."""
+
+    rows: np.ndarray
+    sizes: np.ndarray
+    shuffles: np.ndarray
+
+
+def draw_splits(subjects: np.ndarray, simulations: int, rng: np.random.Generator) -> BlanketSplits:
+    people, person = np.unique(subjects, return_inverse=True)
+    turn = rng.random((simulations, len(people))).argsort(axis=1)[:, person]
+    sizes = (turn < np.ceil(TEST_SHARE * len(people))).sum(axis=1)
+    shuffles = np.zeros_like(turn)
+    for shuffle, size in zip(shuffles, sizes, strict=True):
+        shuffle[:size] = rng.permutation(size)
+    return BlanketSplits(
+        np.ascontiguousarray(turn.argsort(axis=1, kind="stable")), sizes, np.ascontiguousarray(shuffles)
     )

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.metrics import log_loss, mean_squared_error
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from bloodsig.models.selectors.blanket_splits import BlanketSplits
+from bloodsig.models.selectors.blanket import BlanketSplits
 
 
 class _Search(PPIMBR):
