@@ -1,13 +1,12 @@
 """A panel as a qPCR assay, which measures only the panel and a few reference genes."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from bloodsig.cohorts.genes.annotating import stands_for_several
 from bloodsig.discovery.data import DiscoveryData
-from bloodsig.discovery.technical_models import expression_ranks
 from bloodsig.models.fold import Fold, Samples
 from bloodsig.models.model import LinearFit
 from bloodsig.models.selectors.result import Selection
@@ -25,7 +24,8 @@ class ReferenceGenes:
     """Chosen on training rows: well expressed in every cohort, steady, and unmoved by the outcome."""
 
     def __init__(self, data: DiscoveryData, fold: Fold) -> None:
-        self.data, self.fold, self.ranks = data, fold, expression_ranks(fold)
+        self.data, self.fold, self.ranks = data, fold, fold.expression_ranks
+        self._steadiest: dict[float, np.ndarray] = {}  # by the least rank; panels share them
 
     def choose(self, panel: Selection, measured: np.ndarray | bool = True) -> np.ndarray:
         """Their columns, among those `measured`. A ratio needs none, and a study may have its own."""
@@ -34,16 +34,15 @@ class ReferenceGenes:
             return np.empty(0, int)
         if stated := self.data.cohort.info.reference_genes:
             return features.index.get_indexer(stated)
-        genes, lowest = (
-            features["symbol"].mask(features["symbol"] == "", features.index),
-            self.ranks.min(axis=1),
-        )
-        allowed = self._allowed() & measured & ~genes.isin(genes.iloc[panel.columns]).to_numpy()
+        genes, lowest = self.data.gene_codes, self.ranks.min(axis=1)
+        allowed = self._allowed & measured & ~np.isin(genes, genes[panel.columns])
         # Where the cohorts share too few well-expressed genes, the next best make up the number.
         least = np.sort(lowest[allowed])[-REFERENCE_GENES:].min(initial=WELL_EXPRESSED)
-        columns = np.flatnonzero(allowed & (lowest >= least))
-        columns = columns[np.argsort(self._unsteadiness(columns), kind="stable")]
-        return columns[~genes.iloc[columns].duplicated().to_numpy()][:REFERENCE_GENES]
+        if least not in self._steadiest:
+            columns = np.flatnonzero(lowest >= least)
+            self._steadiest[least] = columns[np.argsort(self._unsteadiness(columns), kind="stable")]
+        columns = self._steadiest[least][allowed[self._steadiest[least]]]
+        return columns[~pd.Index(genes[columns]).duplicated()][:REFERENCE_GENES]
 
     def as_assay(self, panel: Selection, samples: Samples) -> Samples | None:
         """With the panel's genes relative to the reference genes' mean, at the training rows' level.
@@ -60,22 +59,21 @@ class ReferenceGenes:
         x[:, genes] -= samples.x[:, references].mean(axis=1, keepdims=True, dtype=float) - level
         return replace(samples, x=x)
 
+    @cached_property
     def _allowed(self) -> np.ndarray:
-        features, fold = self.data.cohort.features, self.fold
-        allowed = ~np.isnan(self.ranks).any(axis=1) & (np.ptp(fold.train.x, axis=0) > 0)
-        if len(features) >= WHOLE_TRANSCRIPTOME:
+        allowed = ~np.isnan(self.ranks).any(axis=1) & self.fold.varies
+        if len(allowed) >= WHOLE_TRANSCRIPTOME:
             allowed &= self.ranks.max(axis=1) <= SATURATED
-        if (named := features["symbol"] != "").any():  # primers need a gene
-            allowed &= (named & ~stands_for_several(features)).to_numpy()
-        return allowed & ~self.data.barred
+        return allowed & self.data.takes_primers & ~self.data.barred
 
     def _unsteadiness(self, columns: np.ndarray) -> np.ndarray:
         """In log2: a gene's SD plus the size of its effect, summed over the cohorts."""
         labels, total = self.fold.labels, np.zeros(len(columns))
+        values = self.fold.train.x.take(columns, axis=1)
         for rows in labels.by_cohort().values():
-            x, contrasts = self.fold.train.x[np.ix_(rows, columns)], labels.outcome.contrasts(labels.y[rows])
-            effects = x.T.astype(float) @ contrasts / np.maximum((contrasts**2).sum(axis=0), 1e-12)
-            total += x.std(axis=0, dtype=float) + np.abs(effects).max(axis=1)
+            x, contrasts = values[rows].astype(float), labels.outcome.contrasts(labels.y[rows])
+            effects = x.T @ contrasts / np.maximum((contrasts**2).sum(axis=0), 1e-12)
+            total += x.std(axis=0) + np.abs(effects).max(axis=1)
         return total
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort
+from bloodsig.cohorts.genes.annotating import stands_for_several
 from bloodsig.cohorts.scale import with_floor
 from bloodsig.cohorts.shared_genes import usable
 from bloodsig.errors import InputError
@@ -123,6 +124,18 @@ class DiscoveryData:
     def cohort_names(self) -> list[str]:
         return list(self.cohort.sample_names["cohort"].unique())
 
+    @cached_property
+    def gene_codes(self) -> np.ndarray:
+        """The features of one gene share a code."""
+        symbols = self.cohort.features["symbol"]
+        return pd.factorize(symbols.mask(symbols == "", symbols.index))[0]
+
+    @cached_property
+    def takes_primers(self) -> np.ndarray:
+        """The features that measure one named gene; or all, if none has a name."""
+        named = self.cohort.features["symbol"] != ""
+        return (named & ~stands_for_several(self.cohort.features)).to_numpy() | ~named.any()
+
     def permutation(self, draw: int) -> np.ndarray:
         return swap_people(self.labels.subjects, stream(self.seed, "permute", draw), 1, self.batches)[0]
 
@@ -171,13 +184,12 @@ class DiscoveryData:
         but a cohort that is left out whole is corrected and centred on itself, as any new cohort would be."""
         by_cohort = self.labels.by_cohort()
         parts = {code: self.prepared(code, test[rows], ranks) for code, rows in by_cohort.items()}
-        known, new = (
-            np.vstack(side) for side in zip(*((p.train, p.test) for p in parts.values()), strict=True)
-        )
+        known, new = _stacked([p.train for p in parts.values()]), _stacked([p.test for p in parts.values()])
         levels = _levels(parts)
-        if trained_on := [level for code, level in levels.items() if len(parts[code].train)]:
-            unusable = ~usable(~np.isnan(trained_on).T) & ~self._is_given()
-            known[:, unusable] = new[:, unusable] = 0
+        trained_on = [level for code, level in levels.items() if len(parts[code].train)]
+        if trained_on and not (kept := usable(~np.isnan(trained_on).T) | self._is_given()).all():
+            known *= kept.astype(known.dtype)
+            new *= kept.astype(new.dtype)
         values = {name: group.learnt_on(~test) for name, group in self.columns.items()}
         labels = self.labels.take(~test)
         if ADJUST_FOR in values and any(test[rows].all() for rows in by_cohort.values()):
@@ -232,6 +244,11 @@ class DiscoveryData:
 
     def _is_given(self) -> np.ndarray:
         return np.isin(np.arange(self.x.shape[1]), [] if self.given is None else self.given)
+
+
+def _stacked(parts: list[np.ndarray]) -> np.ndarray:
+    """One part is not copied."""
+    return np.vstack(parts) if parts[1:] else parts[0]
 
 
 def _levels(parts: dict[int, Prepared]) -> dict[int, np.ndarray]:

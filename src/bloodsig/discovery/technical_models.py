@@ -64,7 +64,7 @@ def predict_from_summaries(
     columns = [np.nan_to_num(data.ct_limits[rows, None])]  # which differ as the reference genes' Ct does
     if has_many_features(data)[rows].all():
         genes = _other_than(panel_genes, np.arange(data.x.shape[1]))
-        columns.append(summaries(data.x[np.ix_(rows, genes[:: max(1, len(genes) // _SUMMARISED)])]))
+        columns.append(summaries(data.x.take(genes[:: max(1, len(genes) // _SUMMARISED)], axis=1)[rows]))
     held_out = test[rows]
     parts = draw_folds(labels, _FOLDS_WITHIN_A_COHORT, rng) if held_out.all() else held_out * 1
     predicted = np.empty((len(parts), len(labels.outcome.predicted_columns)))
@@ -87,8 +87,8 @@ class RandomGenes:
     """
 
     def __init__(self, fold: Fold, panel_genes: np.ndarray) -> None:
-        self.fold, self.level = fold, pd.DataFrame(expression_ranks(fold)).mean(axis=1).fillna(0).to_numpy()
-        varying = np.flatnonzero(np.ptp(fold.train.x, axis=0) > 0)
+        self.fold, self.level = fold, pd.DataFrame(fold.expression_ranks).mean(axis=1).fillna(0).to_numpy()
+        varying = np.flatnonzero(fold.varies)
         pool = _other_than(panel_genes, varying if len(varying) else np.arange(len(self.level)))
         self.pool = pool[np.argsort(self.level[pool], kind="stable")]
 
@@ -113,17 +113,7 @@ class RandomGenes:
         return predicted.reshape(len(x), RANDOM_PANELS, -1)
 
 
-def expression_ranks(fold: Fold) -> np.ndarray:
-    """Genes by training cohorts: the rank of a gene's mean, from 0 to 1, or NaN where it is not measured."""
-    levels = fold.train.levels
-    means = {
-        code: levels[code] if code in levels else fold.train.x[rows].mean(axis=0)
-        for code, rows in fold.labels.by_cohort().items()
-    }
-    return pd.DataFrame(means).rank(pct=True).to_numpy()
-
-
 def _other_than(panel_genes: np.ndarray, genes: np.ndarray) -> np.ndarray:
     """All of `genes`, if the panels leave too few."""
-    others = np.setdiff1d(genes, panel_genes)
+    others = genes[~np.isin(genes, panel_genes)]
     return others if len(others) >= min(_MATCHES, len(genes) / 2) else genes

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve, lapack
 
 from bloodsig.models.elastic_net import INNER_FOLDS, fit_weighted_sum
 from bloodsig.models.fold import Fold, Samples
@@ -40,7 +41,9 @@ class AllFeatures(Model):
             held_out[:, out] = _each_ridge(gram[np.ix_(~out, ~out)], gram[np.ix_(out, ~out)], targets[~out])
         best = int(((held_out - targets) ** 2).sum(axis=(1, 2)).argmin())
         means, centre = gram.mean(axis=0), targets.mean(axis=0)
-        weights = np.linalg.solve(_centred(gram, means) + _RIDGES[best] * np.eye(len(y)), targets - centre)
+        weights = cho_solve(
+            cho_factor(_centred(gram, means) + _RIDGES[best] * np.eye(len(y))), targets - centre
+        )
 
         def score(samples: Samples) -> np.ndarray:
             return _centred(similarity(samples.x), means) @ weights + centre
@@ -83,11 +86,21 @@ def _centred(similarities: np.ndarray, means: np.ndarray) -> np.ndarray:
 
 
 def _each_ridge(gram: np.ndarray, across: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Predictions: ridges by test rows by columns of `y`."""
-    means, centre = gram.mean(axis=0), y.mean(axis=0)
-    values, vectors = np.linalg.eigh(_centred(gram, means))
-    weights = vectors.T @ (y - centre) / (values + _RIDGES[:, None])[..., None]
-    return _centred(across, means) @ vectors @ weights + centre
+    """Predictions: ridges by test rows by columns of `y`.
+
+    One reduction to a tridiagonal matrix serves every ridge, in a quarter of the time of the eigenvectors.
+    """
+    means, centre, n = gram.mean(axis=0), y.mean(axis=0), len(y)
+    reflectors, diagonal, beside, scales, _ = lapack.dsytrd(_centred(gram, means).T, lower=1, lwork=64 * n)
+
+    def rotated(columns: np.ndarray, transposed: str) -> np.ndarray:
+        rest = lapack.dormqr("L", transposed, reflectors[1:, :-1], scales, columns[1:], 64 * n)[0]
+        return np.vstack([columns[:1], rest])
+
+    targets = rotated(y - centre, "T")
+    solved = np.hstack([lapack.dptsv(diagonal + ridge, beside, targets)[2] for ridge in _RIDGES])
+    predicted = _centred(across, means) @ rotated(solved, "N")
+    return predicted.reshape(len(across), len(_RIDGES), -1).swapaxes(0, 1) + centre
 
 
 def _elastic_net(x: np.ndarray, y: np.ndarray, penalty: Penalty) -> Fitted:

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from bloodsig.models.selectors.candidates import Candidates
 from bloodsig.models.selectors.result import Selection
@@ -48,6 +49,7 @@ class Fold:
     identity: tuple[str | int, ...]  # what its random streams depend on
     candidates: np.ndarray | None = None  # the columns that selectors may choose, if not all
     selections: dict[str, Selection] = field(default_factory=dict)  # made once, for all who share them
+    fits: dict[str, Any] = field(default_factory=dict)  # likewise, by model
 
     def stream(self, *purpose: str) -> np.random.Generator:
         return stream(self.seed, *purpose, *self.identity)
@@ -55,7 +57,9 @@ class Fold:
     def take(self, rows: np.ndarray, *identity: str | int) -> Self:
         """A fold of some of these rows, in which everything is selected again."""
         train, labels = self.train.take(rows), self.labels.take(rows)
-        return replace(self, train=train, labels=labels, identity=(*self.identity, *identity), selections={})
+        return replace(
+            self, train=train, labels=labels, identity=(*self.identity, *identity), selections={}, fits={}
+        )
 
     def least_variance(self, x: np.ndarray) -> float:
         return least_variance(x, relative=not self.settings.paper)
@@ -65,6 +69,20 @@ class Fold:
         if self.candidates is None:
             return selection
         return replace(selection, columns=self.candidates[selection.columns])
+
+    @cached_property
+    def varies(self) -> np.ndarray:
+        return np.ptp(self.train.x, axis=0) > 0
+
+    @cached_property
+    def expression_ranks(self) -> np.ndarray:
+        """Genes by cohorts: the rank of a gene's mean, from 0 to 1, or NaN where it is not measured."""
+        levels = self.train.levels
+        means = {
+            code: levels[code] if code in levels else self.train.x[rows].mean(axis=0)
+            for code, rows in self.labels.by_cohort().items()
+        }
+        return pd.DataFrame(means).rank(pct=True).to_numpy()
 
     @cached_property
     def for_selectors(self) -> Candidates:

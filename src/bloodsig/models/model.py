@@ -93,7 +93,9 @@ class Linear(Model):
     def inputs(self, fold: Fold) -> Inputs: ...
 
     def fit(self, fold: Fold) -> LinearFit:
-        return self.inputs(fold).fit(fold, fold.stream("fit", self.name))
+        if self.name not in fold.fits:
+            fold.fits[self.name] = self.inputs(fold).fit(fold, fold.stream("fit", self.name))
+        return fold.fits[self.name]
 
 
 def _fill_sides(genes: np.ndarray, up: np.ndarray, rows: np.ndarray, absent: np.ndarray) -> None:

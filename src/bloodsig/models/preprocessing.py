@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bloodsig.stats.basic import average_ranks
+
 if TYPE_CHECKING:
     from bloodsig.models.combat import FrozenComBat
 
@@ -55,8 +57,6 @@ def ranked_within_samples(train: np.ndarray, test: np.ndarray, upper_half: bool)
 
     A targeted table has no genes to spare, and a sample's lowest value there need not be a gene undetected.
     """
-    from scipy.stats import rankdata  # slow to import
-
     is_targeted = (~np.isnan(train).all(axis=0)).sum() < TARGETED
     detected = np.abs(train) > 0 if is_targeted else train > np.fmin.reduce(train, axis=1, keepdims=True)
     genes = np.flatnonzero(detected.all(axis=0))
@@ -64,9 +64,10 @@ def ranked_within_samples(train: np.ndarray, test: np.ndarray, upper_half: bool)
         means = train[:, genes].mean(axis=0)
         genes = genes[means >= np.median(means)]
     ranked = tuple(np.zeros_like(rows) for rows in (train, test))
+    means = train.take(genes, axis=1).mean(axis=0)
     for ranks, rows in zip(ranked, (train, test), strict=True):
-        if len(rows) and len(genes):
-            gene_values = rows[:, genes]
-            gene_values = np.where(np.isnan(gene_values), train[:, genes].mean(axis=0), gene_values)
-            ranks[:, genes] = rankdata(gene_values, axis=1) / len(genes)
+        for sample_ranks, values in zip(ranks, rows.take(genes, axis=1), strict=True):
+            sample_ranks[genes] = average_ranks(np.where(np.isnan(values), means, values)) / max(
+                1, len(genes)
+            )
     return ranked

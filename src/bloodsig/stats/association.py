@@ -28,8 +28,8 @@ def associate(values: pd.Series, outcome: pd.Series, people: pd.Series, *, ranks
     r = float(np.clip(parts.sum(), -1, 1))
     # A few people can agree by luck, so the variance is at least a quarter of that of unrelated samples.
     variance = max(count * parts.var(), 1 / (4 * len(pairs)))
-    margin = scipy.stats.t.isf(ALPHA / 2, count - 1) * np.sqrt(variance)
-    p_value = 2 * scipy.stats.t.sf(abs(r) / np.sqrt(variance), count - 1)
+    margin = scipy.special.stdtrit(count - 1, 1 - ALPHA / 2) * np.sqrt(variance)
+    p_value = 2 * scipy.special.stdtr(count - 1, -abs(r) / np.sqrt(variance))
     of_z = variance / max(1 - r**2, 1e-3) ** 2
     return Correlation(r, max(-1, r - margin), min(1, r + margin), p_value, count, of_z)
 

@@ -1,4 +1,5 @@
-"""The small statistics that the checks in other cohorts share."""
+"""Textbook statistics. They take their distributions from `scipy.special`: importing `scipy.stats` would add
+half a second to every step."""
 
 import math
 from statistics import NormalDist
@@ -32,12 +33,18 @@ def correlate(x: pd.Series, y: pd.Series, *, ranks: bool, inflation: float = 1.0
     n = len(pairs)
     if n < MIN_PEOPLE or (np.ptp(pairs, axis=0) == 0).any():
         return Correlation(np.nan, np.nan, np.nan, np.nan, n, np.nan)
-    r = float(np.corrcoef(scipy.stats.rankdata(pairs, axis=0) if ranks else pairs, rowvar=False)[0, 1])
+    r = float(np.corrcoef([average_ranks(side) if ranks else side for side in pairs.T])[0, 1])
     t = np.sinh(fisher_z(r)) * math.sqrt((n - 2) / inflation)
     variance = inflation * (SPEARMAN_VARIANCE if ranks else 1) / (n - 3)
     margin = Z * math.sqrt(variance)
     low, high = np.tanh(fisher_z(r) + np.array([-margin, margin]))
-    return Correlation(r, low, high, float(2 * scipy.stats.t.sf(abs(t), n - 2)), n, variance)
+    return Correlation(r, low, high, float(2 * scipy.special.stdtr(n - 2, -abs(t))), n, variance)
+
+
+def average_ranks(values: np.ndarray) -> np.ndarray:
+    """From 1. Ties share their mean rank."""
+    _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return (ties.cumsum() - (ties - 1) / 2)[place]
 
 
 def fisher_z(r: float | np.ndarray) -> np.ndarray:
@@ -48,7 +55,7 @@ def fisher_z(r: float | np.ndarray) -> np.ndarray:
 def power(r: float, n: int, inflation: float = 1) -> float:
     """The chance that a two-sided test finds a true correlation of `r` in `n` people, by Fisher's z."""
     shift = abs(fisher_z(r)) * math.sqrt(max(n - 3, 0) / inflation)
-    return float(scipy.stats.norm.cdf(shift - Z) + scipy.stats.norm.cdf(-shift - Z))
+    return float(scipy.special.ndtr(shift - Z) + scipy.special.ndtr(-shift - Z))
 
 
 _Z_FOR_80_PERCENT = Z + NormalDist().inv_cdf(0.8)
@@ -78,9 +85,9 @@ def cohens_d(values: pd.Series, reference: pd.Series) -> tuple[float, float, flo
 
 def adjust(p_values: pd.Series) -> pd.Series:
     """Benjamini and Hochberg's adjustment, over the tests that could be run."""
-    tested = p_values.dropna().astype(float)
-    adjusted = scipy.stats.false_discovery_control(tested) if len(tested) else []
-    return pd.Series(adjusted, tested.index, dtype=float).reindex(p_values.index)
+    falling = p_values.reset_index(drop=True).dropna().astype(float).sort_values(ascending=False)
+    adjusted = (falling * (len(falling) / np.arange(len(falling), 0, -1))).cummin()
+    return adjusted.reindex(range(len(p_values))).set_axis(p_values.index)
 
 
 def wilson(share: float, people: int) -> tuple[float, float]:

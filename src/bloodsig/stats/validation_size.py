@@ -99,5 +99,5 @@ def _for_a_number(metric: Metric, score: float) -> Iterator[Criterion]:
     )  # in the outcome's SDs
     yield Criterion("calibration_slope", 1, CALIBRATION_WIDTH, 1 + (1 - r2) / r2 / _CALIBRATION_VARIANCE)
     people = np.arange(2, 1000)  # Archer's: the residual SD to within a factor of 1.1
-    factor = np.sqrt((people - 1) / scipy.stats.chi2.ppf(ALPHA / 2, people - 1))
+    factor = np.sqrt((people - 1) / scipy.special.chdtri(people - 1, 1 - ALPHA / 2))
     yield Criterion("residual_sd", 1, CALIBRATION_WIDTH, people[factor <= 1 + CALIBRATION_WIDTH / 2][0])

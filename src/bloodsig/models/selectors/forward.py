@@ -11,6 +11,7 @@ from bloodsig.models.selectors.candidates import Candidates
 from bloodsig.models.selectors.result import Selection
 from bloodsig.models.selectors.screen import MIN_VARIANCE, screen
 from bloodsig.outcomes.labels import Labels
+from bloodsig.stats.basic import average_ranks
 from bloodsig.study import Discovery
 
 MAX_FEATURES = 30
@@ -112,7 +113,4 @@ def complete(x: np.ndarray, labels: Labels, panel: np.ndarray, most: int, min_va
 
 
 def _normal_scores(values: np.ndarray) -> np.ndarray:
-    """Ranked here, because `rankdata` would have every shard import scipy.stats."""
-    _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
-    ranks = ties.cumsum() - (ties - 1) / 2
-    return ndtri(ranks[place] / (len(values) + 1))
+    return ndtri(average_ranks(values) / (len(values) + 1))
