@@ -25,7 +25,7 @@ from bloodsig.benchmark.split_scores import _by_split, _scorer, score_splits
 from bloodsig.cohorts.cohort_set import CohortSet
 from bloodsig.outcomes.metrics.classes import AUROC
 from bloodsig.randomness import stream
-from bloodsig.stats.bootstrap import draw_weights
+from bloodsig.stats.intervals import draw_weights
 
 
 def first_fold(**shape):

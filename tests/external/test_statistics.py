@@ -13,8 +13,7 @@ from statsmodels.stats.proportion import proportion_confint
 from bloodsig.external.expectation import difference_interval
 from bloodsig.external.meta import random_effects
 from bloodsig.outcomes.metrics.classes import AUROC
-from bloodsig.outcomes.metrics.correlations import spearman
-from bloodsig.outcomes.metrics.errors import R2
+from bloodsig.outcomes.metrics.errors import R2, spearman
 from bloodsig.signature.file import Performance
 from bloodsig.stats.basic import (
     adjust,
@@ -24,8 +23,8 @@ from bloodsig.stats.basic import (
     people_needed,
     power,
 )
-from bloodsig.stats.bootstrap import draw_weights, interval
 from bloodsig.stats.calibration import calibration_bins, calibration_measures
+from bloodsig.stats.intervals import draw_weights, interval
 
 seeds = st.integers(0, 10_000)
 

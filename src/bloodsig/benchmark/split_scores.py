@@ -11,7 +11,7 @@ from bloodsig.outcomes.binary import TWO_CLASSES
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.metrics.classes import AUROC
 from bloodsig.randomness import stream
-from bloodsig.stats.bootstrap import DRAWS, draw_weights
+from bloodsig.stats.intervals import DRAWS, draw_weights
 from bloodsig.stats.scorer import Scorer
 
 SETTING = ["source", "target", "design", "feature_mode", "top_n"]

@@ -13,10 +13,10 @@ from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.resampling import MIN_BATCH_PEOPLE, swap_people
 from bloodsig.randomness import stream
 from bloodsig.results.designs import LEAVE_ONE_COHORT_OUT
+from bloodsig.stats.intervals import on_one_level
 from bloodsig.stats.pooling import headline_score
 from bloodsig.stats.scorer import Scorer
 from bloodsig.stats.slopes import cohort_average
-from bloodsig.stats.training_variance import on_one_level
 
 MIN_TRAINING_PEOPLE = 8
 SMALL_COHORT = 150  # people; below it, a fold that lacks a fifth of them finds too few genes

@@ -41,8 +41,10 @@ def compare_with_biomarkers(
     if in_discovery:
         predictions = concluded["predictions"]
         estimate = predictions.loc[predictions["model"] == MEAN, "estimate"].iloc[0]
-        own = predictions[(predictions["cohort"] == cohort.name) & (predictions["estimate"] == estimate)]
-        composite = out_of_fold_composite(own, lead.model, lead.outcome)
+        in_cohort = predictions[
+            (predictions["cohort"] == cohort.name) & (predictions["estimate"] == estimate)
+        ]
+        composite = out_of_fold_composite(in_cohort, lead.model, lead.outcome)
         caveat = (
             "The panel may have been chosen on these people, which would flatter every result here."
             if given

@@ -37,8 +37,10 @@ def diagnose(carried: Transfer, samples: pd.Index, discovery: CohortSet) -> dict
             values = cohort.expression[signature.panel.index].astype(float)
         if signature.batches and carried.way == "locked":
             values = formula.corrected(signature, values, cohort.design["batch"])
-        own, response, level = _per_person(values.reindex(columns=signature.panel.index), cohort, signature)
-        parts.append((own, response, level))
+        expression, response, level = _per_person(
+            values.reindex(columns=signature.panel.index), cohort, signature
+        )
+        parts.append((expression, response, level))
     old, old_response, old_level = (
         pd.concat(part, keys=range(len(part))) for part in zip(*parts, strict=True)
     )

@@ -9,8 +9,8 @@ from bloodsig.outcomes.metrics.errors import BRIER, squared_error
 from bloodsig.outcomes.metrics.multiclass import pairs_in
 from bloodsig.signature.formula import at_prevalence
 from bloodsig.stats.basic import wilson
-from bloodsig.stats.bootstrap import interval
 from bloodsig.stats.class_scores import as_binary
+from bloodsig.stats.intervals import interval
 from bloodsig.stats.scorer import ROUNDING, Estimate, Scorer, methods_of
 from bloodsig.stats.thresholds import other_measure_draws
 from bloodsig.study.compare import Decision
@@ -38,8 +38,8 @@ def roc_table(scorer: Scorer, predicted: np.ndarray, stratum: str = "") -> pd.Da
         step = np.unique(-run, return_inverse=True)[1]  # equal predictions are one step
         cases, controls = (np.bincount(step, labels.y[scorer.rows] == label) for label in (1, 0))
         corner = np.r_[True, cases[1:] * controls[:-1] != cases[:-1] * controls[1:], True]
-        found, false = (np.r_[0, counts.cumsum()][corner] / counts.sum() for counts in (cases, controls))
-        points = {"stratum": stratum, "repeat": repeat, "sensitivity": found, "specificity": 1 - false}
+        detected, false = (np.r_[0, counts.cumsum()][corner] / counts.sum() for counts in (cases, controls))
+        points = {"stratum": stratum, "repeat": repeat, "sensitivity": detected, "specificity": 1 - false}
         curves.append(pd.DataFrame(points))
     return pd.concat(curves)
 
@@ -58,13 +58,13 @@ def threshold_table(
     """
     called = (predicted >= thresholds - ROUNDING) * 1.0
     applied = np.broadcast_to(thresholds, predicted.shape)[:, scorer.rows]
-    found, possible, methods = {}, {}, {}
+    measures, possible, methods = {}, {}, {}
     for measure, label in (("sensitivity", 1), ("specificity", 0)):
-        own = scorer.among(scorer.labels.y == label)
-        if not own.samples:
+        in_class = scorer.among(scorer.labels.y == label)
+        if not in_class.samples:
             return pd.DataFrame()
-        value, low, high = own.estimate(called, SHARE)
-        least = wilson(value, own.people)  # the bootstrap's interval has no width at 100%
+        value, low, high = in_class.estimate(called, SHARE)
+        least = wilson(value, in_class.people)  # the bootstrap's interval has no width at 100%
         if set_here and measure == set_here.other_measure:
             weights = scorer.weights[1:].astype(float)
             drawn = interval(other_measure_draws(set_here, scorer.labels, predicted[0], weights))
@@ -73,20 +73,20 @@ def threshold_table(
         possible[measure] = Estimate(
             value, min(low or least[0], least[0]), max(least[1] if high > 1 - ROUNDING else high, least[1])
         )
-        found[measure] = Estimate(value, min(low, least[0]), max(high, least[1]))
-        methods[measure] = methods_of(found[measure], least, WILSON)
+        measures[measure] = Estimate(value, min(low, least[0]), max(high, least[1]))
+        methods[measure] = methods_of(measures[measure], least, WILSON)
     sensitivity, specificity = possible.values()
     if prevalence:
-        found["ppv"] = _predictive_value(sensitivity, specificity, prevalence)
-        found["npv"] = _predictive_value(specificity, sensitivity, 1 - prevalence)
-    found["lr_positive"] = _share_ratio(sensitivity, _complement(specificity))
-    found["lr_negative"] = _share_ratio(_complement(sensitivity), specificity)
-    rows = [(np.median(applied), measure, *estimate) for measure, estimate in found.items()]
+        measures["ppv"] = _predictive_value(sensitivity, specificity, prevalence)
+        measures["npv"] = _predictive_value(specificity, sensitivity, 1 - prevalence)
+    measures["lr_positive"] = _share_ratio(sensitivity, _complement(specificity))
+    measures["lr_negative"] = _share_ratio(_complement(sensitivity), specificity)
+    rows = [(np.median(applied), measure, *estimate) for measure, estimate in measures.items()]
     table = pd.DataFrame(rows, columns=["threshold", "measure", *Estimate._fields])
     return table.assign(
         lowest_threshold=applied.min(),
         highest_threshold=applied.max(),
-        interval=[methods.get(name, "") for name in found],
+        interval=[methods.get(name, "") for name in measures],
     )
 
 

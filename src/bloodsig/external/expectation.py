@@ -9,7 +9,7 @@ from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.metrics import ALPHA, Z
 from bloodsig.signature.file import Performance
 from bloodsig.signature.signature import Signature
-from bloodsig.stats.bootstrap import hanley_mcneil
+from bloodsig.stats.intervals import hanley_mcneil
 from bloodsig.table_codes import GIVEN, LEFT_OUT, NESTED
 
 _KEPT = 0.5  # of the cross-validated score's lead over chance, which agreement must show to remain

@@ -74,13 +74,13 @@ def read_markers(biomarker: Biomarker, samples: pd.DataFrame) -> list[Marker]:
 
 
 def _marker(biomarker: Biomarker, assay: str, rows: pd.DataFrame) -> Marker:
-    own = rows["cutoff"].dropna().unique()
-    if len(own) > 1:
+    cutoffs = rows["cutoff"].dropna().unique()
+    if len(cutoffs) > 1:
         raise InputError(
             f"{biomarker.column!r} has several cut-offs for one assay. "
             f"Name each sample's assay in a column '{biomarker.column}_assay'."
         )
-    cutoff = float(own[0]) if len(own) else biomarker.cutoff
+    cutoff = float(cutoffs[0]) if len(cutoffs) else biomarker.cutoff
     values = rows["limit"] + rows["side"] * _JUST_BEYOND * rows["limit"].abs().clip(lower=_JUST_BEYOND)
     positive = pd.Series(np.nan, rows.index)
     if cutoff is not None:

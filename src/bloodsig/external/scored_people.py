@@ -12,8 +12,8 @@ from bloodsig.stats.basic import MIN_PEOPLE
 
 def new_people(cohort: Cohort, discovery: CohortSet, results: ResultTables) -> Cohort:
     """Without every sample of anyone who is also in a discovery cohort."""
-    found = discovery.also_here(cohort)
-    shared, people = cohort.design["subject"].isin(found["subject"]), found["subject"].nunique()
+    matches = discovery.also_here(cohort)
+    shared, people = cohort.design["subject"].isin(matches["subject"]), matches["subject"].nunique()
     if people:
         results.say(
             "warning",

@@ -277,10 +277,13 @@ def _measured_alike(matched: PanelMatch, cohort: Cohort, discovery: Cohort) -> t
     cohort = everyone(cohort)
     shift, spread = compare_levels(cohort, discovery)
     by_chance = _MEDIAN_ABSOLUTE_NORMAL * np.sqrt(sum(1 / len(c.expression) for c in (cohort, discovery)))
-    found = f"the median feature's mean differs by {shift:.2f} SD and its SD by a factor of {spread:.2f}"
+    difference = f"the median feature's mean differs by {shift:.2f} SD and its SD by a factor of {spread:.2f}"
     if shift <= np.hypot(MAX_SHIFT, by_chance) and 1 / MAX_SPREAD <= spread <= MAX_SPREAD:
-        return True, f"it has the discovery cohort's ids and scale, and no clear shift in level ({found})"
-    return False, f"it seems to be on another platform or normalised differently ({found})"
+        return (
+            True,
+            f"it has the discovery cohort's ids and scale, and no clear shift in level ({difference})",
+        )
+    return False, f"it seems to be on another platform or normalised differently ({difference})"
 
 
 def _training_batches(cohort: Cohort, discovery: Cohort) -> pd.Series:

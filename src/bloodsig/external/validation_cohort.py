@@ -106,17 +106,19 @@ class ValidationCohort:
         return tables
 
     def _performance(self, predicted: pd.DataFrame | pd.Series) -> pd.DataFrame:
-        return pd.concat(own.scores(predicted).assign(estimate=name) for name, own in self.estimates.items())
+        return pd.concat(
+            scored.scores(predicted).assign(estimate=name) for name, scored in self.estimates.items()
+        )
 
     def _predictions(self, predicted: pd.DataFrame) -> pd.DataFrame:
         parts = []
         for estimate, design in self.designs.items():
             names = pd.DataFrame({"cohort": self.cohort.name, "sample": design.index})
-            own = prediction_table(
+            table = prediction_table(
                 names, Labels.of(design, self.outcome), predicted.loc[design.index].to_numpy()[None]
             )
             stratum = {"stratum": design["stratum"].to_numpy()} if "stratum" in design else {}
-            parts.append(own.assign(estimate=estimate, **stratum))
+            parts.append(table.assign(estimate=estimate, **stratum))
         return pd.concat(parts)
 
     def _linearity(self) -> pd.DataFrame:

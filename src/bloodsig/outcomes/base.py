@@ -31,7 +31,7 @@ class Baseline(NamedTuple):
         parameters = {}
         for key, first in baselines[0].parameters.items():
             values = [each.parameters[key] for each in baselines]
-            shared = all(own == first for own in values)  # such as times, which rounding must not move
+            shared = all(value == first for value in values)  # such as times, which rounding must not move
             parameters[key] = first if shared else np.mean(values, axis=0).tolist()
         return cls(np.mean([each.intercept for each in baselines], axis=0).tolist(), parameters)
 

@@ -101,11 +101,11 @@ class Classes(Outcome):
         ours = ((label.casefold(), code) for code, each in enumerate(self.class_labels) for label in each)
         return any(theirs.get(label, code) != code for label, code in ours)
 
-    def warning_for(self, cohort: str, own: Self) -> str:
+    def warning_for(self, cohort: str, stated: Self) -> str:
         return (
             f"Cohort {cohort!r} puts a label in another class than the signature does. Unless it means "
             "something else there, its scores are wrong."
-        ) * self.runs_against(own)
+        ) * self.runs_against(stated)
 
     # Reading
 

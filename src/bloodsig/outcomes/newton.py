@@ -22,7 +22,7 @@ def newton_path(
     )
 
     penalised = np.r_[np.zeros(len(start) - len(penalties.penalised)), penalties.penalised]
-    beta, found = start.astype(float), []
+    beta, path = start.astype(float), []
     loss, gradient, hessian = derivatives(beta)
     lassos, ridges = (
         np.outer(penalties.lassos, penalised),
@@ -41,5 +41,5 @@ def newton_path(
                 beta = (beta + last) / 2
             if before - objective < tolerance / 10:
                 break
-        found.append(beta)
-    return np.array(found)
+        path.append(beta)
+    return np.array(path)

@@ -112,8 +112,8 @@ class Observed(StudySection):
             raise ValueError(f"`{self.column_key}` takes the place of `column`")
         given = [key for key, value in self if value and key not in ("column", "higher_is")]
         if foreign := [key for key in given if key not in self.asked_by + self.also_takes]:
-            own = next(key for key in given if key in self.asked_by)
-            raise ValueError(f"give `{own}` or `{foreign[0]}`, not both")
+            first = next(key for key in given if key in self.asked_by)
+            raise ValueError(f"give `{first}` or `{foreign[0]}`, not both")
         labels = [label.strip().casefold() for label in self.case + self.control + self.order]
         if len(set(labels)) < len(labels):
             raise ValueError("an outcome label is listed twice")
@@ -193,11 +193,11 @@ class Observed(StudySection):
         shared = [label for label in ours if label in theirs]
         return any(ours[a] < ours[b] and theirs[a] > theirs[b] for a in shared for b in shared)
 
-    def warning_for(self, cohort: str, own: Self) -> str:
+    def warning_for(self, cohort: str, stated: Self) -> str:
         """If a signature for this outcome is scored in a cohort whose `own` may be meant otherwise."""
-        if not self.runs_against(own):
+        if not self.runs_against(stated):
             return ""
-        orders = (" < ".join(each.class_names()) for each in (own, self))
+        orders = (" < ".join(each.class_names()) for each in (stated, self))
         return (
             "Cohort {!r} has its labels as {}, and the signature as {}. Unless they mean something else "
             "there, its scores are wrong."

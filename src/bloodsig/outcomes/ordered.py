@@ -139,10 +139,10 @@ class Ordered(Outcome):
         above = scipy.special.logit([(level >= j).mean() for j in range(1, len(present))] or [0.5])
         start = np.r_[above[0] - above[1:], np.zeros(design.shape[1])]
         start[free : len(start) - len(penalties.penalised)] = above[0]
-        found = newton_path(partial(derivatives, design, level), start, penalties, tolerance)
-        edges = np.full((len(found), len(present) + 1), _FAR, float)
-        edges[:, 0], edges[:, 1 : len(present)], edges[:, 2 : len(present)] = -_FAR, 0, found[:, :free]
-        return edges[:, np.searchsorted(present, np.arange(1, len(self.order)))], found[:, free:]
+        path = newton_path(partial(derivatives, design, level), start, penalties, tolerance)
+        edges = np.full((len(path), len(present) + 1), _FAR, float)
+        edges[:, 0], edges[:, 1 : len(present)], edges[:, 2 : len(present)] = -_FAR, 0, path[:, :free]
+        return edges[:, np.searchsorted(present, np.arange(1, len(self.order)))], path[:, free:]
 
 
 def _probabilities(linear: np.ndarray, cuts: np.ndarray) -> np.ndarray:

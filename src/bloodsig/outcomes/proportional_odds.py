@@ -31,12 +31,12 @@ def derivatives(
         pull[i] = by_a + by_b
         for j in range(design.shape[1]):
             bent[i, j] = (aa + bb + 2 * ab) * design[i, j]
-        for cut, slope, own in ((level[i] - 2, by_a, aa), (level[i] - 1, by_b, bb)):
+        for cut, slope, curvature in ((level[i] - 2, by_a, aa), (level[i] - 1, by_b, bb)):
             if 0 <= cut < free:
                 gradient[cut] -= slope
-                hessian[cut, cut] += own
+                hessian[cut, cut] += curvature
                 for j in range(design.shape[1]):
-                    hessian[cut, free + j] -= (own + ab) * design[i, j]
+                    hessian[cut, free + j] -= (curvature + ab) * design[i, j]
         if 2 <= level[i] <= free:
             hessian[level[i] - 2, level[i] - 1] += ab
     slopes, curvature = pull @ design, design.T @ bent

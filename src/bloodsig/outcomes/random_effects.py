@@ -20,14 +20,14 @@ def effect_sizes(x: np.ndarray, labels: Labels, least_variance: float = 0) -> tu
 
     The variance counts people. It is infinite where a cohort says nothing of a column.
     """
-    as_g, found = has_two_values(labels), []
+    as_g, sizes = has_two_values(labels), []
     for rows in labels.by_cohort().values():
-        own, values = labels.take(rows), x[rows]
+        cohort, values = labels.take(rows), x[rows]
         values -= values[0].copy()
         values -= values.mean(axis=0)
-        y, n = own.y - own.y.mean(), own.people
+        y, n = cohort.y - cohort.y.mean(), cohort.people
         squares = np.einsum("ij,ij->j", values, values, dtype=float)
-        known = (squares > least_variance * len(y)) & (not own.constant) & (n > 3)
+        known = (squares > least_variance * len(y)) & (not cohort.constant) & (n > 3)
         r = np.einsum("i,ij->j", y, values, dtype=float) / np.sqrt(np.where(known, squares * (y @ y), np.inf))
         r, share = np.clip(r, -_LARGEST_R, _LARGEST_R), (y > 0).mean()
         if as_g and known.any():
@@ -36,8 +36,8 @@ def effect_sizes(x: np.ndarray, labels: Labels, least_variance: float = 0) -> tu
             variance = (1 / balance + effect**2 / 2) / n
         else:
             effect, variance = np.arctanh(r), 1 / max(1, n - 3)
-        found.append((effect, np.where(known, variance, np.inf)))
-    effects, variances = zip(*found, strict=True)
+        sizes.append((effect, np.where(known, variance, np.inf)))
+    effects, variances = zip(*sizes, strict=True)
     return np.array(effects), np.array(variances)
 
 

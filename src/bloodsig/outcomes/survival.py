@@ -125,15 +125,15 @@ class Survival(Outcome):
     def shared_with(self, others: list[Self]) -> Self:
         return self.at(min(each._horizon for each in (self, *others)))
 
-    def warning_for(self, cohort: str, own: Self) -> str:
+    def warning_for(self, cohort: str, stated: Self) -> str:
         """A signature has one horizon, in one unit."""
         said = f"Cohort {cohort!r} is scored at the signature's horizon, {self._horizon:g}"
-        if own.horizon not in (None, self.horizon):
-            said += f", and not at its own, {own.horizon:g}"
-        elif own.column.casefold() == self.column.casefold():
+        if stated.horizon not in (None, self.horizon):
+            said += f", and not at its own, {stated.horizon:g}"
+        elif stated.column.casefold() == self.column.casefold():
             return ""
         return (
-            f"{said}. Its times ({own.column}) must be in the unit of the signature's ({self.column}), "
+            f"{said}. Its times ({stated.column}) must be in the unit of the signature's ({self.column}), "
             "or its risks and its scores at the horizon are wrong."
         )
 
@@ -278,9 +278,9 @@ def _losses(scores: np.ndarray, y: np.ndarray, cohorts: np.ndarray) -> np.ndarra
     for cohort in np.unique(cohorts):
         rows = np.flatnonzero(cohorts == cohort)
         rows = rows[np.argsort(-y[rows, 0])]
-        own, time, event = scores[rows] - scores[rows].max(axis=0), y[rows, 0], y[rows, 1] > 0
-        at_risk = np.exp(own).cumsum(axis=0)[np.searchsorted(-time, -time[event], "right") - 1]
-        total += (np.log(np.maximum(at_risk, 1e-300)) - own[event]).sum(axis=0)
+        shifted, time, event = scores[rows] - scores[rows].max(axis=0), y[rows, 0], y[rows, 1] > 0
+        at_risk = np.exp(shifted).cumsum(axis=0)[np.searchsorted(-time, -time[event], "right") - 1]
+        total += (np.log(np.maximum(at_risk, 1e-300)) - shifted[event]).sum(axis=0)
     return total
 
 

@@ -39,10 +39,10 @@ def by_risk_group(y: np.ndarray, group: np.ndarray) -> pd.DataFrame:
             spread = np.exp(-ndtri(ALPHA / 2) * error)
             bounds = {"low": surviving**spread, "high": surviving ** (1 / spread)}
         counts = {"at_risk": at_risk, "events": events, "censored": leaving - events}
-        own = {"group": GROUPS[int(number) - 1], "time": times} | {
+        curve = {"group": GROUPS[int(number) - 1], "time": times} | {
             k: v.astype(int) for k, v in counts.items()
         }
-        parts.append(pd.DataFrame(own | {"survival": surviving} | bounds))
+        parts.append(pd.DataFrame(curve | {"survival": surviving} | bounds))
     return pd.concat(parts, ignore_index=True)
 
 

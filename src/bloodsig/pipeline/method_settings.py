@@ -6,7 +6,7 @@ from bloodsig.models import comparators, elastic_net, preprocessing
 from bloodsig.models.selectors import blanket, forward, ranked, screen, stability
 from bloodsig.signature.adaptation import MIN_REFERENCE
 from bloodsig.signature.panel_match import MIN_COVERAGE
-from bloodsig.stats.bootstrap import DRAWS
+from bloodsig.stats.intervals import DRAWS
 from bloodsig.stats.scorer import MIN_SUBGROUP
 
 METHOD_SETTINGS = {

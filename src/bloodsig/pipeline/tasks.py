@@ -34,7 +34,7 @@ class Shards:
             load, shard = loads[0]
             units[shard].append(unit)
             heapq.heapreplace(loads, (load + seconds[unit], shard))
-        return cls([sorted(own) for own in units if own] or [[]])
+        return cls([sorted(shard) for shard in units if shard] or [[]])
 
     def save(self, folder: Path) -> None:
         (folder / "shards.json").write_text(json.dumps(self.units), encoding="utf-8")

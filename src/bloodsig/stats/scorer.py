@@ -13,15 +13,17 @@ import pandas as pd
 
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.metrics import Metric
-from bloodsig.stats.bootstrap import draw_weights, interval, least_interval
-from bloodsig.stats.pooling import CohortScore, Pooled, cohort_weight, headline_score, pool
-from bloodsig.stats.thresholds import training_share
-from bloodsig.stats.training_variance import (
+from bloodsig.stats.intervals import (
     across_folds,
     across_splits,
+    draw_weights,
+    interval,
+    least_interval,
     lengthened,
     on_one_level,
 )
+from bloodsig.stats.pooling import CohortScore, Pooled, cohort_weight, headline_score, pool
+from bloodsig.stats.thresholds import training_share
 from bloodsig.study.study import POOLED
 from bloodsig.table_codes import BOOTSTRAP, CORRECTED, NEWCOMBE, WILSON
 

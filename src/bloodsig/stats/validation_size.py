@@ -13,7 +13,7 @@ import scipy
 
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.metrics import ALPHA, Metric, Z
-from bloodsig.stats.bootstrap import hanley_mcneil
+from bloodsig.stats.intervals import hanley_mcneil
 
 SCORE_WIDTH, CALIBRATION_WIDTH = 0.1, 0.2  # of a 95% interval, from end to end
 # Nearer to 1, the normal approximation would promise a narrow interval from a handful of people.

@@ -100,12 +100,12 @@ def grow(
             size = sizes[s]
             for i in range(size):
                 row = np.uint64(rows[s, i])
-                own, test_y[i] = level_of[row], y[row]
-                test_levels[i] = own
-                total[own] -= test_y[i]
-                count[own] -= 1
+                level, test_y[i] = level_of[row], y[row]
+                test_levels[i] = level
+                total[level] -= test_y[i]
+                count[level] -= 1
             for i in range(size):
-                own = below = above = test_levels[i]
+                level = below = above = test_levels[i]
                 for _ in range(3):  # most searches end within these steps, which take no branch
                     below, above = below - np.uint64(count[below] == 0), above + np.uint64(count[above] == 0)
                 while count[below] == 0:
@@ -113,7 +113,7 @@ def grow(
                 while count[above] == 0:
                     above += _ONE
                 nearest = below + (above - below) * np.uint64(
-                    value[own] > value[below] / 2 + value[above] / 2
+                    value[level] > value[below] / 2 + value[above] / 2
                 )
                 predicted[i] = total[nearest] / count[nearest]
             rise = 0.0
@@ -256,19 +256,19 @@ def _rough_gains(by: _Candidates, start: np.uint64, members: np.ndarray, y: np.n
     unit, total = min((mask + 1) / 2, 2.0**32 / m**2) / (high - low), 0
     for i in range(m):
         outcome = np.uint32((y[members[i]] - low) * unit + 0.5)
-        total, own, rank = total + int(outcome), keys[i], ranks[members[i]]
+        total, key, rank = total + int(outcome), keys[i], ranks[members[i]]
         for k in range(start, end):
-            own[k] = rank[k] | outcome
+            key[k] = rank[k] | outcome
     _sort_columns(keys, m, start)
     members_32, total_32 = np.uint32(m), np.uint32(total)  # they may wrap around, but the excess fits
     for k in range(start, end):
         gains[k], left[k] = -1, 0
     for count in range(1, m):
-        own, following, pairs = keys[count - 1], keys[count], np.float32(count * (m - count))
+        key, following, pairs = keys[count - 1], keys[count], np.float32(count * (m - count))
         for k in range(start, end):
-            left[k] += np.uint32(np.uint32(own[k] & mask) * members_32) - total_32
+            left[k] += np.uint32(np.uint32(key[k] & mask) * members_32) - total_32
             excess = np.float32(np.int32(left[k]))
-            gain = excess * excess / pairs if np.uint32(own[k] | mask) < following[k] else np.float32(-1)
+            gain = excess * excess / pairs if np.uint32(key[k] | mask) < following[k] else np.float32(-1)
             gains[k] = gain if gain > gains[k] else gains[k]
 
 

@@ -96,14 +96,14 @@ def _next_to_join(
 @njit(cache=True, nogil=True, error_model="numpy")
 def _centred(y: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """And scaled to at most 1, so that single precision suits any unit."""
-    mean, spread, found = 0.0, 1e-300, np.empty(len(rows), np.float32)
+    mean, spread, scaled = 0.0, 1e-300, np.empty(len(rows), np.float32)
     for row in rows:
         mean += y[row] / len(rows)
     for row in rows:
         spread = max(spread, abs(y[row] - mean))
     for i, row in enumerate(rows):
-        found[i] = (y[row] - mean) / spread
-    return found
+        scaled[i] = (y[row] - mean) / spread
+    return scaled
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -54,12 +54,15 @@ def _best_keys(
     for start in range(0, x.shape[1], _BLOCK):
         collect(*given, float(least), start, min(start + _BLOCK, x.shape[1]), floors, keys, held)
         for s in np.flatnonzero(held >= 2 * keep).tolist():
-            own = keys[s, : held[s]]
-            own.partition(len(own) - keep)
-            own[:keep], held[s] = own[-keep:], keep
-            floors.view(np.int32)[s] = own[0] >> 32
-    each = (own[:count] for own, count in zip(keys, held, strict=True))
-    return [np.partition(own, -keep)[-keep:] if len(own) > keep else own for own in each]
+            subset_keys = keys[s, : held[s]]
+            subset_keys.partition(len(subset_keys) - keep)
+            subset_keys[:keep], held[s] = subset_keys[-keep:], keep
+            floors.view(np.int32)[s] = subset_keys[0] >> 32
+    each = (subset_keys[:count] for subset_keys, count in zip(keys, held, strict=True))
+    return [
+        np.partition(subset_keys, -keep)[-keep:] if len(subset_keys) > keep else subset_keys
+        for subset_keys in each
+    ]
 
 
 def by_feature(
@@ -69,9 +72,9 @@ def by_feature(
     used = np.zeros(2 * x.shape[1], bool)
     for columns in screened:
         used[columns] = True
-    rows, found = np.empty(len(used), np.int64), np.empty((np.count_nonzero(used), len(x)), np.float32)
-    gather(np.ascontiguousarray(x, np.float32), orders, used, rows, found)
-    return found, rows
+    rows, values = np.empty(len(used), np.int64), np.empty((np.count_nonzero(used), len(x)), np.float32)
+    gather(np.ascontiguousarray(x, np.float32), orders, used, rows, values)
+    return values, rows
 
 
 def by_strength(x: np.ndarray, y: np.ndarray, columns: np.ndarray, votes: np.ndarray) -> np.ndarray:

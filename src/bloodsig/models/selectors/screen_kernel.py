@@ -12,7 +12,7 @@ _ROUNDING = np.float32(1e-6)  # of the mean square: a smaller variance is that o
 
 
 @njit(cache=True, nogil=True)
-def gather(x: np.ndarray, orders: np.ndarray, used: np.ndarray, rows: np.ndarray, found: np.ndarray) -> None:
+def gather(x: np.ndarray, orders: np.ndarray, used: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
     """One pass over the wide matrix, a block at a time."""
     (n, p), count = x.shape, 0
     block = np.empty((n, _WIDTH), np.float32)
@@ -24,13 +24,13 @@ def gather(x: np.ndarray, orders: np.ndarray, used: np.ndarray, rows: np.ndarray
                 block[i, j] = row[j]
         for j in range(width):
             if used[first + j]:
-                own, rows[first + j], count = found[count], count, count + 1
+                feature, rows[first + j], count = values[count], count, count + 1
                 for i in range(n):
-                    own[i] = block[i, j]
+                    feature[i] = block[i, j]
             if used[p + first + j]:
-                own, rows[p + first + j], count = found[count], count, count + 1
+                feature, rows[p + first + j], count = values[count], count, count + 1
                 for i in range(n):
-                    own[i] = block[orders[i, j], j]
+                    feature[i] = block[orders[i, j], j]
 
 
 @njit(cache=True, nogil=True)
@@ -110,15 +110,20 @@ def collect(
                     varies = variance > np.float32(least) + _ROUNDING * whole[1, j] * share
                     strength = covariance * covariance / variance  # ranks as F does
                     strengths[j] = strength if varies else np.float32(-1)
-                floor, at, own, code = floors[s], np.uint64(held[s]), keys[s], COLUMN - first - copy * p
+                floor, at, subset_keys, code = (
+                    floors[s],
+                    np.uint64(held[s]),
+                    keys[s],
+                    COLUMN - first - copy * p,
+                )
                 for j in range(width):
                     passes[j] = strengths[j] >= floor
                 for word in range(0, width, 64):  # few pass, so they are found by their bits
-                    found = np.uint64(0)
+                    passed = np.uint64(0)
                     for k in range(8):
-                        found |= eights[word // 8 + k] * _GATHERS_BITS >> np.uint64(56) << np.uint64(8 * k)
-                    while found:
-                        place = word + np.int64(trailing_zeros(found))  # type: ignore[call-arg]
-                        own[at] = np.int64(bits[np.uint64(place)]) << 32 | code - place
-                        at, found = at + np.uint64(1), found & (found - np.uint64(1))
+                        passed |= eights[word // 8 + k] * _GATHERS_BITS >> np.uint64(56) << np.uint64(8 * k)
+                    while passed:
+                        place = word + np.int64(trailing_zeros(passed))  # type: ignore[call-arg]
+                        subset_keys[at] = np.int64(bits[np.uint64(place)]) << 32 | code - place
+                        at, passed = at + np.uint64(1), passed & (passed - np.uint64(1))
                 held[s] = at
