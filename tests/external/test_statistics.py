@@ -96,22 +96,17 @@ def test_calibration_slope_equals_statsmodels_with_people_as_clusters(binary):
     predicted = pd.Series(expit(x) if binary else x)
     model = (sm.Logit if binary else sm.OLS)(y, sm.add_constant(logit(predicted.values) if binary else x))
     fit = model.fit(cov_type="cluster", cov_kwds={"groups": people.values}, use_t=True, disp=0)
-    slope = (
-        calibration_measures(pd.Series(y), predicted, people, binary, None).set_index("measure").loc["slope"]
-    )
+    measures = calibration_measures(y, predicted.values, people.values, binary, np.ones(90), None)
+    slope = measures.set_index("measure").loc["slope"]
     assert list(slope[["value", "low", "high"]]) == pytest.approx(
         [fit.params[1], *fit.conf_int()[1]], rel=1e-5
     )
 
 
 def test_separated_classes_have_bins_but_no_slope():
-    y, predicted, people = (
-        pd.Series([0.0] * 10 + [1] * 10),
-        pd.Series(np.linspace(0.1, 0.9, 20)),
-        pd.Series(range(20)),
-    )
-    assert calibration_measures(y, predicted, people, True, None)["value"].isna().tolist() == [False, True]
-    bins = calibration_bins(y, predicted, people, True)
+    given = (np.repeat([0.0, 1], 10), np.linspace(0.1, 0.9, 20), np.arange(20), True, np.ones(20))
+    assert calibration_measures(*given, None)["value"].isna().tolist() == [False, True]
+    bins = calibration_bins(*given)
     assert list(bins["observed"]) == [0, 1]
     assert list(bins.loc[1, ["low", "high"]]) == pytest.approx(proportion_confint(10, 10, method="wilson"))
 

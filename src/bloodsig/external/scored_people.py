@@ -18,7 +18,7 @@ def new_people(cohort: Cohort, discovery: CohortSet, results: ResultTables) -> C
         results.say(
             "warning",
             f"Dropped {people} people ({shared.sum()} samples) who are also in "
-            f"{' or '.join(found['cohort'].unique())} ({', '.join(sorted(set(found['reason'])))}). "
+            f"{' or '.join(matches['cohort'].unique())} ({', '.join(sorted(set(matches['reason'])))}). "
             "If they are other people, give them other ids.",
         )
     counts = {"step": results.step, "people_dropped": people, "samples_dropped": shared.sum()}
