@@ -9,7 +9,7 @@ import numpy as np
 from bloodsig.models.selectors import kernel
 from bloodsig.models.selectors.candidates import Candidates
 from bloodsig.models.selectors.result import Selection
-from bloodsig.models.selectors.screen import MIN_VARIANCE, by_feature, by_strength, screen
+from bloodsig.models.selectors.screen import MIN_VARIANCE, by_strength, screen
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.resampling import draw_many_folds
 from bloodsig.study import Discovery
@@ -81,7 +81,8 @@ def consensus(
     else:
         subsets, keep = np.ones((SEEDS, len(x)), bool), None
     screened, fold_blankets = screen(x, labels.y, subsets, keep, least), []
-    values, places = by_feature(x, screened)
+    used = np.bincount(np.concatenate(screened), minlength=x.shape[1]) > 0
+    values, places = np.ascontiguousarray(x.compress(used, axis=1).T, np.float32), used.cumsum() - 1
     for rows, columns in zip(subsets, screened, strict=True):
         part = values.take(places[columns], axis=0).compress(rows, axis=1).T
         fold_blankets.append(

@@ -12,7 +12,7 @@ def entrants(
 ) -> np.ndarray:
     """Which of `columns` enter the path on `rows`, standardised, by the time that `size` are active.
 
-    `x` is features by samples. `ridge` is added to the diagonal of the correlation matrix.
+    `ridge` is added to the diagonal of the correlation matrix.
     """
     z = _standardised(x, columns, rows)
     n, k = z.shape
@@ -111,23 +111,14 @@ def _standardised(x: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.nd
     """Rows by columns, each column centred and of length 1, or 0 if it is constant."""
     n, k = len(rows), len(columns)
     z, mean, scale = np.empty((n, k), np.float32), np.zeros(k, np.float32), np.zeros(k, np.float32)
-    for first in range(0, k, 4):  # four columns at a time stay in cache
-        a, b = x[columns[first]], x[columns[min(first + 1, k - 1)]]
-        c, d = x[columns[min(first + 2, k - 1)]], x[columns[min(first + 3, k - 1)]]
-        at = (
-            np.uint64(first),
-            np.uint64(min(first + 1, k - 1)),
-            np.uint64(min(first + 2, k - 1)),
-            np.uint64(min(first + 3, k - 1)),
-        )
-        for i in range(n):
-            row = np.uint64(rows[i])
-            z[i, at[0]], z[i, at[1]], z[i, at[2]], z[i, at[3]] = a[row], b[row], c[row], d[row]
-    top = z[0].copy()
+    places, top = columns.astype(np.uint32), x[rows[0]][columns]
     for i in range(n):
+        row, values = x[rows[i]], z[i]
         for j in range(k):
-            z[i, j] -= top[j]  # so that a constant column is exactly 0
-            mean[j] += z[i, j]
+            values[j] = row[places[j]]
+        for j in range(k):
+            values[j] -= top[j]  # so that a constant column is exactly 0
+            mean[j] += values[j]
     for j in range(k):
         mean[j] /= np.float32(n)
     for i in range(n):

@@ -1,19 +1,22 @@
 """Stability selection, with a cut-off set by permuted decoys (after Stabl; Hedou et al. 2024)."""
 
 import numpy as np
+from numba import njit
 
 from bloodsig.models.selectors.candidates import Candidates
 from bloodsig.models.selectors.forward import complete
 from bloodsig.models.selectors.lasso import entrants
+from bloodsig.models.selectors.moderated import largest
 from bloodsig.models.selectors.result import NOTHING, Selection
-from bloodsig.models.selectors.screen import by_feature, by_strength, screen_with_decoys
-from bloodsig.models.selectors.screen_kernel import DECOY_ORDERS
+from bloodsig.models.selectors.screen import by_strength, screen
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.resampling import draw_many_folds, swap_people
 from bloodsig.study import Discovery
 
 SUBSAMPLES = 60
 PATH_LENGTH = 50
+SUBSAMPLE_SCREEN = 500  # of the screened features and decoys, those that a subsample offers to its path
+DECOY_ORDERS = 256  # shuffles of the people, which the features' decoys take in turn
 MIN_SHARE_OF_TOP = 0.25
 MAX_PANEL = 30
 
@@ -41,19 +44,59 @@ def frequencies(
     count = parts(people)
     splits = draw_many_folds(labels, count, -(-subsamples // count), rng)
     subsets = np.array([split != part for split in splits for part in range(count)])[:subsamples]
-    x = np.ascontiguousarray(x, np.float32)
-    orders = np.ascontiguousarray(swap_people(labels.subjects, rng, DECOY_ORDERS).T, np.uint32)
-    if keep is None:
-        screened = [np.arange(2 * p)] * subsamples
-    else:
-        screened = screen_with_decoys(x, labels.y, subsets, keep, least, orders)
-    (values, place), counts = by_feature(x, screened, orders), np.zeros(2 * p)
-    size = int(np.clip(min(people / 2, np.sqrt(1.6 * p)), 1, PATH_LENGTH))
+    pool, values = with_decoys(x, labels.y, swap_people(labels.subjects, rng, DECOY_ORDERS), keep, least)
+    screened = screen(values, labels.y, subsets, keep and SUBSAMPLE_SCREEN, least)
+    size, counts = int(np.clip(min(people / 2, np.sqrt(1.6 * p)), 1, PATH_LENGTH)), np.zeros(2 * p)
     for subset, columns in zip(subsets, screened, strict=True):
         if len(columns):
             rows = np.flatnonzero(subset)
-            counts[columns] += entrants(values, place[columns], rows, labels.y, size, ridge(people))
+            counts[pool[columns]] += entrants(values, columns, rows, labels.y, size, ridge(people))
     return counts[:p] / subsamples, counts[p:] / subsamples
+
+
+def with_decoys(
+    x: np.ndarray, y: np.ndarray, orders: np.ndarray, keep: int | None, least: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `keep` columns and decoys with the largest F, or all: their numbers, and their values.
+
+    Column j's decoy is numbered after the last column, and has its values in the order `orders[j % len]`.
+    """
+    x, p = np.ascontiguousarray(x, np.float32), x.shape[1]
+    pool = np.arange(2 * p)
+    if keep is not None:
+        y = ((y - y.mean()) / y.std()).astype(np.float32)
+        strengths = _strengths(x, y, np.ascontiguousarray(y[orders.argsort()].T), float(least)).ravel()
+        pool = np.sort(largest(strengths, keep))
+        pool = pool[strengths[pool] >= 0]
+    values, decoys = x.take(pool % p, axis=1), slice(np.searchsorted(pool, p), None)
+    values[:, decoys] = np.take_along_axis(
+        values[:, decoys], orders[pool[decoys] % p % len(orders)].T, axis=0
+    )
+    return pool, values
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _strengths(x: np.ndarray, y: np.ndarray, shuffled: np.ndarray, least: float) -> np.ndarray:
+    """Squared correlations with `y`, and with the columns of `shuffled` in turn; -1 if a column is steady."""
+    (n, p), width = x.shape, shuffled.shape[1]
+    strengths, sums = np.empty((2, p)), np.empty((4, width), np.float32)
+    plain, squares, real, decoy = sums[0], sums[1], sums[2], sums[3]
+    for first in range(0, p, width):
+        top, sums[:] = x[0, first : first + width], 0
+        for i in range(n):
+            row, outcome, others = x[i, first : first + width], y[i], shuffled[i]
+            for j in range(len(row)):
+                value = row[j] - top[j]  # near zero, float32 keeps the variance
+                plain[j] += value
+                squares[j] += value * value
+                real[j] += value * outcome
+                decoy[j] += value * others[j]
+        for j in range(len(top)):
+            spread = squares[j] - plain[j] ** 2 / n
+            varies = spread > n * least + 1e-6 * squares[j]
+            strengths[0, first + j] = real[j] ** 2 / (n * spread) if varies else -1
+            strengths[1, first + j] = decoy[j] ** 2 / (n * spread) if varies else -1
+    return strengths
 
 
 def cut_off(real: np.ndarray, decoys: np.ndarray) -> float:
