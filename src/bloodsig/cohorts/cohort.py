@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,8 @@ from bloodsig.parquet import read_parquet
 from bloodsig.study import CohortSpec, Scale
 
 GENE_SEPARATOR = " /// "
+
+Derived = TypeVar("Derived")
 
 
 @dataclass(frozen=True)
@@ -82,8 +85,7 @@ class Cohort:
     # Outside discovery: the log2 rows of samples that pass `where` but are not kept. Adapting counts
     # them too, so that no prediction depends on which sample has which label.
     unscored: pd.DataFrame | None = None
-    # What is slow to work out from the above, by its type. A changed copy starts with none.
-    derived: dict[type, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _derived: dict[Callable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def is_stack(self) -> bool:
@@ -101,6 +103,12 @@ class Cohort:
     @property
     def name(self) -> str:
         return self.info.spec.name
+
+    def derive(self, compute: Callable[["Cohort"], Derived]) -> Derived:
+        """`compute(self)`, worked out once. A changed copy of the cohort starts afresh."""
+        if compute not in self._derived:
+            self._derived[compute] = compute(self)
+        return self._derived[compute]
 
     def with_ct_floor(self, floor: float | None) -> Self:
         """With undetermined wells at a signature's floor, in place of this cohort's."""

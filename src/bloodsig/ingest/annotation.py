@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from bloodsig.cohorts.genes import Hgnc
 from bloodsig.cohorts.genes.names import entrez_id, is_number, split_genes
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.geo.text import first_line, open_lines, tag, unquote
-from bloodsig.ingest.tables.files import DamagedFile
+from bloodsig.ingest.tables.files import DamagedFile, in_memory
 from bloodsig.ingest.tables.numeric_reader import MAX_FEATURES
 from bloodsig.ingest.tables.text import read_table
 
@@ -70,20 +71,28 @@ def read_platform(path: Path) -> pd.DataFrame:
 
 def read_hgnc(path: Path) -> Hgnc:
     """HGNC's complete set, or a custom download from its site. Withdrawn entries are left out."""
-    table = read_table(path)
-    named = table.rename(columns=lambda column: _HGNC_NAMES.get(plain_name(column), ""))
-    named = named.loc[:, ~named.columns.duplicated()]
-    if "symbol" not in named or not {"prev_symbol", "alias_symbol"} & set(named):
-        raise InputError(
-            f"{path.name} is not an HGNC table: it needs `symbol`, with `prev_symbol` or `alias_symbol`, "
-            f"but has {examples(table.columns)}. Give hgnc_complete_set.txt, or write `hgnc: download`."
-        )
-    if "status" in named:
-        named = named[~named["status"].str.contains("withdrawn", case=False)]
-    named = named[named["symbol"] != ""]
-    if named.empty:
+    return _parse_hgnc(in_memory(path))
+
+
+@lru_cache(maxsize=1)  # by the file's bytes: every cohort of a study asks for the same table
+def _parse_hgnc(path: Path) -> Hgnc:
+    def known_columns(header: list[str]) -> list[str]:
+        names = {_HGNC_NAMES.get(plain_name(column)) for column in header}
+        if "symbol" not in names or not {"prev_symbol", "alias_symbol"} & names:
+            raise InputError(
+                f"{path.name} is not an HGNC table: it needs `symbol`, with `prev_symbol` or `alias_symbol`, "
+                f"but has {examples(header)}. Give hgnc_complete_set.txt, or write `hgnc: download`."
+            )
+        return [column for column in header if plain_name(column) in _HGNC_NAMES]
+
+    table = read_table(path, wanted=known_columns).rename(columns=lambda name: _HGNC_NAMES[plain_name(name)])
+    table = table.loc[:, ~table.columns.duplicated()]
+    if "status" in table:
+        table = table[~table["status"].str.contains("withdrawn", case=False)]
+    table = table[table["symbol"] != ""]
+    if table.empty:
         raise InputError(f"{path.name} lists no approved gene.")
-    return Hgnc(named)
+    return Hgnc(table)
 
 
 class _Columns:

@@ -21,6 +21,8 @@ from bloodsig.errors import InputError, examples
 COLUMNS = ["symbol", "entrez"]
 PSEUDOGENE = "pseudogene"
 
+_Cells = tuple[str, str]  # a feature's symbols and Entrez ids
+
 
 def annotate(
     features: pd.DataFrame, annotation: pd.DataFrame | None, hgnc: Hgnc | None
@@ -31,79 +33,92 @@ def annotate(
     table, a third column, `renamed_from`, keeps each symbol that was brought up to date. If that table gives
     the kind of locus, a fourth, `pseudogene`, is "yes" or blank.
     """
-    given = _gene_columns(features)
+    ids, given = list(map(str, features.index.tolist())), _gene_cells(features)
     notes: list[str] = []
     if annotation is not None:
-        given, notes = _join(given, annotation)
-        if not given.ne("").any(axis=None):
+        given, notes = _join(ids, given, annotation)
+        if not any(map(any, given)):
             notes.append("The annotation names no gene for any feature.")
-    elif not given.ne("").any(axis=None):
-        given, notes = _from_ids(features.index, hgnc)
-    cells = list(zip(given["symbol"].tolist(), given["entrez"].tolist(), strict=True))
-    namer = _Namer(hgnc, {name for symbols, _ in cells for name in split_genes(symbols)})
-    result = pd.DataFrame([namer.name(*cell) for cell in cells], features.index, COLUMNS, dtype="str")
-    several = stands_for_several(result)
+    elif not any(map(any, given)):
+        given, notes = _from_ids(ids, hgnc)
+    namer = _Namer(hgnc, {name for symbols, _ in given for name in split_genes(symbols)})
+    named = [namer.name(*cells) for cells in given]
+    several = [GENE_SEPARATOR in symbol + entrez for symbol, entrez in named]
+    symbols = [symbol for symbol, _ in named]
+    columns = {"symbol": symbols, "entrez": [entrez for _, entrez in named]}
     if hgnc is not None:
-        renamed = given["symbol"].isin(namer.renamed) & ~several & given["symbol"].ne(result["symbol"])
-        result["renamed_from"] = given["symbol"].where(renamed, "")
+        columns["renamed_from"] = [
+            old if old != new and old in namer.renamed and not shared else ""
+            for (old, _), new, shared in zip(given, symbols, several, strict=True)
+        ]
         if hgnc.pseudogenes is not None:
-            result[PSEUDOGENE] = result["symbol"].isin(hgnc.pseudogenes).map({True: "yes", False: ""})
+            columns[PSEUDOGENE] = ["yes" if symbol in hgnc.pseudogenes else "" for symbol in symbols]
     notes += namer.notes()
-    if (unnamed := result["symbol"].ne("") & result["symbol"].eq(_ensembl_ids(result.index))).any():
-        result["symbol"] = result["symbol"].mask(unnamed, "")
-        if result["symbol"].eq("").all():
-            advice = "" if hgnc else " Add `hgnc: download` to the study, or give the cohort an `annotation`."
-            notes.append(f"No feature has a gene symbol: the ids are Ensembl's.{advice}")
-    if several.any():
-        notes.append(f"Probes for several genes, which cannot be matched by gene: {several.sum():,}.")
-    return result, notes
+    columns["symbol"] = [
+        "" if symbol == ensembl else symbol
+        for symbol, ensembl in zip(symbols, map(_ensembl_id, ids), strict=True)
+    ]
+    if any(symbols) and not any(columns["symbol"]):
+        advice = "" if hgnc else " Add `hgnc: download` to the study, or give the cohort an `annotation`."
+        notes.append(f"No feature has a gene symbol: the ids are Ensembl's.{advice}")
+    if any(several):
+        notes.append(f"Probes for several genes, which cannot be matched by gene: {sum(several):,}.")
+    return pd.DataFrame(columns, features.index, dtype="str"), notes
 
 
 def gene_names(features: pd.DataFrame) -> pd.Series:
     """What each feature is matched by: its symbol, or else its Ensembl id without the version, or ""."""
-    return features["symbol"].mask(features["symbol"].eq(""), _ensembl_ids(features.index))
+    symbols = features["symbol"]
+    if (nameless := (symbols == "").to_numpy()).any():
+        symbols = symbols.copy()
+        symbols[nameless] = [_ensembl_id(str(name)) for name in features.index[nameless].tolist()]
+    return symbols
 
 
-def _ensembl_ids(ids: pd.Index) -> pd.Series:
-    names = (without_number(str(name)) for name in ids.tolist())
-    return pd.Series([without_version(name) if is_ensembl(name) else "" for name in names], ids, dtype="str")
+def _ensembl_id(feature: str) -> str:
+    name = without_number(feature)
+    return without_version(name) if is_ensembl(name) else ""
 
 
 def stands_for_several(features: pd.DataFrame) -> pd.Series:
     return (features["symbol"] + features["entrez"]).str.contains(GENE_SEPARATOR, regex=False)
 
 
-def _gene_columns(table: pd.DataFrame) -> pd.DataFrame:
-    return table.reindex(columns=COLUMNS, fill_value="").fillna("").astype("str")
+def _gene_cells(table: pd.DataFrame) -> list[_Cells]:
+    symbols, ids = (
+        table[name].fillna("").astype("str").tolist() if name in table else [""] * len(table)
+        for name in COLUMNS
+    )
+    return list(zip(symbols, ids, strict=True))
 
 
-def _join(given: pd.DataFrame, annotation: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    table = _gene_columns(annotation).rename(index=without_version)
-    table = table[~table.index.duplicated()]
-    keys = given.index.map(without_number).map(without_version)
-    absent = given.index[~keys.isin(table.index)]
-    if len(absent) == len(given):
+def _join(ids: list[str], given: list[_Cells], annotation: pd.DataFrame) -> tuple[list[_Cells], list[str]]:
+    listed: dict[str, _Cells] = {}
+    for feature, cells in zip(annotation.index.tolist(), _gene_cells(annotation), strict=True):
+        listed.setdefault(without_version(feature), cells)
+    annotated = [listed.get(without_version(without_number(feature))) for feature in ids]
+    absent = [feature for feature, cells in zip(ids, annotated, strict=True) if cells is None]
+    if len(absent) == len(ids):
         raise InputError(
             f"The annotation matches no feature. Its ids are like {examples(annotation.index[:3])}; "
-            f"the expression table's are like {examples(given.index[:3])}. Is it for another platform?"
+            f"the expression table's are like {examples(ids[:3])}. Is it for another platform?"
         )
-    annotated = table.reindex(keys, fill_value="").set_axis(given.index)
-    joined = annotated.where(annotated.ne("").any(axis=1), given, axis=0)
-    note = f"The annotation lacks {len(absent):,} of {len(given):,} features: {examples(absent)}."
-    return joined, [note] if len(absent) else []
+    joined = [new if new and any(new) else old for new, old in zip(annotated, given, strict=True)]
+    note = f"The annotation lacks {len(absent):,} of {len(ids):,} features: {examples(absent)}."
+    return joined, [note] if absent else []
 
 
-def _from_ids(ids: pd.Index, hgnc: Hgnc | None) -> tuple[pd.DataFrame, list[str]]:
-    names = ids.to_series().astype("str").map(without_number)
-    numbers = [name for name in names.tolist() if is_number(name)]
+def _from_ids(ids: list[str], hgnc: Hgnc | None) -> tuple[list[_Cells], list[str]]:
+    names = list(map(without_number, ids))
+    numbers = list(filter(is_number, names))
     if len(numbers) * 2 <= len(ids):
-        return pd.DataFrame({"symbol": names, "entrez": ""}), []
+        return [(name, "") for name in names], []
     if hgnc is not None and _are_entrez_ids(numbers, hgnc):
         note = "The feature ids are numbers that HGNC knows as Entrez ids, and were read as such."
-        return pd.DataFrame({"symbol": "", "entrez": names}), [note]
+        return [("", name) for name in names], [note]
     advice = "Give the cohort an `annotation`" + ("" if hgnc else ", or add `hgnc` if they are Entrez ids")
     note = f"The feature ids are plain numbers, which name no gene. {advice}."
-    return pd.DataFrame({"symbol": names.mask(names.isin(numbers), ""), "entrez": ""}), [note]
+    return [("" if is_number(name) else name, "") for name in names], [note]
 
 
 def _are_entrez_ids(numbers: list[str], hgnc: Hgnc) -> bool:
@@ -129,7 +144,10 @@ class _Namer:
         self.dates: list[tuple[str, str]] = []  # each date met, and its symbol or ""
 
     def name(self, symbol_cell: str, entrez_cell: str) -> tuple[str, str]:
-        symbols = list(dict.fromkeys(split_genes(symbol_cell)))
+        symbols = split_genes(symbol_cell)
+        if len(symbols) == 1 and not entrez_cell:  # as most are
+            return self._gene(symbols[0], "")
+        symbols = list(dict.fromkeys(symbols))
         ids = list(dict.fromkeys(filter(None, map(entrez_id, split_genes(entrez_cell)))))
         if len(symbols) <= 1 and len(ids) <= 1:
             return self._gene("".join(symbols), "".join(ids))
@@ -167,8 +185,8 @@ class _Namer:
         if len(genes) != 1:
             return ""
         # A table that lists a gene under its current symbol means something else by one of its aliases.
-        only_alias = not hgnc.candidates(name, aliases=False)
-        return "" if only_alias and genes[0] in self.present else genes[0]
+        is_taken = genes[0] != name and genes[0] in self.present
+        return "" if is_taken and not hgnc.candidates(name, aliases=False) else genes[0]
 
     def notes(self) -> list[str]:
         notes = []

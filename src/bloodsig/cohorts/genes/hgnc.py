@@ -1,7 +1,5 @@
 """HGNC's approved genes, looked up by any of their names."""
 
-from collections import defaultdict
-
 import pandas as pd
 
 from bloodsig.cohorts.genes.names import entrez_id, split_genes, symbol_key
@@ -20,15 +18,18 @@ class Hgnc:
             if column in table
         ]
         # None if the table does not say.
-        self.pseudogenes = set(table["symbol"][pd.concat(loci, axis=1).any(axis=1)]) if loci else None
-        table = table.reindex(columns=[*self.COLUMNS, "name"], fill_value="")
-        table["entrez_id"] = table["entrez_id"].map(lambda cell: entrez_id(cell) or cell)
-        symbols = table["symbol"].tolist()
-        self._current, self._previous, self._aliases, self._by_entrez, self._by_ensembl = (
-            _genes_by_name(symbols, table[column].tolist()) for column in self.COLUMNS
+        self.pseudogenes = (
+            set(table["symbol"][pd.concat(loci, axis=1).any(axis=1)].tolist()) if loci else None
         )
-        self._names = dict(zip(symbols, table["name"].tolist(), strict=True))
-        self._entrez = dict(zip(symbols, map(entrez_id, table["entrez_id"].tolist()), strict=True))
+        table = table.reindex(columns=[*self.COLUMNS, "name"], fill_value="")
+        cells = {name: column.tolist() for name, column in table.items()}
+        symbols, ids = cells["symbol"], list(map(entrez_id, cells["entrez_id"]))
+        cells["entrez_id"] = [entrez or cell for entrez, cell in zip(ids, cells["entrez_id"], strict=True)]
+        self._current, self._previous, self._aliases, self._by_entrez, self._by_ensembl = (
+            _genes_by_name(symbols, cells[column]) for column in self.COLUMNS
+        )
+        self._names = dict(zip(symbols, cells["name"], strict=True))
+        self._entrez = dict(zip(symbols, ids, strict=True))
 
     def candidates(self, name: str, *, aliases: bool = True) -> list[str]:
         """The genes with this symbol, Ensembl gene id, previous symbol or alias, tried in that order."""
@@ -58,9 +59,9 @@ class Hgnc:
 
 
 def _genes_by_name(symbols: list[str], cells: list[str]) -> dict[str, list[str]]:
-    genes: dict[str, list[str]] = defaultdict(list)
+    genes: dict[str, list[str]] = {}
     for symbol, cell in zip(symbols, cells, strict=True):
-        for key in map(symbol_key, split_genes(cell)) if cell else ():
-            if symbol not in genes[key]:
-                genes[key].append(symbol)
-    return dict(genes)
+        for name in split_genes(cell) if cell else ():
+            if symbol not in (named := genes.setdefault(symbol_key(name), [])):
+                named.append(symbol)
+    return genes

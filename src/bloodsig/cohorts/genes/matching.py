@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from bloodsig.cohorts.cohort import GENE_SEPARATOR, Cohort
@@ -28,13 +29,19 @@ def single_genes(features: pd.DataFrame) -> pd.Series:
 
 def gene_level(cohort: Cohort) -> pd.Series:
     """Gene, as `gene_names` calls it -> the feature that stands for it: its probe with the highest mean."""
+    return cohort.derive(_best_probes).copy()
+
+
+def _best_probes(cohort: Cohort) -> pd.Series:
     genes = single_genes(_ranked(cohort)).drop_duplicates()
-    return pd.Series(genes.index, pd.Index(genes, name="symbol"), name="feature").sort_index()
+    order = genes.array.argsort()
+    return pd.Series(genes.index[order], pd.Index(genes.array[order], name="symbol"), name="feature")
 
 
 def features_by_key(cohort: Cohort) -> pd.Series:
     """`gene_level` by `symbol_key`, under which cohorts are matched with each other."""
-    features = gene_level(cohort).rename(symbol_key)
+    features = gene_level(cohort)
+    features.index = pd.Index(list(map(symbol_key, features.index.tolist())), "str", name="symbol")
     return features[~features.index.duplicated()]
 
 
@@ -46,9 +53,7 @@ def match_features(wanted: pd.DataFrame, cohort: Cohort, *, platform: str = "") 
     cohort's, or if the row is a name that the user typed (its symbol is its id). A gene that the cohort lacks
     under its `symbol` is sought under its `old_symbols`, if `wanted` has that column.
     """
-    if _Index not in cohort.derived:
-        cohort.derived[_Index] = _Index(cohort)
-    index = cohort.derived[_Index]
+    index = cohort.derive(_Index)
     same_platform = bool(platform) and platform == cohort.info.platform
     rows = [index.match(feature, same_platform) for feature in _features(wanted)]
     return pd.DataFrame(rows, wanted.index, ["feature", "matched_by", "reason"], dtype="str")
@@ -56,8 +61,12 @@ def match_features(wanted: pd.DataFrame, cohort: Cohort, *, platform: str = "") 
 
 def _ranked(cohort: Cohort) -> pd.DataFrame:
     """The features that have values, highest mean first; ties go by id, so row order plays no part."""
-    means = cohort.expression.mean().dropna().sort_index().sort_values(ascending=False, kind="stable")
-    return cohort.features.assign(symbol=gene_names(cohort.features)).loc[means.index]
+    means, features = cohort.expression.mean(), cohort.features
+    if not features.index.equals(means.index):
+        features = features.loc[means.index]
+    by_id = means.index.argsort()
+    order = by_id[np.argsort(-means.to_numpy()[by_id], kind="stable")]  # with NaN last
+    return features.iloc[order[: means.count()]]
 
 
 def _features(table: pd.DataFrame) -> list[_Feature]:

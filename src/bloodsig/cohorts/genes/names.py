@@ -6,7 +6,8 @@ from collections.abc import Collection
 
 _SEPARATORS = re.compile(r"//+|[|;,]")
 _NO_GENE = {"", "-", "--", "---", "na", "n/a", "#n/a", "nan", "null", "none"}
-_ENTREZ = re.compile(r"(?:LOC)?([1-9][0-9]*)(?:\.0)?")
+_THOUSANDS = r"[1-9][0-9]{0,2}(?:[., '\u00a0\u202f][0-9]{3})+"  # as a spreadsheet groups digits
+_ENTREZ = re.compile(rf"(?:LOC)?([1-9][0-9]*)(?:\.0)?|{_THOUSANDS}")
 _ENSEMBL = re.compile(
     r"(ENS[A-Z]{0,3}[GT][0-9]{11})(?:\.[0-9]+)?(_PAR_Y)?", re.I
 )  # a gene on X, and its copy on Y
@@ -33,16 +34,17 @@ DATE_PRONE = {
 
 def split_genes(cell: str) -> list[str]:
     """The names in one cell, without the marks that stand for none."""
-    names = (name.strip() for name in _SEPARATORS.split(cell))
+    if not cell or cell.isalnum():  # as most are
+        return [] if cell.casefold() in _NO_GENE else [cell]
+    names = map(str.strip, _SEPARATORS.split(cell))
     return [name for name in names if name.casefold() not in _NO_GENE]
 
 
 def entrez_id(name: str) -> str:
     """The id in `7412`, `7412.0`, `7.412` or `LOC7412`; "" for anything else."""
-    if re.fullmatch(r"[1-9][0-9]{0,2}([., '\u00a0\u202f][0-9]{3})+", name):  # a spreadsheet's thousands
-        return re.sub(r"\D", "", name)
-    match = _ENTREZ.fullmatch(name)
-    return match[1] if match else ""
+    if not (match := _ENTREZ.fullmatch(name)):
+        return ""
+    return match[1] or re.sub(r"\D", "", name)
 
 
 def without_version(name: str) -> str:

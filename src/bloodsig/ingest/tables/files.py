@@ -89,6 +89,19 @@ def named_file(name: str, content: bytes | Path) -> Path:
     return cast(Path, NamedFile(name, content))
 
 
+def in_memory(path: Path) -> Path:
+    """The file as it is now. Two of these are equal if their names and their bytes are."""
+    try:
+        with path.open("rb") as file:
+            return named_file(path.name, read_whole(file, path.name).getvalue())
+    except OSError as error:
+        raise _unreadable(path, error) from error
+
+
+def _unreadable(path: AnyPath, error: OSError) -> InputError:
+    return InputError(f"Cannot read {path}: {error.strerror}.")
+
+
 @contextmanager
 def open_bytes(path: AnyPath, *, tar: bool = False) -> Iterator[IO[bytes]]:
     """The file's bytes, out of gzip, bzip2 or xz. A fault met while reading them becomes an InputError.
@@ -110,7 +123,7 @@ def open_bytes(path: AnyPath, *, tar: bool = False) -> Iterator[IO[bytes]]:
     except OSError as error:
         if error.errno is None:  # as gzip and bzip2 report bad data
             raise DamagedFile(damaged) from error
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        raise _unreadable(path, error) from error
 
 
 @contextmanager

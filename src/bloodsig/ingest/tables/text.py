@@ -3,8 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import chain, islice
 from typing import IO
 
@@ -23,8 +22,16 @@ MAX_TEXT_CELLS = 20_000_000
 _MOST_SHIFTED = 100  # pandas copies `attrs` at every step
 
 
-def read_table(path: AnyPath, errors: str = "strict", sheet: str | None = None) -> pd.DataFrame:
-    """Every cell as text without its outer spaces. `sheet` names one of a workbook's."""
+def read_table(
+    path: AnyPath,
+    errors: str = "strict",
+    sheet: str | None = None,
+    wanted: Callable[[list[str]], list[str]] = list,
+) -> pd.DataFrame:
+    """Every cell as text without its outer spaces. `sheet` names one of a workbook's.
+
+    Given the names of all columns, `wanted` returns those to keep.
+    """
     shifted: dict[int, str] = {}
     unnamed_ids = quoted = False
     with open_table(path) as file:
@@ -41,10 +48,13 @@ def read_table(path: AnyPath, errors: str = "strict", sheet: str | None = None) 
             unnamed_ids, quoted = layout.unnamed_ids, "".join(lines).lstrip().startswith('"')
             rows = _text_rows(chain(lines, layout.lines), separator, len(header), path.name)
             shifted = shifted_rows(header, rows)
-            rows = [(row + [""] * len(header))[: len(header)] for row in rows]
-    table = pd.DataFrame(rows, columns=range(len(header)), dtype=str)
-    used = [at for at, name in enumerate(header) if name or (table[at] != "").any()]
-    table = table[used].set_axis(numbered(header[at] or f"column {at + 1}" for at in used), axis=1)
+            for row in rows:
+                row.extend([""] * (len(header) - len(row)))
+    used = [at for at, name in enumerate(header) if name or any(row[at] for row in rows)]
+    places = dict(zip(numbered(header[at] or f"column {at + 1}" for at in used), used, strict=True))
+    names = wanted(list(places))
+    columns = {name: pd.array([row[places[name]] for row in rows], "str") for name in names}
+    table = pd.DataFrame(columns, pd.RangeIndex(len(rows)))
     table.attrs = {"name": path.name, "separator": separator, "quoted": quoted}
     table.attrs |= {"shifted": dict(islice(shifted.items(), _MOST_SHIFTED)), "unnamed_ids": unnamed_ids}
     return table
@@ -52,10 +62,10 @@ def read_table(path: AnyPath, errors: str = "strict", sheet: str | None = None) 
 
 def numbered(names: Iterable[str]) -> list[str]:
     """The names, with "(2)" after the second of a kind, and so on."""
-    seen: Counter[str] = Counter()
+    seen: dict[str, int] = {}
     unique = []
     for name in names:
-        seen[name] += 1
+        seen[name] = seen.get(name, 0) + 1
         unique.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return unique
 
@@ -85,10 +95,12 @@ def _text_rows(lines: Iterable[str], separator: str, width: int, name: str) -> l
     for cells in csv.reader(
         chain(lines, [separator * width + "\n"]), delimiter=separator, skipinitialspace=True
     ):
-        row = [cell.strip() for cell in cells]
+        row = list(map(str.strip, cells))
         if any(row[width:]):
             raise InputError(f"{name}: row {row[0]!r} has {len(row)} cells, but the header has {width}.")
-        if any("\n" in cell and cell.count(separator) >= max(width - 1, 2) for cell in cells):
+        if "\n" in "".join(cells) and any(
+            "\n" in cell and cell.count(separator) >= max(width - 1, 2) for cell in cells
+        ):
             raise InputError(f"{name}: row {row[0][:40]!r} has a quotation mark that is never closed.")
         if any(row):
             rows.append(row)
@@ -114,15 +126,14 @@ def index_by_sample(table: pd.DataFrame, samples: Collection[str]) -> pd.DataFra
     if table.empty:
         raise InputError(f"{name} has no rows below its header.")
     folded = {label.casefold(): label for label in known}
+    spelled = {column: cells.tolist() for column, cells in table.items()}
     if len(folded) == len(known):  # letter case tells no two samples apart
-        spelled = table.map(lambda cell: folded.get(cell.casefold(), cell))
-    else:
-        spelled = table
-    matches = {column: spelled[column][spelled[column].isin(known)].nunique() for column in table}
+        spelled = {name: [folded.get(c.casefold(), c) for c in cells] for name, cells in spelled.items()}
+    matches = {column: len(set(cells).intersection(known)) for column, cells in spelled.items()}
     best = [column for column in table if matches[column] == max(matches.values())]
     for column in best:
         heading = re.sub(r" \(\d+\)$", "", column)  # as it was before `numbered`
-        if (lost := folded.get(heading.casefold())) and lost not in spelled[column].tolist():
+        if (lost := folded.get(heading.casefold())) and lost not in spelled[column]:
             raise InputError(
                 f"{name} seems to have no header row: its first row holds the sample id {heading!r}. "
                 "Add a first row that names each column, above a row for each sample."
@@ -135,9 +146,9 @@ def index_by_sample(table: pd.DataFrame, samples: Collection[str]) -> pd.DataFra
     best = [column for column in best if not column.startswith("column ")] or best  # R's row numbers
     ids = spelled[best[0]]
     for other in best[1:]:
-        if table[other].is_unique and ids.is_unique and not spelled[other].equals(ids):
+        if table[other].is_unique and len(set(ids)) == len(ids) and spelled[other] != ids:
             raise InputError(f"Columns {best[0]!r} and {other!r} of {name} both look like the sample ids.")
     refuse_shifted(table, best[0], known)
     labels = [label or f"(data row {at + 1}, no id)" for at, label in enumerate(ids)]
     rows = table.set_axis(pd.Index(labels, name="sample", dtype=str))
-    return with_record_fields(rows)[(ids != "").to_numpy()] if is_redcap(table) else rows
+    return with_record_fields(rows)[list(map(bool, ids))] if is_redcap(table) else rows
