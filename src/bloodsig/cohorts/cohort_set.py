@@ -7,7 +7,14 @@ from itertools import combinations
 import pandas as pd
 
 from bloodsig.cohorts.cohort import Cohort
-from bloodsig.cohorts.duplicates import Identities
+from bloodsig.cohorts.duplicates import PAIR, Identities, join_linked
+
+
+class _Matches:
+    """The samples that a cohort shares with each that it has been matched with, in whatever `CohortSet`."""
+
+    def __init__(self, _cohort: Cohort) -> None:
+        self.by_cohort: dict[_Matches, list[tuple[str, str, str]]] = {}
 
 
 class CohortSet:
@@ -33,33 +40,37 @@ class CohortSet:
 
     def shared(self, a: Cohort, b: Cohort) -> list[tuple[str, str, str]]:
         """The samples of one person in both: that of `a`, that of `b`, and the reason to think so."""
-        for cohort in (a, b):
-            if cohort.name not in self._identities or self._identities[cohort.name].cohort is not cohort:
-                self._identities[cohort.name] = Identities(cohort)
-        return self._identities[a.name].shared_with(self._identities[b.name])
+        known, other = a.derive(_Matches).by_cohort, b.derive(_Matches)
+        if other not in known:
+            known[other] = self._identities_of(a).shared_with(self._identities_of(b))
+        return list(known[other])
+
+    def _identities_of(self, cohort: Cohort) -> Identities:
+        if cohort.name not in self._identities or self._identities[cohort.name].cohort is not cohort:
+            self._identities[cohort.name] = Identities(cohort)
+        return self._identities[cohort.name]
 
     def people(self, together: str = "subject") -> dict[str, dict[str, int]]:
         """Cohort -> sample -> a number, from 1, that all of one person's samples have in every cohort.
 
         With `together` "group", samples that must share a fold have one number too.
         """
-        from scipy.cluster.hierarchy import DisjointSet  # slow to import
-
-        ids = {c.name: c.design.get(together, c.design["subject"]).to_dict() for c in self}
-        people = DisjointSet(
-            (name, person) for name, by_sample in ids.items() for person in by_sample.values()
-        )
-        for a, b in combinations(self, 2):
-            for sample_a, sample_b, _ in self.shared(a, b):
-                people.merge((a.name, ids[a.name][sample_a]), (b.name, ids[b.name][sample_b]))
-        numbers: dict[tuple[str, str], int] = {}
-        return {
-            name: {
-                sample: numbers.setdefault(people[name, person], len(numbers) + 1)
-                for sample, person in by_sample.items()
-            }
-            for name, by_sample in ids.items()
+        people = {
+            (c.name, sample): (c.name, person)
+            for c in self
+            for sample, person in c.design.get(together, c.design["subject"]).to_dict().items()
         }
+        row = {sample: at for at, sample in enumerate(people)}
+        pairs = [
+            (row[a.name, sample_a], row[b.name, sample_b])
+            for a, b in combinations(self, 2)
+            for sample_a, sample_b, _ in self.shared(a, b)
+        ]
+        joined = join_linked(pd.Series(list(people.values())), pd.DataFrame(pairs, columns=PAIR))
+        numbers: dict[str, dict[str, int]] = {name: {} for name in self.names}
+        for (name, sample), code in zip(people, pd.factorize(joined)[0].tolist(), strict=True):
+            numbers[name][sample] = code + 1
+        return numbers
 
     def also_here(self, other: Cohort) -> pd.DataFrame:
         """The subjects of another cohort who are in one of these: subject, cohort and reason."""
@@ -78,7 +89,7 @@ class CohortSet:
         seen: set[int] = set()
         kept = []
         for name, numbers in self.people().items():
-            kept.append(keep_samples(self[name], ~pd.Series(numbers).isin(seen)))
+            kept.append(keep_samples(self[name], pd.Series({s: n not in seen for s, n in numbers.items()})))
             seen.update(numbers.values())
         return CohortSet(kept)
 

@@ -1,6 +1,5 @@
 """The same sample, or the same person, under two names: within a cohort, or in two."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from itertools import product
 
@@ -15,8 +14,8 @@ from bloodsig.cohorts.profiles import most_variable, variances
 from bloodsig.cohorts.similarity import FEWEST_FEATURES, SAMPLES_FOR_AN_AVERAGE, Profiles, Similarity
 
 SAME_EXPRESSION = "near-identical expression"
+PAIR = ["sample_a", "sample_b"]
 
-_PAIR = ["sample_a", "sample_b"]
 _SMALLEST_BATCH = 4
 _IDS_MEAN_SOMETHING = 0.9  # the typical pair with one id is more alike than this share of the other pairs
 
@@ -36,7 +35,7 @@ def alike_samples(expression: pd.DataFrame, batches: pd.Series | None = None) ->
         return pairs
     net = _close_pairs(expression - expression.groupby(batches).transform("mean"))
     others = pairs[~pairs["sample_a"].isin(clusters.index[clusters.isin(clusters[is_batch])])]
-    return pd.concat([others, net]).drop_duplicates(_PAIR, ignore_index=True)
+    return pd.concat([others, net]).drop_duplicates(PAIR, ignore_index=True)
 
 
 def _close_pairs(expression: pd.DataFrame) -> pd.DataFrame:
@@ -48,8 +47,10 @@ def _close_pairs(expression: pd.DataFrame) -> pd.DataFrame:
 
 def join_linked(labels: pd.Series, pairs: pd.DataFrame) -> pd.Series:
     """Give all the samples that a label or one of these pairs links the first of their labels."""
+    if pairs.empty:
+        return labels
     codes, names = pd.factorize(labels)
-    a, b = (codes[labels.index.get_indexer(pairs[side])] for side in _PAIR)
+    a, b = (codes[labels.index.get_indexer(pairs[side])] for side in PAIR)
     links = scipy.sparse.coo_array((np.ones(len(a)), (a, b)), shape=(len(names), len(names)))
     _, group = scipy.sparse.csgraph.connected_components(links, directed=False)
     return labels.groupby(group[codes]).transform("first")
@@ -61,6 +62,7 @@ class Identities:
     def __init__(self, cohort: Cohort) -> None:
         self.cohort, self.values, design = cohort, cohort.expression.to_numpy(), cohort.design
         self.samples, self.subjects = _positions(design.index), _positions(design["subject"])
+        self.features = cohort.expression.columns.astype(object)  # which keeps its hash table for every pair
         # False where a sample's own id merely stands in for the person's.
         self.has_subject = ~design["subject"].isin(design.index).to_numpy() | bool(cohort.info.spec.subject)
         self.spread = np.sqrt(variances(self.values)) * len(self.values)
@@ -70,7 +72,7 @@ class Identities:
     def genes(self) -> pd.Series:
         """Each gene's position in the matrix."""
         features = gene_level(self.cohort)
-        return pd.Series(self.cohort.expression.columns.get_indexer(features), features.index)
+        return pd.Series(self.features.get_indexer(features.astype(object)), features.index.astype(object))
 
     def profiles(self, features: np.ndarray) -> Profiles:
         if self._latest is None or not np.array_equal(self._latest[0], features):
@@ -107,9 +109,9 @@ class Identities:
         return [(here[i], there[j], reason) for (i, j), reason in reasons.items()]
 
 
-def _positions(ids: Iterable[str]) -> dict[str, list[int]]:
+def _positions(ids: pd.Index | pd.Series) -> dict[str, list[int]]:
     positions: dict[str, list[int]] = {}
-    for position, name in enumerate(ids):
+    for position, name in enumerate(ids.tolist()):
         positions.setdefault(label_key(str(name)), []).append(position)
     return positions
 
@@ -152,13 +154,12 @@ def _comparisons(a: Identities, b: Identities) -> list[Similarity]:
 
 def _shared_features(a: Identities, b: Identities) -> tuple[np.ndarray, np.ndarray]:
     """Positions in each matrix: of the ids that they share, or, on different platforms, of the genes."""
-    columns_a, columns_b = a.cohort.expression.columns, b.cohort.expression.columns
-    in_b = columns_b.get_indexer(columns_a)
+    in_b = b.features.get_indexer(a.features)
     in_a = np.flatnonzero(in_b >= 0)
-    if 2 * len(in_a) < min(len(columns_a), len(columns_b)):
-        genes_a, genes_b = a.genes.align(b.genes, join="inner")
-        if len(genes_a) > len(in_a):
-            return genes_a.to_numpy(), genes_b.to_numpy()
+    if 2 * len(in_a) < min(len(a.features), len(b.features)):
+        genes_in_b = b.genes.index.get_indexer(a.genes.index)
+        if (shared := genes_in_b >= 0).sum() > len(in_a):
+            return a.genes.to_numpy()[shared], b.genes.to_numpy()[genes_in_b[shared]]
     return in_a, in_b[in_a]
 
 

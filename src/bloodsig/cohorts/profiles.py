@@ -29,8 +29,11 @@ def variances(values: np.ndarray) -> np.ndarray:
 
 def most_variable(spread: np.ndarray) -> np.ndarray:
     """The positions of the features with the largest spread, leaving out constant ones."""
-    top = np.argsort(-spread, kind="stable")[:VARIABLE_FEATURES]
-    return np.sort(top[spread[top] > 1e-12])
+    varied = np.flatnonzero(spread > 1e-12)
+    if len(varied) <= VARIABLE_FEATURES:
+        return varied
+    varied = varied[spread[varied] >= np.partition(spread[varied], -VARIABLE_FEATURES)[-VARIABLE_FEATURES]]
+    return np.sort(varied[np.argsort(-spread[varied], kind="stable")[:VARIABLE_FEATURES]])
 
 
 def unit_rows(values: np.ndarray) -> np.ndarray:

@@ -21,10 +21,13 @@ def gene_features(cohorts: CohortSet) -> pd.DataFrame:
     """Genes by cohorts: the feature that measures each, or NaN. A feature with no gene goes by its id."""
     table = pd.concat({cohort.name: _by_gene(cohort) for cohort in cohorts}, axis=1).sort_index()
     measured = table.notna()
-    for name in table:
-        here, others = measured[name], measured.drop(columns=name)
-        overlap = others[here].sum() / np.minimum(others.sum(), here.sum()).clip(lower=1)
-        if overlap.max() < _LEAST_SHARED:
+    as_numbers = measured.to_numpy(float)
+    shared = as_numbers.T @ as_numbers
+    sizes = shared.diagonal()
+    overlaps = (shared - np.diag(sizes)) / np.minimum.outer(sizes, sizes).clip(min=1)
+    for name, overlap in zip(table, overlaps.max(axis=1), strict=True):
+        if overlap < _LEAST_SHARED and len(cohorts) > 1:
+            here, others = measured[name], measured.drop(columns=name)
             raise InputError(
                 f"Cohort {name!r} shares {others[here].any(axis=1).sum():,} genes with {examples(others)}. "
                 f"It has features such as {examples(cohorts[name].features.index[:3])}, and they have "
@@ -95,12 +98,12 @@ def _id_column(number: int) -> str:
 
 
 def _by_gene(cohort: Cohort) -> pd.Series:
-    genes = features_by_key(cohort)
-    nameless = cohort.features.index[gene_names(cohort.features) == ""]
-    by_gene = pd.concat([genes, nameless.to_series()])
+    by_gene, nameless = features_by_key(cohort), cohort.features.index[gene_names(cohort.features) == ""]
+    if len(nameless):
+        by_gene = pd.concat([by_gene, nameless.to_series()])
     if platform := cohort.info.platform:  # platforms reuse their row numbers for different genes
         by_gene = by_gene.rename(lambda key: f"{platform}:{key}" if is_number(key) else key)
-    return by_gene[~by_gene.index.duplicated()]
+    return by_gene[~by_gene.index.duplicated()].rename_axis(None)
 
 
 def _design(cohort: Cohort, number: int) -> pd.DataFrame:

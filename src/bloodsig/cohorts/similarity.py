@@ -63,17 +63,19 @@ class Profiles:
 
     @cached_property
     def _average(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each feature's mean, and the factor that standardises it."""
         spread = self.shapes.std(axis=0)
-        return self.shapes.mean(axis=0), np.maximum(spread, max(np.median(spread) / 2, 1e-9))
+        return self.shapes.mean(axis=0), 1 / np.maximum(spread, max(np.median(spread) / 2, 1e-9))
 
     def departures_from(self, like: "Profiles") -> Departures:
         """From the average of these samples."""
         if self.shapes.shape[1] < FEWEST_FEATURES:
             return Departures(self.shapes, np.zeros(len(self.shapes)), self.spreads)
-        standardised = (self.shapes - like._average[0]) / like._average[1]
+        standardised = self.shapes - like._average[0]
+        standardised *= like._average[1]
         standardised -= standardised.mean(axis=1, keepdims=True)
         lengths = np.sqrt(np.einsum("ij,ij->i", standardised, standardised))
-        standardised /= np.where(lengths > 1e-9, lengths, np.inf)[:, None]
+        standardised *= 1 / np.where(lengths > 1e-9, lengths, np.inf)[:, None]
         return Departures(
             standardised.astype(np.float32), lengths / np.sqrt(self.shapes.shape[1]), self.spreads
         )
@@ -149,7 +151,7 @@ class Similarity:
             alike, replicate = alike | near, replicate | very_near
         correlation = np.minimum(r[rows, columns].astype(float).round(4), 1)
         pairs = {"sample_a": rows, "sample_b": columns, "correlation": correlation, "replicate": replicate}
-        return pd.DataFrame(pairs)[alike].reset_index(drop=True)
+        return pd.DataFrame({name: column[alike] for name, column in pairs.items()})
 
     def percentiles(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """For each of these pairs, the share of all other pairs that are less alike."""
