@@ -125,9 +125,9 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
         rest = blank_listed_codes(raw.expression.loc[ids].astype(np.float32), codes)
         cohort = replace(cohort, unscored=_on_the_scale(rest, info))
     covariates = list({name.casefold(): name for name in adjust_for + spec.covariates}.values())
-    _count_coded_cells(
-        SampleTable(raw.samples.loc[chosen.eligible], spec.missing), spec, outcome, covariates, notes
-    )
+    if spec.missing:
+        eligible = SampleTable(raw.samples.loc[chosen.eligible], spec.missing)
+        _count_coded_cells(eligible, spec, outcome, covariates, notes)
     described = [
         name
         for name in covariates
@@ -171,11 +171,13 @@ def _unusable(
     empty = [
         (np.isnan(row) | np.isin(row, np.array(codes, row.dtype))).all() for row in expression.to_numpy()
     ]
-    amplified = has_references(blank_listed_codes(expression[references], codes), spec)
-    if spec.scale == "ct" and not references:  # every detected gene is one
-        amplified = (blank_listed_codes(expression, codes) < spec.max_ct).any(axis=1)
-    reasons = pd.Series("", expression.index, dtype=str)
-    return reasons.mask(~amplified, "a reference gene is missing or undetermined").mask(empty, NO_VALUES)
+    amplified = np.ones(len(expression), bool)
+    if references:
+        amplified = has_references(blank_listed_codes(expression[references], codes), spec).to_numpy()
+    elif spec.scale == "ct":  # every detected gene is one
+        amplified = (blank_listed_codes(expression, codes) < spec.max_ct).any(axis=1).to_numpy()
+    reasons = np.select([empty, ~amplified], [NO_VALUES, "a reference gene is missing or undetermined"], "")
+    return pd.Series(reasons, expression.index, dtype=str)
 
 
 def _log2_rows(

@@ -26,7 +26,7 @@ def find_column(table: pd.DataFrame, name: str) -> str:
     if not matches:
         hint = did_you_mean(name, table.columns) or f" Its columns are {examples(table.columns, 20)}."
         raise InputError(f"{source} has no column {name!r}.{hint}")
-    twins = [column for column in (*matches, f"{matches[0]} (2)") if column in table]
+    twins = [column for column in (*matches[1:], f"{matches[0]} (2)") if column in table]
     if any(not table[twin].equals(table[matches[0]]) for twin in twins):
         raise InputError(f"{source} has more than one column named {name!r}, and they differ.")
     if samples := table.attrs.get("conflicts", {}).get(matches[0]):

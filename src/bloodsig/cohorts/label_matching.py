@@ -4,9 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
-from bloodsig.cohorts.numbers import is_missing, looks_numeric
+from bloodsig.cohorts.numbers import is_missing_cell, looks_numeric
 
 SEVERAL_PEOPLE = 3
 OTHER = "(other)"  # stands for the labels that fewer people have
@@ -21,7 +22,9 @@ def label_key(label: str) -> str:
 
 
 def has_label(column: pd.Series, labels: Iterable[str]) -> pd.Series:
-    return column.map(label_key).isin([label_key(label) for label in labels])
+    keys, cells = set(map(label_key, labels)), column.tolist()
+    matching = {cell for cell in set(cells) if label_key(cell) in keys}
+    return pd.Series(np.array([cell in matching for cell in cells], bool), column.index, name=column.name)
 
 
 def differ_in_punctuation(a: str, b: str) -> bool:
@@ -44,8 +47,10 @@ def without_rare_labels(column: pd.Series, people: pd.Series) -> pd.Series:
 def one_spelling(column: pd.Series) -> pd.Series:
     """Each label as it is first spelled in the column, and "" where it is missing."""
     first: dict[str, str] = {}
-    spelled = [first.setdefault(label_key(label), label) for label in column.tolist()]
-    return pd.Series(spelled, column.index, column.dtype, column.name).mask(is_missing(column), "")
+    cells = column.tolist()
+    spelling = {cell: first.setdefault(label_key(cell), cell) for cell in dict.fromkeys(cells)}
+    spelling |= dict.fromkeys(filter(is_missing_cell, spelling), "")
+    return pd.Series([spelling[cell] for cell in cells], column.index, column.dtype, column.name)
 
 
 def count_labels(column: pd.Series, limit: int = 10) -> str:

@@ -27,9 +27,9 @@ class _Values:
 
     def __init__(self, expression: pd.DataFrame) -> None:
         values = expression.to_numpy()
-        spaced = np.arange(values.shape[1]) % max(1, values.size // _VALUES_SEEN) == 0
-        ends = [reduce(values, axis=0)[~spaced] for reduce in (np.fmin.reduce, np.fmax.reduce)]
-        seen = np.concatenate([values[:, spaced].ravel(), *ends]).astype(np.float32)
+        spaced = slice(None, None, max(1, values.size // _VALUES_SEEN))
+        ends = [np.delete(reduce(values, axis=0), spaced) for reduce in (np.fmin.reduce, np.fmax.reduce)]
+        seen = np.concatenate([values[:, spaced].ravel(), *ends]).astype(np.float32, copy=False)
         self.distinct, self.counts = np.unique(seen[~np.isnan(seen)], return_counts=True)
 
     def count(self, value: float) -> int:

@@ -40,9 +40,13 @@ def as_typed(cell: object) -> str:
     return "" if cell is None else str(cell)
 
 
+def is_missing_cell(cell: object) -> bool:
+    return str(cell).strip().lower() in _MISSING_KEYS
+
+
 def is_missing(column: pd.Series) -> pd.Series:
     codes, cells = pd.factorize(column)  # a blank has the code -1
-    missing = np.array([*(str(cell).strip().lower() in _MISSING_KEYS for cell in cells.tolist()), True])
+    missing = np.array([*map(is_missing_cell, cells.tolist()), True])
     return pd.Series(missing[codes], column.index, name=column.name)
 
 

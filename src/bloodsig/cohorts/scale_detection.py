@@ -124,7 +124,9 @@ def refuse_mixed_scales(expression: pd.DataFrame) -> None:
     rows = {at: row for at, row in enumerate(_some_rows(expression)) if _has_a_level(row)}
     if len(rows) < 2:
         return
-    levels = np.array([np.quantile(row, [0.5, 0.99], method="lower") for row in rows.values()], float)
+    levels = np.array(
+        [np.sort(r)[[(len(r) - 1) // 2, int((len(r) - 1) * 0.99)]] for r in rows.values()], float
+    )
     ids = expression.index[list(rows)]
     for lower, kinds in _two_kinds(levels[:, 0], levels[:, 1], expression.shape[1] >= _MANY_FEATURES):
         raise InputError(

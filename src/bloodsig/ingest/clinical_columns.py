@@ -42,7 +42,7 @@ def without_clinical_columns(
     """
     columns, wanted = raw.expression.columns, {label_key(name) for name in names if name}
     others, folded = ~columns.isin(genes), columns.str.casefold()
-    clinical = np.array([bool(never_genes.fullmatch(label)) for label in folded], bool)
+    clinical = np.array([bool(never_genes.fullmatch(label)) for label in folded.tolist()], bool)
     named = others & (clinical | (folded.isin(wanted) & (columns != columns.str.upper())))
     off_scale = np.fmax.reduce(raw.expression.to_numpy(), axis=0) > MAX_LOG2
     few = off_scale.sum() <= min(_MOST_OFF_SCALE, len(columns) / 2) and others[off_scale].all()

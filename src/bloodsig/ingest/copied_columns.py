@@ -1,5 +1,7 @@
 """Features that are a column of the sample table. An outcome left in the matrix would be the best gene."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from scipy.special import gammaln
@@ -13,12 +15,13 @@ _ODDS_AGAINST_CHANCE = 100
 _CORRELATION = 0.9999
 _FEWEST_VALUES = 8  # distinct ones, for a correlation to count
 _MOST_CODES = 12
+_NUMBER_START = re.compile(r"\W*[0-9]")
 
 
 def copied_columns(table: pd.DataFrame, expression: pd.DataFrame) -> list[str]:
     """The features that hold a column's numbers, in any unit, or a code for each of its labels."""
-    table = table[table.index.isin(expression.index)]
     values, rows = expression.to_numpy(), expression.index.get_indexer(table.index)
+    table, rows = table[rows >= 0], rows[rows >= 0]
     varied = np.flatnonzero(np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0))
     names = expression.columns.str.lower().str.replace("[^a-z0-9]", "", regex=True)
     copies: set[int] = set()
@@ -27,7 +30,9 @@ def copied_columns(table: pd.DataFrame, expression: pd.DataFrame) -> list[str]:
         labels = labels[labels != ""]
         if labels.nunique() < 2:
             continue
-        numbers = max((parse_numbers(labels, style)[0] for style in ("point", "comma")), key=_count)
+        numbers = np.full(len(labels), np.nan)
+        if any(map(_NUMBER_START.match, labels.tolist())):
+            numbers = max((parse_numbers(labels, style)[0] for style in ("point", "comma")), key=_count)
         # A gene may share only its name with a blood test.
         for at in np.flatnonzero(names == plain_name(name)):
             if _equals_or_codes(values[labels.index, at], labels, numbers):
@@ -55,15 +60,16 @@ def _equals_or_codes(feature: np.ndarray, labels: pd.Series, numbers: np.ndarray
 
 def _codes_of(labels: pd.Series, values: np.ndarray, features: np.ndarray) -> list[int]:
     """The features that have one value for each label. `labels` is indexed by the rows of `values`."""
-    for _, group in labels.groupby(labels):
+    kinds, distinct = pd.factorize(labels)
+    for kind in range(len(distinct)):
         code = np.full(len(features), np.nan)
-        for row in group.index:
+        for row in labels.index[kinds == kind]:
             here = values[row, features]
             fits = ~(np.abs(here - code) > 0)
             features, code = features[fits], np.fmax(code, here)[fits]
         if not len(features):
             break
-    return [at for at in features if _beyond_chance(values, at, labels.index, labels.nunique())]
+    return [at for at in features if _beyond_chance(values, at, labels.index, len(distinct))]
 
 
 def _rescalings_of(numbers: pd.Series, values: np.ndarray, features: np.ndarray) -> list[int]:

@@ -88,7 +88,7 @@ def read_expression_file(
 
 def _refuse_swapped(raw: RawCohort, table: pd.DataFrame, name: str) -> None:
     """A sample table has a row for each sample, and fewer columns of numbers than there are genes."""
-    if not raw.expression.index.isin(table.to_numpy().ravel()).any():
+    if set(raw.expression.index.tolist()).isdisjoint(table.to_numpy().ravel()):
         axes = raw.expression.axes
         swapped = any(ids.isin(table.columns).sum() > max(2, len(ids) / 2) for ids in axes)
     else:

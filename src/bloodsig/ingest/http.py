@@ -7,17 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import sleep
-from typing import TypeVar
-
-import requests
-from requests.adapters import HTTPAdapter
-from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TransferSpeedColumn
-from urllib3 import Retry
+from typing import TYPE_CHECKING, TypeVar
 
 from bloodsig import __version__
 from bloodsig.errors import InputError
 from bloodsig.ingest.tables.files import DamagedFile
+
+if TYPE_CHECKING:  # requests and rich are slow to import, and most runs download nothing
+    import requests
 
 ATTEMPTS = 5
 LONGEST_WAIT = 60  # seconds, whatever the server asks for
@@ -68,6 +65,8 @@ def download(url: str, file: Path, check: Callable[[Path], Checked], attempts: i
 
     urllib3 retries failed connections and refusals. A bad body shows only later, so it is retried here.
     """
+    import requests
+
     for attempt in range(attempts):
         if attempt:
             sleep(2 ** (attempt - 1))
@@ -82,7 +81,11 @@ def download(url: str, file: Path, check: Callable[[Path], Checked], attempts: i
 
 
 @contextmanager
-def _get(url: str, attempts: int) -> Iterator[requests.Response]:
+def _get(url: str, attempts: int) -> Iterator["requests.Response"]:
+    import requests
+    from requests.adapters import HTTPAdapter
+    from urllib3 import Retry
+
     retry = Retry(
         attempts - 1,
         status_forcelist=_PASSING,
@@ -106,7 +109,9 @@ def _get(url: str, attempts: int) -> Iterator[requests.Response]:
                 raise DamagedFile("the connection broke, and the download was truncated.") from error
 
 
-def _network_cause(error: requests.RequestException) -> str:
+def _network_cause(error: Exception) -> str:
+    import requests
+
     if isinstance(error, requests.exceptions.SSLError):
         return "the server's certificate was not accepted. Behind a proxy, set REQUESTS_CA_BUNDLE."
     if isinstance(error, requests.ConnectionError | requests.Timeout):
@@ -115,6 +120,9 @@ def _network_cause(error: requests.RequestException) -> str:
 
 
 def _save(url: str, file: Path, attempts: int) -> None:
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TransferSpeedColumn
+
     console = Console(stderr=True)
     if not console.is_terminal:
         print(f"Downloading {file.name}", file=sys.stderr)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 import pandas as pd
 
@@ -25,10 +26,8 @@ def baseline(cohort: Cohort, covariates: pd.DataFrame, start: pd.Series | None) 
     variables = outcome.variables(cohort.design)
     labels = next((values for values in variables.values() if values.dtype == "category"), None)
     if labels is not None and "label" in cohort.design:  # a class can join several, such as kinds of control
-        held = [
-            [label for label in each if (cohort.design["label"] == label).any()]
-            for each in outcome.class_labels
-        ]
+        present = set(cohort.design["label"].tolist())
+        held = [[label for label in each if label in present] for each in outcome.class_labels]
         variables[outcome.column] = cohort.design["label"].astype(pd.CategoricalDtype(list(chain(*held))))
         names = zip(labels.cat.categories, held, strict=True)
         labels = labels.cat.rename_categories([" / ".join(each) or name for name, each in names])
@@ -57,12 +56,12 @@ def baseline(cohort: Cohort, covariates: pd.DataFrame, start: pd.Series | None) 
         for group, part in [*groups, (OVERALL, table)]
     ]
     rows = [
-        sizes | {"variable": variable} | row
+        sizes | {"variable": variable} | row | {name: float(row.get(name, "nan")) for name in _FIGURES}
         for variable in table
         for sizes, part in parts
         for row in _describe(part[variable])
     ]
-    return pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(_FIGURES, float))
+    return pd.DataFrame(rows, columns=_COLUMNS)
 
 
 def _by_person(table: pd.DataFrame, keys: list[pd.Series]) -> pd.DataFrame:
@@ -82,7 +81,7 @@ def _decline(change: pd.Series, outcome: Outcome) -> dict[str, pd.Series]:
     return {f"Declined ({outcome.column} {sign} 0)": answers.astype(pd.CategoricalDtype(["yes", "no"]))}
 
 
-def _describe(column: pd.Series) -> Iterator[dict[str, object]]:
+def _describe(column: pd.Series) -> Iterator[dict[str, Any]]:
     values = column.dropna()
     counts = {"n": len(values), "missing": len(column) - len(values)}
     if values.empty:

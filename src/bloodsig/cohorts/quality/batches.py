@@ -19,26 +19,25 @@ def principal_components(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
     centred -= centred.mean(axis=0)
     scores = _scores(centred, min(COMPONENTS, len(centred) - 1, centred.shape[1]))
     design = cohort.design
-    batch = design.get("batch", pd.Series("", design.index, dtype=str))
-    shown = without_rare_labels(batch, design["subject"])
-    by_sample = pd.DataFrame({"batch": shown, "outcome": design["outcome"]})
-    # A person counts once in each batch.
-    people = pd.DataFrame(scores, design.index).groupby([batch, design["subject"]]).mean()
-    batches = pd.Series(people.index.get_level_values(0), people.index)
-    outcome = np.c_[np.ones(len(design)), cohort.response()]
-    rows = []
-    for number, score in enumerate(scores.T, start=1):
+    shown, by_batch = pd.Series("", design.index, dtype=str), [(np.nan, np.nan)] * scores.shape[1]
+    if "batch" in design:
+        shown = without_rare_labels(design["batch"], design["subject"])
+        by_batch = _explained_by_batch(pd.DataFrame(scores, design.index), design)
+    outcome, total = np.c_[np.ones(len(design)), cohort.response()], np.sum(centred**2)
+    by_sample, rows = {"sample": design.index, "batch": shown.array, "outcome": design["outcome"].array}, []
+    for number, (score, (batch_r2, batch_p)) in enumerate(zip(scores.T, by_batch, strict=True), start=1):
         by_sample[f"pc{number}"] = score
-        rows.append(
-            (
-                number,
-                np.sum(score**2) / np.sum(centred**2),
-                *explained_by(people[number - 1], batches),
-                (outcome @ np.linalg.lstsq(outcome, score)[0]).var() / score.var(),
-            )
-        )
+        outcome_r2 = (outcome @ np.linalg.lstsq(outcome, score)[0]).var() / score.var()
+        rows.append((number, np.sum(score**2) / total, batch_r2, batch_p, outcome_r2))
     summary = pd.DataFrame(rows, columns=["component", "variance", "batch_r2", "batch_p", "outcome_r2"])
-    return by_sample.rename_axis("sample").reset_index(), summary
+    return pd.DataFrame(by_sample), summary
+
+
+def _explained_by_batch(table: pd.DataFrame, design: pd.DataFrame) -> list[tuple[float, float]]:
+    """`explained_by` for each column. A person counts once in each batch."""
+    people = table.groupby([design["batch"], design["subject"]]).mean()
+    batches = pd.Series(people.index.get_level_values(0), people.index)
+    return [explained_by(column, batches) for _, column in people.items()]
 
 
 def _scores(centred: np.ndarray, count: int) -> np.ndarray:
@@ -67,10 +66,8 @@ def explained_by(values: pd.Series, groups: pd.Series) -> tuple[float, float]:
 def batch_confounding(cohort: Cohort) -> pd.DataFrame:
     """One row: how much of the outcome the batch alone explains. A person counts once in each batch."""
     design = cohort.design  # its `response` is tested, so longer follow-up alone is no confounding
-    people = pd.DataFrame(cohort.response()).groupby([design["batch"], design["subject"]]).mean()
-    batches = pd.Series(people.index.get_level_values(0), people.index)
     # With several classes, it is the one that follows the batch most, with Bonferroni's correction.
-    each = pd.DataFrame([explained_by(response, batches) for _, response in people.items()])
+    each = pd.DataFrame(_explained_by_batch(pd.DataFrame(cohort.response()), design))
     r2, p = each[0].max(), np.minimum(1, each[1].min() * (each[1].count() if len(each) > 2 else 1))
-    row = {"column": cohort.info.spec.batch, "batches": batches.nunique(), "r2": r2, "p_value": p}
+    row = {"column": cohort.info.spec.batch, "batches": design["batch"].nunique(), "r2": r2, "p_value": p}
     return pd.DataFrame([row | {"confounded": p < 0.01}])

@@ -53,11 +53,11 @@ def sample_quality(cohort: Cohort, notes: CohortNotes) -> pd.DataFrame:
     classes = outcome.class_codes(outcome.values(cohort.design))
     for number in () if classes is None else np.unique(classes):
         rows = classes == number
-        unlike = quality["outlier"][rows].to_numpy()
+        unlike = quality["outlier"][rows]
         if rows.sum() < _CLASS_FOR_A_MEDIAN or not unlike.any():
             continue
-        flagged = unlike & _against_the_median(some[rows])["outlier"].to_numpy()
-        quality.loc[rows, "outlier"] = flagged
+        flagged = unlike & _against_the_median(some[rows])["outlier"]
+        quality["outlier"][rows] = flagged
         if unlike.sum() >= max(_CLASS_FOR_A_MEDIAN, rows.sum() / 2):
             labels = outcome.class_labels
             group = f"of {examples(labels[int(number)])}" if labels else "with one outcome"
@@ -67,17 +67,17 @@ def sample_quality(cohort: Cohort, notes: CohortNotes) -> pd.DataFrame:
                 f"Only those unlike their own class too are flagged as outliers: {flagged.sum():,}."
             )
     missing = [np.isnan(row).mean() for row in values]
-    return pd.DataFrame({"sample": cohort.expression.index, "missing": missing}).join(quality)
+    return pd.DataFrame({"sample": cohort.expression.index, "missing": missing} | quality)
 
 
-def _against_the_median(values: np.ndarray) -> pd.DataFrame:
+def _against_the_median(values: np.ndarray) -> dict[str, np.ndarray]:
     typical = np.median(values, axis=0)
     correlation = unit_rows(values) @ unit_rows(typical[None])[0]
     shift = np.median(values - typical, axis=1)
     distance = 1 - correlation
     unlike = _far_above(distance) & (distance > _OUTLIER_DISTANCE_RATIO * np.median(distance) + 1e-9)
     shifted = _far_above(np.abs(shift)) & (np.abs(shift) > _OUTLIER_SHIFT)
-    return pd.DataFrame({"shift": shift, "correlation": correlation, "outlier": unlike | shifted})
+    return {"shift": shift, "correlation": correlation, "outlier": unlike | shifted}
 
 
 def _far_above(values: np.ndarray) -> np.ndarray:

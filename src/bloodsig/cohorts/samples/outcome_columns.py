@@ -1,6 +1,7 @@
 """The columns of the sample table that an outcome is read from. Each kind of outcome asks for its own."""
 
 import json
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -89,25 +90,26 @@ class OutcomeColumns:
     def ranks(self, name: str, classes: list[list[str]], each_needed: bool) -> pd.DataFrame:
         table = self._chosen.table()
         column = SampleTable(table.text).cells(name)  # a label that the study names is no missing-value code
-        design = pd.DataFrame({"outcome": np.nan, "label": ""}, column.index)
-        unnamed = ~has_label(column, [label for labels in classes for label in labels])
-        some_left_out = (unnamed & (table.labels(name) != "")).any()
+        rows_by_label = {label: has_label(column, [label]).to_numpy() for label in chain(*classes)}
+        ranks, spelled = np.full(len(column), np.nan), np.full(len(column), "", object)
         for rank, labels in enumerate(classes):
-            rows_by_label = {label: has_label(column, [label]) for label in labels}
-            for label, which in rows_by_label.items():
-                design.loc[which, ["outcome", "label"]] = rank, label
+            for label in labels:
+                ranks[rows_by_label[label]], spelled[rows_by_label[label]] = rank, label
+        unnamed, blank = pd.Series(np.isnan(ranks), column.index), table.labels(name) == ""
+        others = column[unnamed & ~blank]
+        for labels in classes:
             absent = [label for label in labels if not rows_by_label[label].any()]
             message = f"No sample has {column.name} {examples(absent)}."
             if absent == labels and each_needed:
                 raise InputError(f"{message} It holds {count_labels(column)}.")
             # Cohorts share an outcome, and each has only some of its labels. That alone loses no sample.
-            if absent == labels or (absent and some_left_out):
+            if absent == labels or (absent and len(others)):
                 self._notes.warnings.append(message)
-        self._leave_out_blank(table, name, design["outcome"].isna() & (table.labels(name) == ""))
-        others = column[design["outcome"].isna() & (table.labels(name) != "")]
-        _refuse_misspelt(others[others.index.isin(self._chosen.eligible)], classes)
-        self._chosen.leave_out_other_labels(design["outcome"].isna(), column)
-        return design
+        self._leave_out_blank(table, name, unnamed & blank)
+        if len(others):
+            _refuse_misspelt(others[others.index.isin(self._chosen.eligible)], classes)
+        self._chosen.leave_out_other_labels(unnamed, column)
+        return pd.DataFrame({"outcome": ranks, "label": pd.array(spelled, "str")}, column.index)
 
     def events(self, name: str) -> pd.Series:
         table = self._chosen.table()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.cohorts.columns import find_column, plain_name
-from bloodsig.cohorts.duplicates import alike_samples, join_linked, nearest_samples
+from bloodsig.cohorts.duplicates import PAIR, alike_samples, join_linked, nearest_samples
 from bloodsig.cohorts.label_matching import has_label, one_spelling
 from bloodsig.cohorts.quality.notes import CohortNotes
 from bloodsig.cohorts.samples.columns import recorded_sex
@@ -126,12 +126,14 @@ def assign_people(
 
 def differ(pairs: pd.DataFrame, values: pd.Series) -> np.ndarray:
     """For each pair of samples, whether their values are both known and not the same."""
-    a, b = (values.loc[pairs[side]].reset_index(drop=True) for side in ("sample_a", "sample_b"))
+    if pairs.empty:
+        return np.zeros(0, bool)
+    a, b = (values.loc[pairs[side]].reset_index(drop=True) for side in PAIR)
     return ((a != b) & a.notna() & b.notna()).to_numpy()
 
 
 def samples_in(pairs: pd.DataFrame) -> Collection[str]:
-    return pairs[["sample_a", "sample_b"]].to_numpy().ravel().tolist()
+    return [sample for pair in zip(*(pairs[side].tolist() for side in PAIR), strict=True) for sample in pair]
 
 
 def _column_that_expression_follows(
@@ -141,9 +143,11 @@ def _column_that_expression_follows(
     used = {_plain(name) for name in (outcome.column, spec.batch, spec.strata, *spec.covariates) if name}
     shares, nearest = {}, None
     for name in table:
-        plain, people = _plain(name), _known(table[name])
+        plain = _plain(name)
+        if plain in used or _TECHNICAL.search(plain) or (people := _known(table[name])).is_unique:
+            continue
         repeats = people.duplicated(keep=False).reindex(table.index, fill_value=False).to_numpy()
-        if plain in used or _TECHNICAL.search(plain) or repeats.sum() < _PEOPLE_TO_JUDGE_BY_EXPRESSION:
+        if repeats.sum() < _PEOPLE_TO_JUDGE_BY_EXPRESSION:
             continue
         if people.nunique() < max(_PEOPLE_TO_JUDGE_BY_EXPRESSION, len(people) / _MOST_VISITS):
             continue

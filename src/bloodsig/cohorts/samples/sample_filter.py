@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 import scipy
 
@@ -37,35 +38,40 @@ class SampleFilter:
         if "sample" not in map(str.casefold, rows):
             rows = rows.assign(sample=rows.index)
         reasons = _unwanted(rows, spec)
-        # A sample is made of its rows that pass; or of its first, if none does.
-        passes = reasons == ""
-        used = (passes | ~(passes.groupby(level=0).transform("any") | rows.index.duplicated())).to_numpy()
-        self.samples = one_row_each(rows[used], self._measured)  # every sample, kept or not
-        self._reasons = reasons[used].groupby(level=0, sort=False).first()
+        if not rows.index.is_unique:  # a sample is made of its rows that pass; or of its first, if none does
+            passes = reasons == ""
+            used = (passes | ~(passes.groupby(level=0).transform("any") | rows.index.duplicated())).to_numpy()
+            rows, reasons = rows[used], reasons[used].groupby(level=0, sort=False).first()
+        self.samples = one_row_each(rows, self._measured)  # every sample, kept or not
+        self._set_reasons(reasons)
         self._unlisted = self._measured.difference(self.samples.index, sort=False)
+        self._count = len(self.samples) + len(self._unlisted)
         self.eligible = self.kept.intersection(self._measured)  # whatever their labels
         name, self._class_labels = outcome.counted_by
-        self._classes = pd.Series("", self.samples.index, dtype=str)
+        classes = np.full(len(self.samples), "", object)
         for class_name, labels in self._class_labels.items():
-            self._classes[has_label(self.samples[find_column(self.samples, name)], labels)] = class_name
+            classes[has_label(self.samples[find_column(self.samples, name)], labels).to_numpy()] = class_name
+        self._classes = pd.Series(classes, self.samples.index, dtype=str)
 
-    @property
-    def kept(self) -> pd.Index:
-        return self._reasons.index[self._reasons == ""].rename("sample")
+    def _set_reasons(self, reasons: pd.Series) -> None:
+        self._reasons, passes = reasons, (reasons == "").to_numpy()
+        self.kept = reasons.index[passes].rename("sample")
+        self._table = SampleTable(self.samples[passes].set_axis(self.kept), self.spec.missing)
 
     def table(self) -> SampleTable:
         """The rows of the samples kept so far."""
-        return SampleTable(self.samples.loc[self.kept], self.spec.missing)
+        return self._table
 
     def leave_out(self, which: pd.Series, reason: str | pd.Series) -> None:
         """`which` need only have rows for the samples kept so far."""
-        which = which.reindex(self._reasons.index, fill_value=False)
-        self._reasons = self._reasons.mask((self._reasons == "") & which, reason)
+        if which.any():
+            which = which.reindex(self._reasons.index, fill_value=False)
+            self._set_reasons(self._reasons.mask((self._reasons == "") & which, reason))
 
     def leave_out_other_labels(self, which: pd.Series, column: pd.Series) -> None:
-        self.leave_out(
-            which, f"{column.name} is " + one_spelling(column).where(self.may_show(column), "another value")
-        )
+        if which.any():
+            shown = one_spelling(column).where(self.may_show(column), "another value")
+            self.leave_out(which, f"{column.name} is " + shown)
 
     def may_show(self, column: pd.Series) -> pd.Series:
         """Whether each of a column's cells may be printed in the report."""
@@ -96,7 +102,9 @@ class SampleFilter:
         return some, total
 
     def report_losses(self, notes: CohortNotes) -> None:
-        notes.info.append(f"Kept {len(self.kept):,} of {len(self.account()):,} samples.{self.left_out()}")
+        notes.info.append(f"Kept {len(self.kept):,} of {self._count:,} samples.{self.left_out()}")
+        if len(self.kept) == self._count:
+            return
         lost, total = self.count_by_class(self._reasons != "")
         if name := lopsided_class(lost, total):
             counts = ", ".join(f"{lost[c]:,} of {total[c]:,} ({c})" for c in total.index)
@@ -106,19 +114,28 @@ class SampleFilter:
             )
 
     def account(self) -> pd.DataFrame:
-        reasons = pd.concat([self._reasons, pd.Series(NO_ROW, self._unlisted, dtype=str)])
-        classes = self._classes.reindex(reasons.index, fill_value="")
-        table = pd.DataFrame({"kept": reasons == "", "reason": reasons, "class": classes})
-        return table.rename_axis("sample").reset_index()
+        unlisted = len(self._unlisted)
+        reasons = np.array(self._reasons.tolist() + [NO_ROW] * unlisted, object)
+        return pd.DataFrame(
+            {
+                "sample": self._reasons.index.tolist() + self._unlisted.tolist(),
+                "kept": reasons == "",
+                "reason": reasons,
+                "class": self._classes.tolist() + [""] * unlisted,
+            }
+        )
 
     def left_out(self) -> str:
         """A sentence to follow another, or nothing if every sample is kept."""
-        lost = self.account().query("not kept")
+        if len(self.kept) == self._count:
+            return ""
+        account = self.account()
+        lost = account[~account["kept"]]
         listed = "; ".join(
             f"{reason} ({count_classes(lost['class'][lost['reason'] == reason])})"
             for reason in lost["reason"].value_counts().index
         )
-        return f" Left out: {listed}." if listed else ""
+        return f" Left out: {listed}."
 
 
 def count_classes(classes: pd.Series) -> str:

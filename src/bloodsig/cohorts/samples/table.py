@@ -7,7 +7,7 @@ import pandas as pd
 from bloodsig.cohorts.columns import find_column, to_censored, to_numbers
 from bloodsig.cohorts.label_matching import label_key, one_spelling
 from bloodsig.cohorts.missing_codes import Missing, is_code, listed_codes, refuse_missing_codes
-from bloodsig.cohorts.numbers import is_missing, looks_numeric
+from bloodsig.cohorts.numbers import is_missing, is_missing_cell, looks_numeric
 from bloodsig.errors import InputError, examples
 
 _WITH_UNIT = re.compile(
@@ -107,5 +107,5 @@ def without_unit(column: pd.Series) -> pd.Series:
 
 def numeric_share(column: pd.Series) -> float:
     """The share of the distinct values that are numbers."""
-    values = column[~is_missing(column)].unique()
+    values = [cell for cell in set(column.tolist()) if not is_missing_cell(cell)]
     return sum(map(looks_numeric, values)) / len(values) if len(values) else 1.0

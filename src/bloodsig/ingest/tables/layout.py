@@ -34,7 +34,7 @@ def layout_of(separator: str, top: list[str], lines: Iterator[str], name: str) -
     reader = csv.reader(top, delimiter=separator, skipinitialspace=True)
     rows, ends = [], []
     for row in reader:
-        rows.append([cell.strip() for cell in row])
+        rows.append(list(map(str.strip, row)))
         ends.append(reader.line_num)
     if not any(map(any, rows)):
         raise InputError(f"{name} is empty.")

@@ -51,11 +51,11 @@ class Known(NamedTuple):
 
 def possible_ids(table: pd.DataFrame) -> set[str]:
     """The cells of a sample table's columns that are named as ids, or are varied enough to hold them."""
-    filled = {column: table[column][table[column] != ""] for column in table}
+    filled = {column: list(filter(None, cells.tolist())) for column, cells in table.items()}
     return {
         cell
         for column, cells in filled.items()
-        if 2 * cells.nunique() > len(cells) or _SAMPLE_IDS.fullmatch(plain_name(column))
+        if 2 * len(set(cells)) > len(cells) or _SAMPLE_IDS.fullmatch(plain_name(column))
         for cell in cells
     }
 

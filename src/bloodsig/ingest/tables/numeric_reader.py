@@ -131,6 +131,9 @@ def _wrong_width(row: list[str], expected: str, width: int, below: Iterator[str]
 
 def _peel(line: str, before: int, after: int, separator: str) -> tuple[list[str], str] | None:
     """Take the text cells off both ends without splitting the middle. None if that is not simple."""
+    if not after and '"' not in line:  # as most are
+        *cells, numbers = line.split(separator, before)
+        return (list(map(str.strip, cells)), numbers) if len(cells) == before else None
     start, end = 0, len(line)
     left, right = [], []
     for _ in range(before):

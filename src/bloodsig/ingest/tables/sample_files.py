@@ -46,6 +46,8 @@ def read_tool_output(
     starts = (at for at, line in enumerate(top) if line.strip(f"{separator} \n") and line[0] != "#")
     if (start := next(starts, None)) is None:
         return None
+    if min(line.count(separator) for line in top) > _MOST_COLUMNS:
+        return None
     is_rcc = top[start].startswith("<Header>")
     telling = (at for at, line in enumerate(top) if _TELLING.search(line[:200]))
     start = next(telling, start)  # past any title

@@ -39,7 +39,7 @@ NOT_REPLICATES = ["visit", "group", "dilution", "dye"]  # wells that differ in o
 # StepOne writes Ct with a Cyrillic letter. A delta Ct is no Ct.
 _SPELLED = str.maketrans({"\N{CYRILLIC SMALL LETTER TE}": "t"} | dict.fromkeys("Δ∆δ△", "delta"))
 _OTHER_CT = "cp|value"  # too common as other things, unless the scale is known to be Ct
-_MAY_BE_HEADER = re.compile(r"c\W?(r?t|q|p|\N{CYRILLIC SMALL LETTER TE})|value", re.I)
+_MAY_BE_HEADER = re.compile(r"c\W?(r?t|q|p|\N{CYRILLIC SMALL LETTER TE})|value")  # in lower case
 _SECTION = re.compile(r"\[(.+)\]")
 _FIRST_SECTIONS = {"results", "sample setup", "raw data", "amplification data", "multicomponent data"}
 _CONTROL_WELL = (
@@ -125,7 +125,7 @@ def _plates(rows: Iterable[Sequence[str]], is_ct: bool, name: str) -> Iterator[_
 
 def _well_columns(header: Sequence[str], above: Sequence[str], is_ct: bool, name: str) -> dict[str, int]:
     """Where the sample, target and Ct are, if this is the header of such a table; otherwise nothing."""
-    if len(header) >= WIDEST_EXPORT or not _MAY_BE_HEADER.search(" ".join(header)):
+    if len(header) >= WIDEST_EXPORT or not _MAY_BE_HEADER.search(" ".join(header).lower()):
         return {}
     names = [plain_name(cell.translate(_SPELLED)) for cell in header]
     if {"id", "name"} <= {*names} and "Chamber" in map(str.strip, above):
