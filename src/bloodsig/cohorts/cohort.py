@@ -10,12 +10,10 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pydantic import BaseModel
 
 from bloodsig.cohorts.scale import with_floor
 from bloodsig.outcomes.registry import AnyOutcome
-from bloodsig.parquet import read_parquet
 from bloodsig.study import CohortSpec, Scale
 
 GENE_SEPARATOR = " /// "
@@ -131,26 +129,27 @@ class Cohort:
         return (pd.DataFrame if outcome.score_names else pd.Series)(values, self.design.index)
 
     def save(self, folder: Path) -> None:
+        """As Arrow and NumPy files, which open several times faster than Parquet."""
         (folder / "cohort.json").write_text(self.info.model_dump_json(indent=2), encoding="utf-8")
-        for name in ("samples", "features", "design"):
-            getattr(self, name).to_parquet(folder / f"{name}.parquet", index=True)
+        tables = {"samples": self.samples, "features": self.features, "design": self.design}
+        np.save(folder / "expression.npy", np.ascontiguousarray(self.expression, np.float32))
         if self.unscored is not None:
-            self.unscored.T.to_parquet(folder / "unscored.parquet")
-        # A column per sample: Parquet is slow with tens of thousands of columns.
-        rows = np.ascontiguousarray(self.expression.to_numpy(np.float32))
-        table = pa.table(list(rows), names=list(self.expression.index))
-        pq.write_table(table, folder / "expression.parquet", compression="none", use_dictionary=False)
+            tables["unscored"] = pd.DataFrame(index=self.unscored.index)
+            np.save(folder / "unscored.npy", np.ascontiguousarray(self.unscored))
+        for name, frame in tables.items():
+            table = pa.Table.from_pandas(frame, preserve_index=True, nthreads=1)
+            with (folder / f"{name}.arrow").open("wb") as file, pa.ipc.new_file(file, table.schema) as writer:
+                writer.write_table(table)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        samples, features, design = (
-            read_parquet(folder / f"{name}.parquet") for name in ("samples", "features", "design")
-        )
-        values = np.empty((len(design), len(features)), np.float32)
-        with pq.ParquetFile(folder / "expression.parquet") as file:
-            for row in range(len(values)):
-                values[row] = file.reader.read_column(row).to_numpy()
-        expression = pd.DataFrame(values, design.index, features.index, copy=False)
+        def table(name: str) -> pd.DataFrame:
+            return pa.ipc.open_file((folder / f"{name}.arrow").read_bytes()).read_pandas(use_threads=False)
+
+        def matrix(name: str, rows: pd.DataFrame) -> pd.DataFrame:
+            return pd.DataFrame(np.load(folder / f"{name}.npy"), rows.index, features.index, copy=False)
+
         info = CohortInfo.model_validate_json((folder / "cohort.json").read_bytes())
-        unscored = read_parquet(path).T if (path := folder / "unscored.parquet").exists() else None
-        return cls(info, expression, samples, features, design, unscored)
+        samples, features, design = map(table, ("samples", "features", "design"))
+        unscored = matrix("unscored", table("unscored")) if (folder / "unscored.npy").exists() else None
+        return cls(info, matrix("expression", design), samples, features, design, unscored)
