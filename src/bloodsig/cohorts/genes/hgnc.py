@@ -36,7 +36,7 @@ class Hgnc:
         key = symbol_key(name)
         for table in (self._current, self._by_ensembl, self._previous, self._aliases if aliases else {}):
             if key in table:
-                return table[key]
+                return list(table[key])
         return []
 
     def is_current(self, name: str) -> bool:
@@ -47,7 +47,7 @@ class Hgnc:
         return any(symbol in table.get(symbol_key(name), ()) for table in (self._previous, self._aliases))
 
     def symbol_of(self, entrez: str) -> str:
-        genes = self._by_entrez.get(entrez, [])
+        genes = self._by_entrez.get(entrez, ())
         return genes[0] if len(genes) == 1 else ""
 
     def name_of(self, symbol: str) -> str:
@@ -58,10 +58,10 @@ class Hgnc:
         return self._entrez.get(symbol, "")
 
 
-def _genes_by_name(symbols: list[str], cells: list[str]) -> dict[str, list[str]]:
-    genes: dict[str, list[str]] = {}
+def _genes_by_name(symbols: list[str], cells: list[str]) -> dict[str, tuple[str, ...]]:
+    genes: dict[str, tuple[str, ...]] = {}  # the garbage collector passes over tuples of text, but not lists
     for symbol, cell in zip(symbols, cells, strict=True):
-        for name in split_genes(cell) if cell else ():
-            if symbol not in (named := genes.setdefault(symbol_key(name), [])):
-                named.append(symbol)
+        for key in map(symbol_key, split_genes(cell)) if cell else ():
+            if symbol not in (named := genes.get(key, ())):
+                genes[key] = (*named, symbol)
     return genes

@@ -1,6 +1,7 @@
 """Rows of a sample table whose cells may stand under the wrong headings."""
 
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -18,7 +19,7 @@ _ENDS_IN_ID = re.compile(r".*([\W_](?i:id)|[a-z]I[Dd]|(?i:subjid))")  # LabID an
 _MANY_NAMES = 6
 
 
-def shifted_rows(header: list[str], rows: list[list[str]]) -> dict[int, str]:
+def shifted_rows(header: list[str], rows: Sequence[Sequence[str]]) -> dict[int, str]:
     """The position of each row that seems to have lost or gained a cell, and what shows it.
 
     `rows` are as long as the file has them.

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import chain, islice
 from typing import IO
 
@@ -32,6 +32,7 @@ def read_table(
 
     Given the names of all columns, `wanted` returns those to keep.
     """
+    rows: Sequence[Sequence[str]]
     shifted: dict[int, str] = {}
     unnamed_ids = quoted = False
     with open_table(path) as file:
@@ -48,8 +49,9 @@ def read_table(
             unnamed_ids, quoted = layout.unnamed_ids, "".join(lines).lstrip().startswith('"')
             rows = _text_rows(chain(lines, layout.lines), separator, len(header), path.name)
             shifted = shifted_rows(header, rows)
-            for row in rows:
-                row.extend([""] * (len(header) - len(row)))
+            rows = [
+                row if len(row) >= len(header) else (*row, *[""] * (len(header) - len(row))) for row in rows
+            ]
     used = [at for at, name in enumerate(header) if name or any(row[at] for row in rows)]
     places = dict(zip(numbered(header[at] or f"column {at + 1}" for at in used), used, strict=True))
     names = wanted(list(places))
@@ -89,13 +91,13 @@ def check_cells(cells: int, name: str) -> None:
         raise InputError(f"{name} has over {MAX_TEXT_CELLS:,} cells, the limit for a table of text.")
 
 
-def _text_rows(lines: Iterable[str], separator: str, width: int, name: str) -> list[list[str]]:
-    rows: list[list[str]] = []
+def _text_rows(lines: Iterable[str], separator: str, width: int, name: str) -> list[Sequence[str]]:
+    rows: list[Sequence[str]] = []
     # An open quotation mark swallows the rows below it, and at last this empty one.
     for cells in csv.reader(
         chain(lines, [separator * width + "\n"]), delimiter=separator, skipinitialspace=True
     ):
-        row = list(map(str.strip, cells))
+        row = tuple(map(str.strip, cells))
         if any(row[width:]):
             raise InputError(f"{name}: row {row[0]!r} has {len(row)} cells, but the header has {width}.")
         if "\n" in "".join(cells) and any(
