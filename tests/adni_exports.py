@@ -4,7 +4,7 @@ import shutil
 
 import pandas as pd
 
-from bloodsig.ingest.adni.kinds import CDR_BOXES
+from bloodsig.ingest.adni.table import CDR_BOXES
 
 
 def export(source, folder, style):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from bloodsig.errors import InputError
-from bloodsig.simulate.saving import save
+from bloodsig.simulate.simulation import save
 from bloodsig.tsv import write_tsv
 
 

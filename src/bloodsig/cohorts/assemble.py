@@ -10,7 +10,6 @@ from bloodsig.cohorts.columns import find_column
 from bloodsig.cohorts.label_matching import without_rare_labels
 from bloodsig.cohorts.matrix_codes import blank_listed_codes, listed_matrix_codes, refuse_matrix_codes
 from bloodsig.cohorts.quality.notes import CohortNotes
-from bloodsig.cohorts.reference_genes import has_references, reference_ids, with_file_defaults
 from bloodsig.cohorts.samples.columns import (
     check_named_columns,
     recorded_age,
@@ -31,7 +30,7 @@ from bloodsig.cohorts.samples.people import (
 )
 from bloodsig.cohorts.samples.sample_filter import NO_VALUES, SampleFilter
 from bloodsig.cohorts.samples.table import SampleTable
-from bloodsig.cohorts.scale import MAX_LOG2, detection_limits, to_log2
+from bloodsig.cohorts.scale import MAX_LOG2, detection_limits, has_references, reference_ids, to_log2
 from bloodsig.cohorts.scale_detection import check_scale, detect_scale, refuse_mixed_scales
 from bloodsig.errors import InputError
 from bloodsig.outcomes.base import Outcome
@@ -61,7 +60,7 @@ class Assembled:
 def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
     """`raw.features` must be annotated already. Only the Ct floor depends on other samples."""
     spec, outcome, source = _with_implied(job.cohort), job.outcome, raw.content_hash()
-    spec = with_file_defaults(spec, raw)
+    spec = raw.fill_in(spec)
     adjust_for = job.adjust_for if spec.role in ("discovery", "validation") else []
     refuse_outcome_by_name(spec, outcome, adjust_for)
     chosen = SampleFilter(raw, spec, outcome)

@@ -35,6 +35,12 @@ class RawCohort:
     scale: Scale | None = None  # where the file says
     housekeeping: list[str] = field(default_factory=list)  # feature ids, where the file marks them
 
+    def fill_in(self, spec: CohortSpec) -> CohortSpec:
+        """With the scale and the housekeeping genes that the file states, where the study gives none."""
+        scale = spec.scale or self.scale
+        references = spec.reference_genes or (self.housekeeping if scale == "counts" else [])
+        return spec.model_copy(update={"scale": scale, "reference_genes": references})
+
     def content_hash(self) -> str:
         """The same for the same ids and values, whatever the file's name, format or order."""
         samples, features = self.expression.index, self.expression.columns

@@ -10,8 +10,14 @@ import scipy
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.genes import gene_level
 from bloodsig.cohorts.label_matching import label_key
-from bloodsig.cohorts.profiles import most_variable, variances
-from bloodsig.cohorts.similarity import FEWEST_FEATURES, SAMPLES_FOR_AN_AVERAGE, Profiles, Similarity
+from bloodsig.cohorts.similarity import (
+    FEWEST_FEATURES,
+    SAMPLES_FOR_AN_AVERAGE,
+    Profiles,
+    Similarity,
+    most_variable,
+    variances,
+)
 
 SAME_EXPRESSION = "near-identical expression"
 PAIR = ["sample_a", "sample_b"]

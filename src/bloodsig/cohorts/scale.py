@@ -1,12 +1,12 @@
-"""The input scales, and the log2 scale that all analysis works on."""
+"""The input scales and their reference genes, and the log2 scale that all analysis works on."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from bloodsig.errors import InputError, examples
-from bloodsig.study import Scale
+from bloodsig.errors import InputError, did_you_mean, examples
+from bloodsig.study import CohortSpec, Scale
 
 MAX_LOG2 = 64  # no instrument reports 2 ** 64
 GENES_FOR_A_MEAN_CT = 50  # the mean of fewer follows the disease as much as the amount of RNA
@@ -69,3 +69,27 @@ def _reference_ct(ct: pd.DataFrame, reference_genes: Sequence[str], max_ct: floa
             f"{GENES_FOR_A_MEAN_CT}). Name the housekeeping genes, as in `reference_genes: [B2M, GUSB]`."
         )
     return ct.astype(np.float64).where(ct < max_ct).mean(axis=1).to_numpy()
+
+
+def has_references(values: pd.DataFrame, spec: CohortSpec) -> pd.Series:
+    """For each sample, whether all of these reference genes were detected."""
+    return (values > 0 if spec.scale == "counts" else values < spec.max_ct).all(axis=1)
+
+
+def reference_ids(names: list[str], features: pd.DataFrame) -> list[str]:
+    """The feature that each name stands for: by its id, or else by its gene symbol."""
+    ids, symbols = features.index, features.get("symbol", pd.Series("", features.index, dtype=str))
+    matched_ids = []
+    for name in names:
+        key = name.strip().casefold()
+        ways = (ids == name, ids.str.casefold() == key, symbols.str.casefold() == key)
+        matches = next((ids[way] for way in ways if way.any()), None)
+        if matches is None:
+            hint = did_you_mean(name, [*ids, *symbols])
+            raise InputError(f"`reference_genes`: the expression table has no gene {name!r}.{hint}")
+        if len(matches) > 1:
+            raise InputError(
+                f"`reference_genes`: {name!r} could be {examples(matches)}. Give one of those ids."
+            )
+        matched_ids.append(matches[0])
+    return list(dict.fromkeys(matched_ids))

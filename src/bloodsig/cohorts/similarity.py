@@ -5,14 +5,13 @@ compared by how they depart from the average sample. That alone would pair up pe
 batch, so a pair must also stand apart from its neighbours, and differ less than other pairs do.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-
-from bloodsig.cohorts.profiles import filled, unit_rows
 
 FEWEST_FEATURES = 8
 SAMPLES_FOR_AN_AVERAGE = 8
@@ -36,6 +35,9 @@ _ABOUT_AS_FAR = 1.5  # over that of the least alike pair that is known to be one
 
 _MOST_RUNS = 50  # of one sample
 _ROWS_AT_ONCE = 500
+
+VARIABLE_FEATURES = 2000
+_BLOCK_VALUES = 2_000_000
 
 
 class Departures(NamedTuple):
@@ -214,3 +216,38 @@ def _lowest_above_a_gap(nearest: np.ndarray, most: int) -> np.ndarray:
     above, below = nearest[:, :most], nearest[:, 1 : most + 1]
     gap = (above >= _RELATED) & ((above - below >= _DROP) | (1 - above <= _NEARER * (1 - below)))
     return np.where(gap, above, np.inf).min(axis=1, initial=np.inf)
+
+
+def filled(values: np.ndarray) -> np.ndarray:
+    """A float64 copy with each missing value at its feature's mean."""
+    copy = values.astype(np.float64)
+    missing = np.isnan(copy)
+    if missing.any():
+        means = np.nansum(copy, axis=0) / np.maximum((~missing).sum(axis=0), 1)
+        copy = np.where(missing, means, copy)
+    return copy
+
+
+def feature_blocks(values: np.ndarray) -> Iterator[np.ndarray]:
+    step = max(1, _BLOCK_VALUES // len(values))
+    return (values[:, start : start + step] for start in range(0, values.shape[1], step))
+
+
+def variances(values: np.ndarray) -> np.ndarray:
+    return np.concatenate([filled(block).var(axis=0) for block in feature_blocks(values)])
+
+
+def most_variable(spread: np.ndarray) -> np.ndarray:
+    """The positions of the features with the largest spread, leaving out constant ones."""
+    varied = np.flatnonzero(spread > 1e-12)
+    if len(varied) <= VARIABLE_FEATURES:
+        return varied
+    varied = varied[spread[varied] >= np.partition(spread[varied], -VARIABLE_FEATURES)[-VARIABLE_FEATURES]]
+    return np.sort(varied[np.argsort(-spread[varied], kind="stable")[:VARIABLE_FEATURES]])
+
+
+def unit_rows(values: np.ndarray) -> np.ndarray:
+    """Rows whose dot products are their correlations. A constant row correlates with nothing."""
+    centred = values - values.mean(axis=1, keepdims=True)
+    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
+    return centred / np.where(lengths > 1e-9, lengths, np.inf)

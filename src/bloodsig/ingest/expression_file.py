@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
@@ -13,13 +14,11 @@ from bloodsig.cohorts.cohort import RawCohort
 from bloodsig.cohorts.numbers import looks_numeric
 from bloodsig.cohorts.samples.rows import is_redcap, one_row_each
 from bloodsig.errors import InputError, examples
-from bloodsig.ingest.clinical_columns import refuse_sample_table, without_clinical_columns
-from bloodsig.ingest.containers.registry import CONTAINERS
-from bloodsig.ingest.copied_columns import copied_columns
+from bloodsig.ingest.clinical_columns import copied_columns, refuse_sample_table, without_clinical_columns
 from bloodsig.ingest.file_sets import is_file_set, read_file_set
 from bloodsig.ingest.geo.series_matrix import read_series_matrix, read_series_samples
 from bloodsig.ingest.geo.text import is_geo_file
-from bloodsig.ingest.tables.files import format_of, open_table
+from bloodsig.ingest.tables.files import CONTAINER_FORMATS, format_of, open_table
 from bloodsig.ingest.tables.matrix import read_matrix
 from bloodsig.ingest.tables.matrix_columns import Known
 from bloodsig.ingest.tables.matrix_labels import Options
@@ -28,10 +27,11 @@ from bloodsig.ingest.tables.text import index_by_sample, read_table
 from bloodsig.study import Scale
 from bloodsig.study.cohorts import Strand
 
+_CONTAINERS = {name: import_module(f"bloodsig.ingest.containers.{name}") for name in CONTAINER_FORMATS}
 # The readers of a format's expression and of its samples. Any other format is a plain table.
 _READERS: dict[str, tuple[Callable[[Path, Options], RawCohort], Callable[[Path], pd.DataFrame]]] = {
     "geo": (read_series_matrix, read_series_samples),
-    **{name: (container.read_expression, container.read_samples) for name, container in CONTAINERS.items()},
+    **{name: (container.read_expression, container.read_samples) for name, container in _CONTAINERS.items()},
 }
 
 
@@ -68,7 +68,7 @@ def read_expression_file(
     several = len(paths) > 1 or is_file_set(first)
     name = first.name + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
     kind = "text" if several else file_format(first, sheets.get("expression"))
-    if assay and kind not in CONTAINERS:
+    if assay and kind not in CONTAINER_FORMATS:
         raise InputError(f"`assay` is for R and AnnData files, and {name} is neither. Leave it out.")
     known = Known.of(features=features, table=table)
     options = Options(known, dtype, scale, max_ct, sheets.get("expression"), assay, strand, keep_controls)

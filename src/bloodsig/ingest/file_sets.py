@@ -31,8 +31,8 @@ from bloodsig.ingest.tables.files import (
 from bloodsig.ingest.tables.matrix import Part, join_parts, read_part
 from bloodsig.ingest.tables.matrix_labels import Options
 from bloodsig.ingest.tables.numeric_reader import MAX_SAMPLES, check_size
+from bloodsig.ingest.tables.qpcr import Wells
 from bloodsig.ingest.tables.sample_files import SampleFile, in_order_of
-from bloodsig.ingest.tables.wells import Wells
 
 MAX_ENTRIES = 200_000  # Salmon leaves about ten beside each sample's counts
 MAX_ARCHIVE_BYTES = 50_000_000_000

@@ -8,7 +8,6 @@ from bloodsig.cohorts.cohort import RawCohort
 from bloodsig.errors import InputError
 from bloodsig.ingest.adni import read_adni
 from bloodsig.ingest.adni.download import is_download
-from bloodsig.ingest.containers.registry import CONTAINERS
 from bloodsig.ingest.expression_file import (
     add_sample_table,
     file_format,
@@ -17,6 +16,7 @@ from bloodsig.ingest.expression_file import (
 )
 from bloodsig.ingest.file_sets import is_file_set
 from bloodsig.ingest.geo_series import matrix_in, read_series
+from bloodsig.ingest.tables.files import CONTAINER_FORMATS
 from bloodsig.study import CohortSpec
 
 
@@ -27,7 +27,7 @@ def kind_of_file(path: Path) -> Literal["adni", "geo", "container", "table"]:
     if is_file_set(path):
         return "adni" if is_download(path) else "table"
     kind = file_format(path)
-    return "geo" if kind == "geo" else "container" if kind in CONTAINERS else "table"
+    return "geo" if kind == "geo" else "container" if kind in CONTAINER_FORMATS else "table"
 
 
 def read_cohort(spec: CohortSpec, located: Mapping[str, Path]) -> RawCohort:
@@ -48,7 +48,9 @@ def _read_files(spec: CohortSpec, located: Mapping[str, Path]) -> RawCohort:
     expression = next(iter(paths.values()))
     samples = located[spec.samples] if spec.samples else None
     is_table = (
-        len(paths) > 1 or is_file_set(expression) or file_format(expression) not in (*CONTAINERS, "geo")
+        len(paths) > 1
+        or is_file_set(expression)
+        or file_format(expression) not in (*CONTAINER_FORMATS, "geo")
     )
     no_samples = InputError(
         f"{expression.name} holds expression values alone. Add `samples`: a table with a row for each sample "

@@ -11,9 +11,14 @@ from bloodsig.cohorts.genes import annotate
 from bloodsig.cohorts.label_matching import count_labels, has_label
 from bloodsig.cohorts.matrix_codes import blank_listed_codes, listed_matrix_codes
 from bloodsig.cohorts.quality.notes import CohortNotes
-from bloodsig.cohorts.reference_genes import has_references, reference_ids, with_file_defaults
 from bloodsig.cohorts.samples.table import SampleTable
-from bloodsig.cohorts.scale import GENES_FOR_A_MEAN_CT, detection_limits, to_log2
+from bloodsig.cohorts.scale import (
+    GENES_FOR_A_MEAN_CT,
+    detection_limits,
+    has_references,
+    reference_ids,
+    to_log2,
+)
 from bloodsig.cohorts.scale_detection import detect_scale, validate_values
 from bloodsig.errors import InputError, examples
 from bloodsig.ingest.annotation import read_annotation, read_hgnc
@@ -30,7 +35,7 @@ def prepare_reference(
     """
     if raw.expression.empty:
         raise InputError("The reference table holds no expression values.")
-    spec = with_file_defaults(spec, raw)
+    spec = raw.fill_in(spec)
     annotation = read_annotation(Path(spec.annotation)) if spec.annotation else None
     features, notes = annotate(raw.features, annotation, read_hgnc(hgnc) if hgnc else None)
     values = blank_listed_codes(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bloodsig.ingest.adni.calendar import months_between
+from bloodsig.ingest.adni.pairing import months_between
 from bloodsig.randomness import stream
 from bloodsig.simulate.transcriptome import draw_planted, risk_weights
 

@@ -1,11 +1,14 @@
 """A whole simulated study: the downloads, the truth behind them, and the study files."""
 
+import hashlib
+import tempfile
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from bloodsig.errors import InputError, examples
 from bloodsig.ingest.geo.series_matrix import SIMULATED_SUMMARY
 from bloodsig.randomness import stream
 from bloodsig.simulate import studies
@@ -20,7 +23,6 @@ from bloodsig.simulate.adni_layout import (
 from bloodsig.simulate.case_control import CaseControl, Platform, measure_cohort, value_rows
 from bloodsig.simulate.geo_layout import SERIES, geo_files
 from bloodsig.simulate.participants import MMSE_CHANGE_SD, TRUE_R2, make_participants
-from bloodsig.simulate.saving import save, tsv
 from bloodsig.simulate.transcriptome import PLANTED, express, make_genes, measure, risk_weights
 
 STUDY_FILE = "study.yaml"
@@ -28,6 +30,8 @@ STUDY_FILE = "study.yaml"
 _PLATFORM = Platform("clinic", "{symbol}", median=10.5, gain=0.9, probe_bias=1, retired=0)
 _SITE = CaseControl("clinic", _PLATFORM, case_share=0.3)
 _NEW_SAMPLES = 24
+
+CHECKSUMS = "simulated.sha256"
 
 
 def write_simulation(folder: Path, *, seed: int = 0, small: bool = False) -> Path:
@@ -115,3 +119,47 @@ def site_files(genes: pd.DataFrame, reference_people: int, seed: int) -> dict[st
 def _expression(values: pd.DataFrame) -> bytes:
     header = "\t".join(["gene", *values.columns])
     return "".join([f"# {SIMULATED_SUMMARY}\n{header}\n", *value_rows(values)]).encode()
+
+
+def save(files: dict[str, bytes], folder: Path) -> None:
+    """Write all of the files or none. Only an earlier simulation's files, unedited, are replaced."""
+    sums = "".join(f"{_checksum_line(name, content)}\n" for name, content in files.items())
+    try:
+        record = folder / CHECKSUMS
+        earlier = record.read_text("utf-8", "replace").splitlines() if record.exists() else []
+        existing = {name: (folder / name).read_bytes() for name in files if (folder / name).exists()}
+        changed = [name for name in files if existing.get(name) != files[name]]
+        foreign = [n for n in changed if n in existing and _checksum_line(n, existing[n]) not in earlier]
+        if any(line.partition("  ")[2] not in files for line in earlier):
+            foreign.append(CHECKSUMS)
+        # A simulated table among real downloads would be read with them.
+        for part in sorted({Path(name).parent for name in files} - {Path()}):
+            beside = (path.relative_to(folder).as_posix() for path in sorted((folder / part).glob("[!.]*")))
+            foreign += [name for name in beside if name not in files]
+        if foreign:
+            raise InputError(
+                f"{folder} already holds {examples(foreign)}, which `bloodsig simulate` did not write, or "
+                "which changed since. Nothing was written. Choose another folder."
+            )
+        _write_all({name: files[name] for name in changed} | {CHECKSUMS: sums.encode()}, folder)
+    except OSError as error:
+        raise InputError(f"Cannot write the simulation to {folder}: {error.strerror}.") from error
+
+
+def _write_all(files: dict[str, bytes], folder: Path) -> None:
+    """All that needs disk space happens before any file shows."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as drafts:
+        for number, (name, content) in enumerate(files.items()):
+            (folder / name).parent.mkdir(exist_ok=True, parents=True)
+            Path(drafts, str(number)).write_bytes(content)
+        for number, name in enumerate(files):
+            Path(drafts, str(number)).replace(folder / name)
+
+
+def tsv(table: pd.DataFrame) -> bytes:
+    return table.to_csv(sep="\t", index=False, float_format="%g", lineterminator="\n").encode()
+
+
+def _checksum_line(name: str, content: bytes) -> str:
+    return f"{hashlib.sha256(content).hexdigest()}  {name}"

@@ -128,8 +128,8 @@ class Study(StudySection):
     @property
     def predicted_outcome(self) -> Outcome:
         """The study's, unless every discovery cohort has its own."""
-        own = [cohort.outcome for cohort in self.discovery_cohorts]
-        return own[0] if own and own[0] and all(own) else self.outcome
+        outcomes = [cohort.outcome for cohort in self.discovery_cohorts]
+        return outcomes[0] if outcomes and outcomes[0] and all(outcomes) else self.outcome
 
     def outcome_of(self, cohort: CohortSpec) -> Outcome:
         return (cohort.outcome or self.outcome).in_terms_of(self.predicted_outcome)
@@ -155,11 +155,11 @@ class Study(StudySection):
         )
 
     def sources(self) -> list[Source]:
-        found = [source for cohort in self.cohorts for source in self.job(cohort).sources()]
-        found += [*(self.discovery.sources() if self.discovery else []), *self.compare_sources()]
-        found += self.gene_set_sources()
-        found += self.benchmark.sources() if self.benchmark else []
-        return list(dict.fromkeys(found + sources((self.string_links, "file"))))
+        needed = [source for cohort in self.cohorts for source in self.job(cohort).sources()]
+        needed += [*(self.discovery.sources() if self.discovery else []), *self.compare_sources()]
+        needed += self.gene_set_sources()
+        needed += self.benchmark.sources() if self.benchmark else []
+        return list(dict.fromkeys(needed + sources((self.string_links, "file"))))
 
     @model_validator(mode="before")
     @classmethod
@@ -197,23 +197,23 @@ class Study(StudySection):
             return self
         outcome = self.predicted_outcome
         for cohort in self.cohorts:
-            own = self.outcome_of(cohort)
-            if cohort.role in ("discovery", "validation") and own.form != outcome.form:
+            measured = self.outcome_of(cohort)
+            if cohort.role in ("discovery", "validation") and measured.form != outcome.form:
                 remedy = "use `role: replication` to test it against another label"
                 if outcome.score_names:
                     remedy = (
                         "give it the same classes, as in `classes: {NAME: [LABEL], ...}`, even one it lacks"
                     )
                 raise ValueError(
-                    f"cohort {cohort.name!r} has a {own.form} outcome but the signature's is "
+                    f"cohort {cohort.name!r} has a {measured.form} outcome but the signature's is "
                     f"{outcome.form}; {remedy}"
                 )
-            if cohort.role == "discovery" and {own.direction, outcome.direction} == {"better", "worse"}:
+            if cohort.role == "discovery" and {measured.direction, outcome.direction} == {"better", "worse"}:
                 raise ValueError(
                     f"the outcome of cohort {cohort.name!r} runs the opposite way to the signature's"
                 )
             if (cohort.role == "replication" or cohort.biomarkers) and (
-                outcome.score_names or own.score_names
+                outcome.score_names or measured.score_names
             ):
                 asked = "`biomarkers`" if cohort.biomarkers else "`role: replication`"
                 raise ValueError(

@@ -7,7 +7,7 @@ from scipy.special import fdtrc
 
 from bloodsig.cohorts.cohort import Cohort
 from bloodsig.cohorts.label_matching import without_rare_labels
-from bloodsig.cohorts.profiles import filled, most_variable, variances
+from bloodsig.cohorts.similarity import filled, most_variable, variances
 
 COMPONENTS = 5
 

@@ -5,9 +5,9 @@ import pandas as pd
 import scipy
 
 from bloodsig.cohorts.cohort import Cohort
-from bloodsig.cohorts.profiles import filled, unit_rows
 from bloodsig.cohorts.quality.batches import batch_confounding, principal_components
 from bloodsig.cohorts.quality.notes import CohortNotes
+from bloodsig.cohorts.similarity import filled, unit_rows
 from bloodsig.errors import examples
 
 _PROFILE_FEATURES = 5000

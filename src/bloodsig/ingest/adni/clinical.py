@@ -6,10 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from bloodsig.ingest.adni.calendar import Calendar, months_between
-from bloodsig.ingest.adni.kinds import CDR_BOXES
-from bloodsig.ingest.adni.pairing import NO_DATE, diagnosis_at_draw
-from bloodsig.ingest.adni.table import AdniTable
+from bloodsig.ingest.adni.pairing import NO_DATE, Calendar, diagnosis_at_draw, months_between
+from bloodsig.ingest.adni.table import CDR_BOXES, AdniTable
 
 # Score -> its highest value, and its column in each of its own tables.
 SCORES = {

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.cohorts.columns import bad_cell, to_dates
-from bloodsig.ingest.adni.calendar import months_between
 from bloodsig.ingest.adni.clinical import Clinical
-from bloodsig.ingest.adni.pairing import diagnosis_at_draw
+from bloodsig.ingest.adni.pairing import diagnosis_at_draw, months_between
 from bloodsig.ingest.adni.table import AdniTable
 
 _SEX = {"1|male|m": "Male", "2|female|f": "Female"}

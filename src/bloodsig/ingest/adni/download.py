@@ -11,11 +11,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bloodsig.errors import InputError
-from bloodsig.ingest.adni.kinds import CSF_SUBSTUDY, EXPRESSION, kind_of
-from bloodsig.ingest.adni.table import ARCHIVE_NAME, is_package, packed_tables, table_kind
-from bloodsig.ingest.tables.files import AnyPath, format_of, open_bytes, read_whole
+from bloodsig.ingest.adni.table import (
+    ARCHIVE_NAME,
+    CSF_SUBSTUDY,
+    EXPRESSION,
+    is_package,
+    kind_of,
+    packed_tables,
+    table_kind,
+)
+from bloodsig.ingest.tables.files import AnyPath, format_of, open_bytes, open_parquet, read_whole
 from bloodsig.ingest.tables.layout import read_top
-from bloodsig.ingest.tables.parquet import open_parquet
 
 _TABLE_NAME = re.compile(r"[^.~].*\.(csv|tsv|txt|xlsx|xls|parquet)(\.(gz|bz2|xz))?", re.I)
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)

@@ -8,15 +8,13 @@ import pandas as pd
 
 from bloodsig.cohorts.cohort import RawCohort
 from bloodsig.errors import examples
+from bloodsig.ingest.adni.biomarkers import csf, plasma
 from bloodsig.ingest.adni.clinical import SCORES, Clinical, conversion
 from bloodsig.ingest.adni.covariates import SOURCES, covariates
-from bloodsig.ingest.adni.csf import csf
 from bloodsig.ingest.adni.download import find_files
 from bloodsig.ingest.adni.expression import PTID, read_profile
-from bloodsig.ingest.adni.kinds import KINDS
 from bloodsig.ingest.adni.pairing import ENTRY_VISITS, change
-from bloodsig.ingest.adni.plasma import plasma
-from bloodsig.ingest.adni.table import DATE, AdniTable, translate
+from bloodsig.ingest.adni.table import DATE, KINDS, AdniTable, translate
 from bloodsig.ingest.geo.series_matrix import SIMULATED_SUMMARY
 
 

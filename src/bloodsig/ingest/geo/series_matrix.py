@@ -16,9 +16,8 @@ from bloodsig.ingest.geo.samples import CHARACTERISTICS, FIELDS, sample_table
 from bloodsig.ingest.geo.text import open_lines, tag, unquote
 from bloodsig.ingest.tables.files import MAX_WHOLE_BYTES, DamagedFile
 from bloodsig.ingest.tables.matrix_columns import Known
-from bloodsig.ingest.tables.matrix_labels import Options
+from bloodsig.ingest.tables.matrix_labels import Options, combine_repeats, feature_ids
 from bloodsig.ingest.tables.numeric_reader import check_size, read_block
-from bloodsig.ingest.tables.repeats import combine_repeats, feature_ids
 from bloodsig.ingest.tables.text import unique_ids
 
 SIMULATED_SUMMARY = "Simulated by bloodsig simulate. Not real data."

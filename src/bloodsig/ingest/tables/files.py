@@ -15,6 +15,9 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import IO, Any, cast
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from bloodsig.errors import InputError
 from bloodsig.ingest.tables import statistics_files
 from bloodsig.ingest.tables.lines import read_lines
@@ -33,7 +36,7 @@ _COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
     rb"BZh[1-9]1AY&SY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
-CONTAINER_FORMATS = {  # each is a file in ingest/containers/
+CONTAINER_FORMATS = {  # each is a file in ingest/containers/, with `read_expression` and `read_samples`
     "r_files": rb"RD[XAB][23]\r?\n|[XB]\n[\0\x02\x03]\0\0|A\r?\n[23]\r?\n\d{6}\r?\n",
     "h5ad": rb"\x89HDF",
 }
@@ -55,6 +58,8 @@ _NOT_TABLES = {
         "a CLS file, which names no sample. Give a table with a column of sample ids and a column of classes"
     ),
 }
+
+_SCHEMA_LIMIT = 2**31 - 1  # pyarrow's default refuses a table with a column for each probe
 
 
 class DamagedFile(InputError):
@@ -205,3 +210,23 @@ def table_lines(
     if kind != "text":
         raise InputError(f"{name} is an R, AnnData or Parquet file. Here, give a CSV, TSV or xlsx table.")
     return read_lines(file, name, errors)
+
+
+@contextmanager
+def open_parquet(file: IO[bytes], name: str) -> Iterator[pq.ParquetFile]:
+    source = seekable(file, name)
+    try:
+        yield pq.ParquetFile(
+            source, thrift_string_size_limit=_SCHEMA_LIMIT, thrift_container_size_limit=_SCHEMA_LIMIT
+        )
+    except pa.ArrowException as error:
+        raise InputError(f"{name} is a truncated or unreadable Parquet file: {error}") from error
+
+
+def data_columns(parquet: pq.ParquetFile) -> tuple[list[int], list[str]]:
+    """The columns' positions and names, with pandas's index first, though it is stored last."""
+    schema = parquet.schema_arrow
+    names = schema.names
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    order = sorted(range(len(names)), key=lambda at: names[at] not in index)
+    return order, ["" if names[at].startswith("__index_level_") else names[at].strip() for at in order]

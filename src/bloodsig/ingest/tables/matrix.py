@@ -15,16 +15,14 @@ from bloodsig.cohorts.cohort import RawCohort
 from bloodsig.cohorts.columns import to_numbers
 from bloodsig.cohorts.numbers import UNDETERMINED, as_typed, find_style, has_marks
 from bloodsig.errors import InputError
-from bloodsig.ingest.tables.files import format_of, open_table
+from bloodsig.ingest.tables.files import data_columns, format_of, open_parquet, open_table
 from bloodsig.ingest.tables.layout import layout_of, read_top
 from bloodsig.ingest.tables.matrix_columns import header_shift, no_ids, numeric_columns
 from bloodsig.ingest.tables.matrix_labels import Options, label_block
 from bloodsig.ingest.tables.numeric_reader import Block, check_size, not_a_number, read_block
-from bloodsig.ingest.tables.parquet import data_columns, open_parquet
-from bloodsig.ingest.tables.qpcr import average_wells
+from bloodsig.ingest.tables.qpcr import WIDEST_EXPORT, Wells, average_wells, holds_wells, read_wells
 from bloodsig.ingest.tables.sample_files import SampleFile, join_samples, join_tables, read_tool_output
 from bloodsig.ingest.tables.stated_layouts import stated_layout
-from bloodsig.ingest.tables.wells import WIDEST_EXPORT, Wells, holds_wells, read_wells
 
 _COUNT_LINES_ABOVE = 100_000_000  # bytes on disk; a smaller file is measured as it is read
 _HEAD_ROWS = 200

@@ -12,9 +12,15 @@ import pandas as pd
 from bloodsig.cohorts.numbers import as_typed
 from bloodsig.cohorts.samples.rows import is_redcap, with_record_fields
 from bloodsig.errors import InputError, examples
-from bloodsig.ingest.tables.files import AnyPath, format_of, open_table, read_whole
+from bloodsig.ingest.tables.files import (
+    AnyPath,
+    data_columns,
+    format_of,
+    open_parquet,
+    open_table,
+    read_whole,
+)
 from bloodsig.ingest.tables.layout import find_layout
-from bloodsig.ingest.tables.parquet import data_columns, open_parquet
 from bloodsig.ingest.tables.shifted_cells import refuse_shifted, shifted_rows
 from bloodsig.ingest.tables.statistics_files import statistics_rows
 
