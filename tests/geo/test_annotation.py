@@ -1,3 +1,5 @@
+import os
+
 import pandas as pd
 import pytest
 from geo_files import HGNC, platform_file, series_matrix
@@ -119,3 +121,11 @@ def test_another_table_is_not_taken_for_hgnc(save):
 def test_an_entrez_id_survives_a_spreadsheets_number_format(save, entrez):
     table = read_annotation(save(f"probe\tsymbol\tentrez\np1\tGBP5\t{entrez}\np2\tAPOC1,APOE\t341,348\n"))
     assert table["entrez"].tolist() == ["115362", "341 /// 348"]
+
+
+def test_an_edited_hgnc_table_is_read_anew_whatever_its_size_and_date(save):
+    path = save("symbol\tprev_symbol\nCAVIN2\tSDPR\n")
+    assert read_hgnc(path).candidates("SDPR") == ["CAVIN2"]
+    stamp = path.stat().st_mtime_ns
+    os.utime(save("symbol\tprev_symbol\nCAVIN3\tSDPR\n"), ns=(stamp, stamp))
+    assert read_hgnc(path).candidates("SDPR") == ["CAVIN3"]

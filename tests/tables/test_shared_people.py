@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from cohorts import make_cohort, shared_people
 
+from bloodsig.cohorts.cohort_set import CohortSet
+
 
 @pytest.fixture(scope="module")
 def injuries(shared):
@@ -58,3 +60,26 @@ def test_mutual_matches_of_unrelated_people_stay_apart(copies):
     b[:copies] = a[:copies] + rng.normal(0, 0.3, (copies, 500))
     pairs = shared_people(make_cohort(a, np.arange(40), "a"), make_cohort(b, np.arange(40), "b"))
     assert pairs.iloc[:, :2].to_numpy().tolist() == [[f"a{n:04}", f"b{n:04}"] for n in range(copies)]
+
+
+def test_a_match_is_not_remembered_for_another_cohort_of_the_same_name():
+    x, y = np.random.default_rng(0).normal(8, 1, (3, 20, 200)), np.arange(20) % 2
+    a, strangers = make_cohort(x[0], y, "a"), make_cohort(x[1], y, "b")
+    with_a_copy = make_cohort(np.r_[x[0, :1], x[2, 1:]], y, "b")
+    for b, number in ((strangers, 21), (with_a_copy, 1), (strangers, 21)):
+        assert CohortSet([a, b]).people()["b"]["b0000"] == number
+
+
+def test_a_person_is_followed_through_a_chain_of_cohorts():
+    x = np.random.default_rng(0).normal(8, 1, (3, 20, 200))
+    x[2, 5] = x[1, 3]
+    subjects = [[f"{name}{at}" for at in range(20)] for name in "pqr"]
+    subjects[1][3] = "p7"
+    people = CohortSet(
+        [
+            make_cohort(values, np.arange(20) % 2, name, design={"subject": ids})
+            for values, name, ids in zip(x, "abc", subjects, strict=True)
+        ]
+    ).people()
+    assert people["a"]["a0007"] == people["b"]["b0003"] == people["c"]["c0005"] == 8
+    assert people["c"]["c0019"] == 58
