@@ -62,5 +62,5 @@ def _curves(lead: Lead, rows: pd.DataFrame, column: str, axis: str) -> Figure:
         ax.plot(model_rows[column], model_rows["value"], color=mark.colour, marker=mark.shape, ms=5)
     ax.axhline(lead.chance, **DASHED)
     ax.locator_params(axis="x", integer=True)
-    describe(ax, x=axis, y=f"Pooled {lead.metric_name}" if lead.several else lead.score_name)
+    describe(ax, x=axis, y=f"{lead.design.score_kind} {lead.metric_name}")
     return figure

@@ -7,24 +7,21 @@ from bloodsig.report.wording import display, numbers
 
 
 def design_figure(lead: Lead) -> Chart:
-    settings, signature = lead.settings, lead.signature
+    settings, features = lead.settings, lead.each("cohorts")["features"].unique()
     samples = len(lead.each("folds", repeat=1))
     folds = f"{lead.folds} folds {numbers.TIMES} {lead.repeats}"
-    if lead.several or settings.folds == "loo":
-        folds = f"Each {'cohort' if lead.several else 'person'} left out"
     others = lead.data.cohorts("validation", "replication")
     steps = [
         (
             "Discovery",
+            numbers.counted(len(lead.cohorts), "cohort"),
             numbers.counted(samples, "sample"),
-            f"{len(lead.cohorts)} cohorts"
-            if lead.several
-            else numbers.counted(signature.measured_features, "feature"),
+            *[numbers.counted(features[0], "feature")] * (len(features) == 1),
         ),
         ("In each fold", *display.models(settings.models), "Regression"),
         (
             "Held-out score",
-            folds,
+            f"Each {lead.one_per_fold} left out" if lead.one_per_fold else folds,
             numbers.counted(settings.permutations, "permutation"),
             f"{lead.metric_name} {numbers.number(lead.headline['value'])}",
         ),

@@ -36,10 +36,6 @@ class Lead:
     # Its cohorts
 
     @property
-    def several(self) -> bool:
-        return len(self.cohorts) > 1
-
-    @property
     def design(self) -> Design:
         return design_for(len(self.cohorts))
 
@@ -47,10 +43,30 @@ class Lead:
     def cohort_names(self) -> list[str]:
         return [cohort.name for cohort in self.cohorts]
 
-    @property
+    @cached_property
     def cohort(self) -> str:
         """What the tables call the discovery cohorts together."""
-        return POOLED if self.several else self.cohorts[0].name
+        return self.data.table("verdict", model=self.model)["cohort"].iloc[0]
+
+    @property
+    def discovery_name(self) -> str:
+        """What a sentence calls them: the cohort's name, or their number."""
+        return f"{len(self.cohorts)} cohorts" if self.cohort == POOLED else self.cohort
+
+    @property
+    def left_out_cohorts(self) -> list[str]:
+        """Those that the headline score is pooled over."""
+        return [name for name in self.cohort_names if name != self.cohort]
+
+    @property
+    def adapted_cohorts(self) -> list[str]:
+        """Those that were scored at their own level of expression."""
+        transfers = self.data.table("transfer", model=self.model, way="adapted")
+        return [*self.left_out_cohorts, *transfers.get("cohort", [])]
+
+    def cohort_column(self, rows: pd.DataFrame) -> pd.Series:
+        """Blank for a row about the whole of discovery. A table drops a column of blanks."""
+        return rows["cohort"].mask(rows["cohort"] == self.cohort, "")
 
     @property
     def scored_cohorts(self) -> list[str]:
@@ -94,7 +110,7 @@ class Lead:
 
     @property
     def metric(self) -> str:
-        return self.outcome.pooled if self.several else self.outcome.primary
+        return self.design.metric(self.outcome.spec)
 
     @property
     def metric_name(self) -> str:
@@ -119,9 +135,13 @@ class Lead:
     @property
     def score_name(self) -> str:
         """Such as "Nested R²"."""
-        if self.several:
-            return f"Pooled {self.metric_name} in left-out cohorts"
-        return f"{display.estimate(self.estimate)} {self.metric_name}"
+        estimate = display.estimate(self.estimate)
+        return self.design.score_name.format(estimate=estimate, metric=self.metric_name)
+
+    @property
+    def one_per_fold(self) -> str:
+        """What each fold holds one of, such as "person". It is empty for k folds."""
+        return self.design.one_per_fold or "person" * (self.settings.folds == "loo")
 
     @property
     def folds(self) -> int:
@@ -163,6 +183,13 @@ class Lead:
     @cached_property
     def headline(self) -> pd.Series:
         return self.scores(model=self.model, estimate=self.estimate).iloc[0]
+
+    @property
+    def pooled(self) -> pd.DataFrame:
+        """The headline's row, if it is pooled over cohorts."""
+        return self.data.table(
+            "pooled_performance", model=self.model, estimate=self.estimate, metric=self.metric
+        )
 
     @property
     def corrected(self) -> pd.DataFrame:

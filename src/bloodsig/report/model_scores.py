@@ -32,9 +32,7 @@ def model_chart(lead: Lead, models: list[str], name: str, title: str) -> Chart:
 def model_table(lead: Lead, models: list[str]) -> Table:
     rows = _held_out(lead, lead.each("performance"), models)
     first, cells = by_metric(lead.outcome, rows, ["model", "cohort"])
-    columns = {"Model": display.models(first["model"])} | (
-        {"Cohort": first["cohort"]} if lead.several else {}
-    )
+    columns = {"Model": display.models(first["model"]), "Cohort": lead.cohort_column(first)}
     return Table("Scores of held-out people, with 95% intervals.", columns | cells, ["performance"])
 
 

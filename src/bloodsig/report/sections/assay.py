@@ -54,8 +54,7 @@ def _genes(lead: Lead, table: pd.DataFrame) -> Table:
         "Expression percentile": numbers.counts(rows["expression_percentile"]),
         "Stand-ins (Pearson r)": rows["feature"].map(listed),
     }
-    caption = "The percentile ranks a gene's mean among all features"
-    caption += ", in the cohort where it is lowest." if lead.several else "."
+    caption = "The percentile ranks a gene's mean among all features, at its lowest in any discovery cohort."
     if lead.outcome.spec.score_names:
         caption += " A weight is the largest change in the log-odds of one class against another."
     if len(stand_ins):

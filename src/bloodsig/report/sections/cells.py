@@ -99,7 +99,7 @@ def _populations(lead: Lead, with_outcome: pd.DataFrame) -> Iterator[Table]:
         yield Table(caption, columns, ["cell_correlations", "cell_scores"])
     if len(markers := lead.each("cell_markers")):
         columns = {
-            **({"Cohort": markers["cohort"]} if lead.several else {}),
+            "Cohort": lead.cohort_column(markers),
             "Population": markers["population"],
             "Markers found": [f"{row.found} of {row.markers}" for row in markers.itertuples()],
             "Scored": numbers.yes_no(markers["scored"]),

@@ -12,6 +12,7 @@ from bloodsig.report.lead import Lead
 from bloodsig.report.sentences.cohorts import case_mix_caveat
 from bloodsig.report.wording import numbers
 from bloodsig.results.result_tables import where
+from bloodsig.study.study import POOLED
 
 _MEASURES = {"auroc": "AUROC", "sensitivity": "Sensitivity", "specificity": "Specificity"}
 _NOT_APART = Mark(VERMILION, "s", hollow=True)
@@ -27,12 +28,16 @@ def _blocks(lead: Lead) -> Iterator[Block]:
         "told apart. Everything here is for held-out people."
     )
     scores = lead.held_out("class_performance")
-    if lead.several:
+    if len(
+        pooled := lead.data.table(
+            "class_performance", cohort=POOLED, model=lead.model, estimate=lead.estimate
+        )
+    ):
         yield Heading("Pooled over the left-out cohorts")
-        yield _pairs(lead, lead.own("class_performance"), "class_pairs", "in the left-out cohorts")
+        yield _pairs(lead, pooled, "class_pairs", "in the left-out cohorts")
     for cohort, rows in scores.groupby("cohort", sort=False):
         blocks = list(_cohort(lead, cohort, rows))
-        if lead.several and cohort in lead.cohort_names:
+        if cohort in lead.left_out_cohorts:
             yield Details(lead.cohort_label(cohort), blocks)
         else:
             yield from [Heading(lead.cohort_label(cohort)), *blocks]
@@ -80,14 +85,13 @@ def _confusion(lead: Lead, rows: pd.DataFrame) -> Table:
 
 
 def _calibration(lead: Lead, cohort: str) -> Chart:
-    in_discovery = cohort in lead.cohort_names
-    source = "calibration" if in_discovery else "external_calibration"
+    source = "calibration" if cohort in lead.cohort_names else "external_calibration"
     classes = lead.data.table(source, cohort=cohort, model=lead.model).groupby("class", sort=False)
     figure, axes = sheet(len(classes), columns=3, height=1.6, margins=(0.6, 0.1, 0.32, 0.48))
     for ax, (name, bins) in zip(axes, classes, strict=True):
         lead.outcome.draw_calibration(ax, bins, name)
     caption = "In bins of about equal size, with 95% intervals. Well-calibrated bins lie on the diagonal."
-    if lead.several if in_discovery else len(lead.data.table("transfer", cohort=cohort, way="adapted")):
+    if cohort in lead.adapted_cohorts:
         caption += f" {case_mix_caveat(lead)}"
     name = lead.data.file_name("class_calibration", cohort)
     return Chart(name, figure, f"Calibration of each class in {cohort}", caption, [source])

@@ -52,8 +52,8 @@ def _blocks(lead: Lead) -> Iterator[Block]:
 
 def _subgroups(lead: Lead, rows: pd.DataFrame) -> Iterator[Block]:
     metric = lead.metric if lead.metric in set(rows["metric"]) else rows["metric"].iloc[0]
-    if lead.several:
-        rows = rows.assign(variable=rows["cohort"] + ", " + rows["variable"])
+    cohorts = lead.cohort_column(rows)
+    rows = rows.assign(variable=cohorts.mask(cohorts != "", cohorts + ", ") + rows["variable"])
     scored = where(rows, metric=metric)
     drawn, whole = scored.head(_MAX_SUBGROUPS), lead.own("performance", estimate=lead.estimate, metric=metric)
     figure = forest(

@@ -47,16 +47,15 @@ def _blocks(lead: Lead) -> Iterator[Block]:
 
 def _genes(lead: Lead, genes: pd.DataFrame) -> Iterator[Block]:
     significant = genes[genes["p_adjusted"] <= ALPHA]
-    noun = "gene" if lead.several or genes["feature"].equals(genes["symbol"]) else "feature"
+    noun = "gene" if genes["symbol"].is_unique else "feature"
     batches = ["batches"] * any(cohort.batch for cohort in lead.cohorts)
-    allowed = display.listed(["repeated samples", *batches, *lead.settings.adjust_for])
+    allowed = display.listed(["repeated samples", *lead.design.strata, *batches, *lead.settings.adjust_for])
     raised = (significant["effect"] > 0).sum()
     sides = f": {raised:,} rise and {len(significant) - raised:,} fall" * bool(len(significant))
     yield Text(
         f"Of {numbers.counted(len(genes), noun)}, {_how_many(significant)} "
         f"followed the outcome at a false discovery rate of {ALPHA:.0%}{sides}. The tests allow for "
-        f"{allowed}{', and pool the discovery cohorts' * lead.several}. They describe these people, and had "
-        "no part in choosing the panel."
+        f"{allowed}. They describe these people, and had no part in choosing the panel."
     )
     yield _volcano(lead, genes)
     top = genes.head(_LISTED_GENES)
@@ -64,7 +63,7 @@ def _genes(lead: Lead, genes: pd.DataFrame) -> Iterator[Block]:
         noun.capitalize(): display.genes(top),
         "In the panel": np.where(top["feature"].isin(lead.panel.index), "yes", ""),
         **_estimates(top),
-        "Cohorts": top["cohorts"] if lead.several else [""] * len(top),
+        "Cohorts": top["cohorts"] if lead.table("differential_expression")["cohorts"].max() > 1 else [],
     }
     caption = f"The effect is the log2 change {lead.outcome.contrast}, with its 95% interval."
     yield Details(f"The {len(top)} smallest p-values", [Table(caption, columns, ["differential_expression"])])

@@ -159,9 +159,7 @@ def _dependence(
             floor + 0.28 * reach * heights / heights.max(), edges, baseline=floor, fill=True, color=PALE
         )
         ax.set_ylim(floor, high + 0.06 * reach)
-        describe(
-            ax, title, "Expression (log2, centred)" if lead.several else "Expression (log2)", "SHAP value"
-        )
+        describe(ax, title, f"Expression ({lead.design.expression_unit})", "SHAP value")
     marked = " Points are coloured by the expression of the most correlated other gene." * paired
     caption = (
         "The model is linear, so each plot is a straight line and holds no threshold or interaction. Gaps "

@@ -161,12 +161,13 @@ def _next_steps(lead: Lead, cite: Citations) -> Iterator[str]:
 
 
 def _expression(lead: Lead, cite: Citations) -> Iterator[str]:
-    if len(lead.table("differential_expression")):
+    if len(genes := lead.table("differential_expression")):
         yield (
             "For description only, each gene's log2 values were regressed on the outcome, with any batches "
             "and adjustment variables, between people and, where the outcome changed, within them. The "
             "variance was the larger of the least-squares and HC3 estimates."
-            + " Cohorts' effects were averaged, weighted by the outcome's sum of squares." * lead.several
+            + " Cohorts' effects were averaged, weighted by the outcome's sum of squares."
+            * bool(genes["cohorts"].max() > 1)
             + f" P-values had Benjamini-Hochberg adjustment {cite('benjamini')}."
         )
     if len(sets := lead.table("gene_sets")):

@@ -13,6 +13,7 @@ from bloodsig.report.lead import Lead
 from bloodsig.report.score_table import by_metric
 from bloodsig.report.sentences.cohorts import case_mix_caveat
 from bloodsig.report.wording import display, numbers
+from bloodsig.results.designs import CROSS_VALIDATION, LEAVE_ONE_COHORT_OUT
 from bloodsig.table_codes import CORRECTED, IN_SAMPLE, NESTED
 
 _BINS = "bins of about equal size, with 95% intervals; well-calibrated bins lie on the diagonal"
@@ -23,7 +24,8 @@ def section(lead: Lead) -> Section:
 
 
 def _blocks(lead: Lead) -> Iterator[Block]:
-    yield from _several_cohorts(lead) if lead.several else _one_cohort(lead)
+    held_out = {CROSS_VALIDATION: _cross_validation, LEAVE_ONE_COHORT_OUT: _left_out_cohorts}[lead.design]
+    yield from held_out(lead)
     if bounds := lead.signature.residual_quantiles:
         reach = numbers.span(*bounds, numbers.decimals_for(bounds), signed=True)
         yield Text(
@@ -31,7 +33,7 @@ def _blocks(lead: Lead) -> Iterator[Block]:
         )
     if len(measures := lead.each("calibration_measures", model=lead.model)):
         table = cohort_differences.calibration(measures, "calibration_measures")
-        yield Details("Calibration", [*([_each_calibration(lead)] if lead.several else []), table])
+        yield Details("Calibration", [*_each_calibration(lead), table])
     if not lead.outcome.spec.predicts_probability:  # which has a section for them
         yield lead.data.notes("decision")
     for model in lead.settings.models:
@@ -47,7 +49,7 @@ def _redone(lead: Lead) -> str:
     return "The coefficients were" if lead.given else "Gene selection and every other step were"
 
 
-def _one_cohort(lead: Lead) -> Iterator[Block]:
+def _cross_validation(lead: Lead) -> Iterator[Block]:
     yield Text(
         f"{_redone(lead)} redone in each training fold, and then tested on the people left out of it. A fold "
         "trains on fewer people than the final model does, so the estimate tends to be low. Its interval "
@@ -58,7 +60,7 @@ def _one_cohort(lead: Lead) -> Iterator[Block]:
     yield _scores(lead, lead.model)
 
 
-def _several_cohorts(lead: Lead) -> Iterator[Block]:
+def _left_out_cohorts(lead: Lead) -> Iterator[Block]:
     yield Text(
         f"Each cohort was left out in turn. {_redone(lead)} redone in the others, and then tested on it. The "
         "pooled score says how well that works on average."
@@ -84,7 +86,7 @@ def _scores(lead: Lead, model: str) -> Table:
     first, cells = by_metric(lead.outcome, rows, ["estimate"])
     names = first["estimate"].map(display.estimate)
     caption = f"{display.model(model)}: {lead.design.score_prefix}scores with 95% intervals."
-    if lead.several:
+    if "here_low" in rows:
         cells["In these cohorts"] = [numbers.span(row.here_low, row.here_high) for row in first.itertuples()]
         caption += f" {pooled_scores.TWO_INTERVALS}"
         cells["In a next cohort"] = [numbers.span(row.next_low, row.next_high) for row in first.itertuples()]
@@ -137,13 +139,15 @@ def _each_cohort(lead: Lead) -> Chart:
     return Chart("left_out_predictions", figure, title, caption, [lead.outcome.plotted_table, "performance"])
 
 
-def _each_calibration(lead: Lead) -> Chart:
-    cohorts = lead.each("calibration", model=lead.model).groupby("cohort", sort=False)
+def _each_calibration(lead: Lead) -> Iterator[Chart]:
+    if (rows := lead.data.table("calibration", cohort=lead.left_out_cohorts, model=lead.model)).empty:
+        return
+    cohorts = rows.groupby("cohort", sort=False)
     figure, axes = sheet(len(cohorts), columns=3, height=1.6, margins=(0.6, 0.1, 0.32, 0.48))
     for ax, (cohort, bins) in zip(axes, cohorts, strict=True):
         lead.outcome.draw_calibration(ax, bins, cohort)
     caption = f"Predictions in {_BINS}." + f" {case_mix_caveat(lead)}" * lead.outcome.spec.has_case_mix
-    return Chart("left_out_calibration", figure, "Calibration in each cohort", caption, ["calibration"])
+    yield Chart("left_out_calibration", figure, "Calibration in each cohort", caption, ["calibration"])
 
 
 def _paper(lead: Lead, rows: pd.DataFrame) -> Table:

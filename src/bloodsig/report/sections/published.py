@@ -121,8 +121,8 @@ def _heat_maps(data: ReportData, lead: Lead | None, rows: pd.DataFrame, models: 
         caption += " The panel's scores are of held-out people."
     elif lead:
         rows = pd.concat([lead.held_out("performance", metric=lead.outcome.pooled), rows])
-        if lead.several and not data.cohorts("validation"):  # so that all are pooled over the same cohorts
-            rows = pd.concat([rows, lead.scores(model=lead.model, estimate=lead.estimate)])
+        if not data.cohorts("validation"):  # so that all are pooled over the same cohorts
+            rows = pd.concat([rows, lead.pooled])
         models, names = [lead.model, *models], ["This study's panel", *names]
         caption += " The panel's scores are of held-out people."
     order = [*(cohort.name for cohort in data.study.cohorts), POOLED]

@@ -17,9 +17,8 @@ def section(lead: Lead) -> Section | None:
 
 def _blocks(lead: Lead) -> Iterator[Block]:
     yield Text(
-        f"Each training fold{', which leaves out one cohort,' * lead.several} chose its own panel. The "
-        "estimate describes that procedure, so a good score does not mean that these very genes would be "
-        "chosen again."
+        f"A panel was chosen anew with each {lead.design.held_out} left out. The estimate describes that "
+        "procedure, so a good score does not mean that these very genes would be chosen again."
     )
     yield _selectors(lead)
     if len(frequencies := lead.own("selection_frequency")):

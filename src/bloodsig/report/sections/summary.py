@@ -69,9 +69,8 @@ def _signature(lead: Lead) -> Iterator[Block]:
     yield Heading("The evidence")
     yield Answers([*verdict_answers(lead), *_replications(lead)])
     yield lead.data.notes("prepare", "plan", "performance", cohort=lead.cohort, level="warning")
-    if lead.several:
-        warnings = lead.data.notes("prepare", cohort=lead.cohort_names, level="warning")
-        yield Details(f"Warnings about single cohorts ({len(warnings.rows)})", [warnings])
+    warnings = lead.data.notes("prepare", cohort=lead.left_out_cohorts, level="warning")
+    yield Details(f"Warnings about single cohorts ({len(warnings.rows)})", [warnings])
     yield Heading("The results, written for a paper")
     yield from (Text(text, "paper") for text in results_paragraphs(lead))
 
@@ -95,19 +94,18 @@ def _external_scores(lead: Lead) -> Iterator[Score]:
 
 def _discovery_score(lead: Lead) -> Score:
     row, size = lead.headline, cohorts.discovery_size(lead)
-    name = f"{len(lead.cohorts)} cohorts" if lead.several else lead.cohort
-    design = "Discovery, each left out in turn" if lead.several else f"Discovery, {lead.design_name}"
-    score = Score(name, design, [size], lead.answer(Check.CHANCE), "performance", row["value"])
+    design, answer = f"Discovery, {lead.design_name}", lead.answer(Check.CHANCE)
+    score = Score(lead.discovery_name, design, [size], answer, "performance", row["value"])
     if not lead.own("selectors")["mean_fold_size"].any():
         return score._replace(remarks=[size, "every fold's panel was empty"])
     corrected = numbers.estimates(lead.corrected)
     remarks = [size, cohorts.gain(lead, lead.cohort)]
     remarks += [f"{text} corrected for the choice among selectors" for text in corrected]
-    if lead.several:
+    for pooled in lead.pooled.itertuples():
         each = lead.each("performance", model=lead.model, estimate=lead.estimate, metric=lead.metric)["value"]
         remarks.append(f"from {numbers.span(each.min(), each.max())} in single cohorts")
-        remarks.append(f"{numbers.span(row['here_low'], row['here_high'])} is the interval in these cohorts")
-        remarks.append(f"expect {numbers.span(row['next_low'], row['next_high'])} in a next cohort")
+        remarks.append(f"{numbers.span(pooled.here_low, pooled.here_high)} is the interval in these cohorts")
+        remarks.append(f"expect {numbers.span(pooled.next_low, pooled.next_high)} in a next cohort")
     if lead.failed and score.answer == "yes":
         score = score._replace(answer="unclear")
     return score._replace(remarks=remarks, low=row["low"], high=row["high"])
@@ -136,7 +134,7 @@ def _panel(lead: Lead) -> Iterator[Block]:
 
 
 def _replications(lead: Lead) -> Iterator[Answer]:
-    if not (lead.several or lead.data.cohorts("validation", "replication")):
+    if len(lead.data.cohorts("discovery", "validation", "replication")) == 1:
         yield "Holds in another cohort?", "not tested", "The study has no other cohort.", "validation"
     for spec in lead.data.cohorts("replication"):
         yield f"Replicates in {spec.name}?", *cohorts.replication(lead, spec.name), "replication"

@@ -7,6 +7,7 @@ from bloodsig.report.data import in_order
 from bloodsig.report.figures.drawing import GREY, SERIES, Mark
 from bloodsig.report.figures.plots import forest
 from bloodsig.report.lead import Lead
+from bloodsig.report.pooled_scores import in_these_cohorts
 from bloodsig.report.wording import display, numbers
 from bloodsig.results.checks import Check
 from bloodsig.results.models import on_random_genes, on_ranks
@@ -56,16 +57,13 @@ def _chart(lead: Lead) -> Chart:
     others, metric = [on_random_genes(lead.model), TECHNICAL, on_ranks(lead.model)], lead.outcome.pooled
     rows = lead.table(lead.score_table, metric=metric, model=[lead.model, *others])
     rows = rows[(rows["model"] != lead.model) | (rows["estimate"] == lead.estimate)]
-    rows = in_order(rows, "model", [lead.model, *others])
-    if lead.several:
-        rows = rows.assign(low=rows["here_low"], high=rows["here_high"])
+    rows = in_these_cohorts(in_order(rows, "model", [lead.model, *others]))
     marks = [SERIES[0] if model == lead.model else Mark(GREY, "s") for model in rows["model"]]
-    axis = f"{'Pooled' if lead.several else 'Held-out'} {lead.outcome.label(metric)}"
+    axis = f"{lead.design.score_kind} {lead.outcome.label(metric)}"
     chance = lead.outcome.metric(metric).chance
     figure = forest(display.models(rows["model"]), rows, axis, reference=chance, marks=marks)
-    where = " in these cohorts" * lead.several
-    caption = f"Scores of held-out people, with 95% intervals{where}. The dashed line is chance."
-    caption += " The summaries are cross-validated within each cohort." * lead.several
+    caption = f"Scores of held-out people, with 95% intervals{lead.design.here}. The dashed line is chance."
+    caption += lead.design.summaries
     title = "The panel against technical explanations"
     return Chart("technical_models", figure, title, caption, [lead.score_table])
 

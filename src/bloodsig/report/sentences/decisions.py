@@ -13,8 +13,7 @@ def threshold_rule(lead: Lead) -> str:
         f"The signature calls a sample positive at a probability of {lead.signature.threshold:.3g} or more"
     )
     if not (decision and decision.has_target):
-        left_out = " A left-out cohort was called at the other cohorts' average share." * lead.several
-        return f"{called}, which is the share of cases in training.{left_out}"
+        return f"{called}, which is the share of cases in training.{lead.design.default_threshold}"
     target = "sensitivity" if decision.sensitivity else "specificity"
     part = lead.design.held_out
     outside = " Validation used it unchanged." * bool(lead.data.cohorts("validation"))

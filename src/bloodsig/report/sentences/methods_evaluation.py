@@ -9,18 +9,16 @@ from bloodsig.report.sentences.decisions import threshold_rule
 from bloodsig.report.sentences.power import effect_name
 from bloodsig.report.wording import display, numbers
 from bloodsig.report.wording.citations import Citations
+from bloodsig.results.designs import CROSS_VALIDATION, LEAVE_ONE_COHORT_OUT
 from bloodsig.results.models import on_ranks
 from bloodsig.table_codes import CELLS, COVARIATES, NESTED, TECHNICAL
 
 
 def estimate(lead: Lead, cite: Citations) -> Iterator[str]:
-    yield from _several_cohorts(lead, cite) if lead.several else _one_cohort(lead, cite)
+    held_out = {CROSS_VALIDATION: _cross_validation, LEAVE_ONE_COHORT_OUT: _left_out_cohorts}[lead.design]
+    yield from held_out(lead, cite)
     if len(lead.settings.selectors) > 1:
-        how = (
-            "scoring each cohort with the selector that the others would choose"
-            if lead.several
-            else f"bootstrapping the out-of-fold predictions {cite('tsamardinos')}"
-        )
+        how = cite.fill(lead.design.selector_correction)
         rule = f"the top held-out {lead.metric_name}"
         for row in lead.table("selectors").query("margin > 0").itertuples():
             rule += f", after adding {row.margin:.3f} to that of {display.model(row.model).lower()}"
@@ -39,7 +37,7 @@ def estimate(lead: Lead, cite: Citations) -> Iterator[str]:
         yield "For the size curve, each fold's panel was cut to its strongest features and fitted again."
 
 
-def _one_cohort(lead: Lead, cite: Citations) -> Iterator[str]:
+def _cross_validation(lead: Lead, cite: Citations) -> Iterator[str]:
     outcome, strata = lead.outcome, lead.cohorts[0].strata
     if lead.settings.folds == "loo":
         design = "cross-validation that left out one person at a time"
@@ -62,7 +60,7 @@ def _one_cohort(lead: Lead, cite: Citations) -> Iterator[str]:
     yield outcome.metric(lead.metric).meaning
 
 
-def _several_cohorts(lead: Lead, cite: Citations) -> Iterator[str]:
+def _left_out_cohorts(lead: Lead, cite: Citations) -> Iterator[str]:
     redone = "the coefficients were refitted" if lead.given else "every step above was redone"
     yield (
         f"Each of the {len(lead.cohorts)} cohorts was left out in turn, and {redone} in the others. The "
@@ -80,7 +78,7 @@ def _several_cohorts(lead: Lead, cite: Citations) -> Iterator[str]:
 
 def _permutations(lead: Lead, cite: Citations) -> Iterator[str]:
     for test in lead.own("permutation").itertuples():
-        within = [*["cohort"] * lead.several, *["batch"] * any(cohort.batch for cohort in lead.cohorts)]
+        within = [*lead.design.strata, *["batch"] * any(cohort.batch for cohort in lead.cohorts)]
         places = f" within {display.listed(within)}" if within else ""
         moved = f", together with {lead.adjusted_for}," * bool(lead.adjusted_for)
         adjusted = ", adjusted across selectors by the maximum statistic" * (len(lead.settings.selectors) > 1)
@@ -88,7 +86,7 @@ def _permutations(lead: Lead, cite: Citations) -> Iterator[str]:
             f"Outcomes{moved} were permuted between people{places} {numbers.times(test.permutations)}, and "
             f"the whole procedure was redone for each; p is (k + 1) / (B + 1) {cite('phipson')}{adjusted}."
         )
-        if not lead.several and lead.settings.folds != "loo":
+        if not lead.one_per_fold:
             folds = (
                 min(lead.folds, lead.data.method["permutation_folds"])
                 if lead.settings.folds == "auto"
@@ -108,7 +106,7 @@ def _permutations(lead: Lead, cite: Citations) -> Iterator[str]:
 
 
 def checks(lead: Lead, cite: Citations) -> Iterator[str]:
-    penalty = lead.settings.penalty and not lead.several
+    penalty = lead.settings.penalty and not lead.left_out_cohorts
     whole = "an elastic net" if penalty and lead.outcome.spec.predicts_value else "ridge regression"
     comparators = ["the training mean", f"{whole} on all features"]
     comparators += [f"{lead.adjusted_for} alone"] * bool(lead.adjusted_for)

@@ -17,10 +17,11 @@ def intervals(data: ReportData, cite: Citations) -> Iterator[str]:
         return
     lead = Lead.of(data)
     outcome = lead.outcome if lead else data.outcome(data.table("performance")["cohort"].iloc[0])
-    strata = next(
-        (spec.strata for spec in data.study.cohorts if spec.strata and not (lead and lead.several)), ""
-    )
-    within = outcome.words.drawn_within or (strata and f"{strata} where it was given")
+    scored = set(data.table("performance")["cohort"]).difference(lead.left_out_cohorts if lead else [])
+    strata = [
+        f"{spec.strata} in {spec.name}" for spec in data.study.cohorts if spec.strata and spec.name in scored
+    ]
+    within = outcome.words.drawn_within or ", ".join(strata)
     calls, labels = (
         data.table("thresholds"),
         {  # "AUROC, severe or above" is an AUROC
@@ -45,7 +46,9 @@ def intervals(data: ReportData, cite: Citations) -> Iterator[str]:
         f"Each cohort's scores had 95% percentile intervals from {data.method['bootstrap_samples']:,} "
         f"bootstrap samples of people{f', stratified by {within}' if within else ''} {cite('efron')}."
     )
-    if lead and (not lead.several or len(data.table("performance", model=lead.model, estimate=NESTED))):
+    if lead and (
+        len(lead.own("performance")) or len(lead.each("performance", estimate=NESTED, model=lead.model))
+    ):
         yield (
             "For cross-validated scores, the interval was widened for the variation due to training, as "
             f"measured between repeats and between folds {cite('nadeau')}."
@@ -57,7 +60,7 @@ def intervals(data: ReportData, cite: Citations) -> Iterator[str]:
                 f"For {display.listed(used[method])}, some ends are those of {name} interval{source}, which "
                 "reached further."
             )
-    if lead and not lead.several and NEWCOMBE in (method := lead.headline["interval"]):
+    if lead and NEWCOMBE in (method := lead.headline.get("interval", "")):
         ends = "One end" if BOOTSTRAP in method else "Each end"
         yield f"{ends} of the headline {lead.metric_name}'s interval is Newcombe's."
     if len(data.table("comparisons")):

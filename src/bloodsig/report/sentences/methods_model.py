@@ -44,13 +44,7 @@ def model(lead: Lead, cite: Citations) -> Iterator[str]:
 
 
 def _preparation(lead: Lead, cite: Citations) -> Iterator[str]:
-    if lead.several:
-        yield (
-            "The discovery cohorts were matched by gene, among genes measured in at least "
-            f"{lead.data.method['share_of_cohorts_measuring']:.0%} of the training cohorts, and a person in "
-            "two cohorts was used once. Each gene was centred within each cohort, and for selection also "
-            "scaled there. Each cohort kept its own baseline."
-        )
+    yield from filter(None, [lead.design.merging.format_map(lead.data.method)])
     if lead.each("cohorts")["missing"].any():
         dropped = (
             f", and features missing in over {lead.data.method['most_missing']:.0%} were not candidates"
@@ -107,12 +101,13 @@ def _screen(lead: Lead) -> str:
 
 def _moderated(lead: Lead, cite: Citations) -> str:
     effect = f"the log2 difference over the mean of its own SD and the median feature's {cite('tusher')}"
-    pooled = f", pooled over cohorts by random effects {cite('dersimonian')}" if lead.several else ""
-    return f"moderated effects ({effect}{pooled})"
+    return f"moderated effects ({effect}{cite.fill(lead.design.effect_pooling)})"
 
 
-def _pool_size(lead: Lead) -> int:
-    return max(lead.data.method["ranked_least_pool"], lead.data.method["ranked_pool_per_gene"] * _size(lead))
+def _pool(lead: Lead) -> str:
+    """How many of the largest effects a panel is sought among."""
+    method = lead.data.method
+    return f"{method['ranked_pool_per_gene']} per feature allowed and at least {method['ranked_least_pool']}"
 
 
 def _size(lead: Lead) -> int:
@@ -122,14 +117,14 @@ def _size(lead: Lead) -> int:
 def _ranked(lead: Lead, cite: Citations) -> str:
     if len(lead.outcome.spec.score_names) > 2:
         return (
-            f"Ranked selection took about {_pool_size(lead)} of the largest {_moderated(lead, cite)}, "
+            f"Ranked selection took the largest {_moderated(lead, cite)}, about {_pool(lead)}, "
             "equally many for each pair of classes, and added up to "
             f"{numbers.counted(_size(lead), 'feature')} of them in turn, each the one that most lowered the "
             "sum over the pairs of exp(-distance), where a distance is the panel's summed effect over its "
             "SD, with shrunken correlations."
         )
     return (
-        f"Ranked selection took the {_pool_size(lead)} largest {_moderated(lead, cite)}, and "
+        f"Ranked selection took the largest {_moderated(lead, cite)}, {_pool(lead)}, and "
         f"added up to {numbers.counted(_size(lead), 'feature')} of them in turn, each the one that most "
         "raised the summed effect over the SD of the sum, with shrunken correlations. The score was their "
         "signed sum, each divided by its moderated SD."
@@ -145,9 +140,9 @@ def _ratio(lead: Lead, cite: Citations) -> str:
         )
     return (
         "The ratio score was the mean log2 value of its up features minus that of its down features. It "
-        f"started from the best pair among the {_pool_size(lead) // 2} largest "
-        f"{_moderated(lead, cite)} in each direction, and grew to at most {_size(lead)} features, each the "
-        "one that most raised the score's difference over its SD."
+        f"started from the best pair among the largest {_moderated(lead, cite)}, {_pool(lead)}, half in each "
+        f"direction. It grew to at most {_size(lead)} features, each the one that most raised the score's "
+        "difference over its SD."
     )
 
 

@@ -20,14 +20,14 @@ def at_a_new_site(lead: Lead) -> Iterator[str]:
         "On another platform or in another lab, the signature must first be adapted: `bloodsig adapt` learns "
         f"the site's level from {lead.data.method['least_reference_samples']} or more of its samples{known}."
         + " The scores of adapted cohorts here assume that step, with the whole cohort as those samples."
-        * (lead.several or len(lead.data.table("transfer", model=lead.model, way="adapted")) > 0)
+        * bool(lead.adapted_cohorts)
     )
     yield f"{assay_genes(lead)} {assay_score(lead)}"
 
 
 def _expected_score(lead: Lead) -> Iterator[str]:
     external = where(lead.held_out("performance", metric=lead.metric), estimate=EXTERNAL)
-    if lead.several:
+    if "next_low" in lead.headline:
         reach = numbers.span(lead.headline["next_low"], lead.headline["next_high"])
         yield f"In one more cohort like these, expect {lead.metric_name} from {reach}."
     else:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from bloodsig.report.lead import Lead
+from bloodsig.report.pooled_scores import in_these_cohorts
 from bloodsig.report.published_scores import against_lead
 from bloodsig.report.sentences import cohorts
 from bloodsig.report.sentences.decisions import calls, missed_target
@@ -45,19 +46,14 @@ def results_paragraphs(lead: Lead) -> list[str]:
 
 
 def panel_sentence(lead: Lead, name_genes: bool = False) -> str:
-    people = cohorts.discovery_size(lead)
-    cohort = (
-        f"{len(lead.cohorts)} cohorts with {people}"
-        if lead.several
-        else f"{lead.cohort}, a cohort of {people}"
-    )
+    cohort = f"{cohorts.discovery_size(lead)} from {lead.discovery_name}"
     cohort += f", adjusting for {lead.adjusted_for}" * bool(lead.adjusted_for)
     subject, size = f"to predict {lead.outcome.name} in {cohort}", len(lead.panel)
     if not size:
         return f"{display.model(lead.model)} found no feature {subject}."
     genes = f" ({', '.join(lead.panel['gene'])})" if name_genes and size <= _NAMED_GENES else ""
     features = f"{size:,} of {numbers.counted(lead.signature.measured_features, 'feature')}{genes}"
-    if lead.several or lead.settings.candidates:
+    if lead.signature.cohorts or lead.settings.candidates:  # each platform, or the list, has its own number
         features = f"{numbers.counted(size, 'feature')}{genes}"
     if lead.given:
         return f"A given panel of {features} was fitted {subject}."
@@ -69,15 +65,14 @@ def against_best_gene(lead: Lead) -> tuple[str, str] | None:
     rows = lead.own("comparisons", baseline=BEST_GENE, metric=lead.metric)
     if rows.empty:
         return None
-    row, alone = rows.iloc[0], lead.scores(model=BEST_GENE)["value"].iloc[0]
-    low, high = row[["here_low", "here_high"] if lead.several else ["low", "high"]]
+    row, alone = in_these_cohorts(rows).iloc[0], lead.scores(model=BEST_GENE)["value"].iloc[0]
+    low, high = row["low"], row["high"]
     answer = "no" if high < 0 else "yes" if low > 0 and not lead.failed else "not shown"
     finding = {"yes": "beat", "no": "did worse than", "not shown": "was not shown to beat"}[answer]
     return answer, (
         f"The panel {finding} the best single gene, chosen in each fold, whose {lead.metric_name} was "
         f"{numbers.number(alone)}. The panel's minus the gene's was "
-        f"{numbers.with_interval(row['difference'], low, high, signed=True)}"
-        f"{' in these cohorts' * lead.several}."
+        f"{numbers.with_interval(row['difference'], low, high, signed=True)}{lead.design.here}."
     )
 
 
@@ -120,11 +115,11 @@ def _estimate(lead: Lead) -> Iterator[str]:
     yield f"{score}{f', and {added}' * bool(added)}, which was {against}."
     for value in lead.corrected["value"]:
         yield f"Corrected for the choice among selectors, {lead.metric_name} was {numbers.number(value)}."
-    if lead.several:
-        yield f"In these cohorts alone, its interval was {numbers.span(row['here_low'], row['here_high'])}."
+    for pooled in lead.pooled.itertuples():
+        yield f"In these cohorts alone, its interval was {numbers.span(pooled.here_low, pooled.here_high)}."
         yield (
             "The 95% prediction interval for a next cohort was "
-            f"{numbers.span(row['next_low'], row['next_high'])}."
+            f"{numbers.span(pooled.next_low, pooled.next_high)}."
         )
     if lead.given:
         yield "This estimate is optimistic if these people had any part in choosing the panel."

@@ -1,5 +1,7 @@
 """The works that the methods cite, numbered in the order in which they are first cited."""
 
+import re
+
 _WORKS = {
     "archer": "Archer L, Snell KIE, Ensor J, et al. Minimum sample size for external validation of a "
     "clinical prediction model with a continuous outcome. Stat Med 2021;40:133-146. doi:10.1002/sim.8766",
@@ -87,3 +89,7 @@ class Citations:
         """The mark for the text, such as "[2, 3]"."""
         self.works += [_WORKS[key] for key in keys if _WORKS[key] not in self.works]
         return f"[{', '.join(str(self.works.index(_WORKS[key]) + 1) for key in keys)}]"
+
+    def fill(self, phrase: str) -> str:
+        """With each work that the phrase names in braces cited."""
+        return re.sub(r"\{(\w+)\}", lambda key: self(key[1]), phrase)
