@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from bloodsig.app.server import create_app
+from bloodsig.app.serve import create_app
 
 
 @contextmanager

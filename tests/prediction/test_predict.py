@@ -7,7 +7,7 @@ import requests
 from measurements import predicted
 from signatures import make_signature
 
-from bloodsig.app.server import uploaded_tables
+from bloodsig.app.serve import uploaded_tables
 from bloodsig.errors import InputError
 from bloodsig.pipeline.prediction_commands import predict_file as predict
 from bloodsig.signature.new_samples import assess_file

@@ -13,14 +13,14 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 
 import bloodsig
 from bloodsig.report.data import ReportData
+from bloodsig.report.diagrams import flow_of
 from bloodsig.report.equation import formula
 from bloodsig.report.figures.drawing import fit, wrapped
 from bloodsig.report.lead import Lead
-from bloodsig.report.participant_flow import flow_of
 from bloodsig.report.sections import methods, survival
 from bloodsig.report.sections.samples import _baseline_by_group
 from bloodsig.report.sentences.decisions import missed_target
-from bloodsig.report.sentences.methods_intervals import intervals
+from bloodsig.report.sentences.methods_evaluation import intervals
 from bloodsig.report.sentences.results import against_best_gene
 from bloodsig.report.wording.citations import Citations
 from bloodsig.results.result_tables import where

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bloodsig.outcomes.continuous import Continuous
-from bloodsig.report.benchmark_summary import verdict
 from bloodsig.report.blocks import MAX_ROWS, Table
 from bloodsig.report.data import ReportData
 from bloodsig.report.figures import plots
 from bloodsig.report.figures.drawing import describe, fit, house_style, sheet, text_width, to_svg
 from bloodsig.report.outcome_kinds import wording_of
-from bloodsig.report.score_table import by_metric
+from bloodsig.report.scores import by_metric
+from bloodsig.report.sections.benchmark import verdict
 from bloodsig.report.sentences.cohorts import censoring
 from bloodsig.report.wording import display, numbers
 from bloodsig.study import Study

@@ -13,7 +13,7 @@ from bloodsig.report.lead import Lead
 from bloodsig.report.published_scores import against_lead
 from bloodsig.report.sections import summary
 from bloodsig.report.sentences.cohorts import validation_answer
-from bloodsig.report.sentences.power import ruled_out
+from bloodsig.report.sentences.results import ruled_out
 from bloodsig.results.result_tables import where
 
 

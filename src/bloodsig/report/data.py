@@ -104,7 +104,7 @@ class ReportData:
         return f"the discovery cohort{'s' * (len(self.study.discovery_cohorts) > 1)}"
 
     def outcome(self, cohort: str) -> OutcomeWording:
-        """A cohort's own, with the horizon that its reader filled in, and only the labels that it has."""
+        """A cohort's outcome, with the horizon that its reader filled in, and only the labels that it has."""
         spec = self.study.outcome_of(next(spec for spec in self.study.cohorts if spec.name == cohort))
         if spec.time and not spec.horizon:
             spec = spec.model_copy(

@@ -158,7 +158,7 @@ class Lead:
         """The rows about the discovery cohorts together."""
         return self.data.table(name, cohort=self.cohort, **values)
 
-    def own(self, name: str, **values: object) -> pd.DataFrame:
+    def model_rows(self, name: str, **values: object) -> pd.DataFrame:
         """The lead model's rows among those."""
         return self.table(name, model=self.model, **values)
 
@@ -199,7 +199,7 @@ class Lead:
     @cached_property
     def panel(self) -> pd.DataFrame:
         """By feature, most important first, with the name to show in `gene`."""
-        panel = self.own("panel")
+        panel = self.model_rows("panel")
         return panel.assign(gene=display.genes(panel)).set_index("feature", drop=False).rename_axis(None)
 
     # Its verdict

@@ -81,7 +81,7 @@ def adapt(
         mix = signature.outcome.response(outcomes.to_numpy()).reshape(len(values), -1)
     excess = mix - signature.outcome_mean  # samples by scores
     if (np.abs(excess) > 1e-9).any() and panel["shift"].isna().any():
-        panel["shift"] = _own_shifts(values, pd.Series(mix[:, 0], values.index))
+        panel["shift"] = _reference_shifts(values, pd.Series(mix[:, 0], values.index))
     shifts = np.nan_to_num(as_matrix(panel["shift"], mix.shape[1]))
     moved = (values - expected - excess @ shifts.T).mean() - panel["mean"]
     panel[["mean", "median", "low", "high"]] = panel[["mean", "median", "low", "high"]].add(moved, axis=0)
@@ -122,7 +122,7 @@ def _off_mode(outcomes: pd.Series) -> int:
     return len(outcomes) - outcomes.value_counts().max()
 
 
-def _own_shifts(values: pd.DataFrame, outcomes: pd.Series) -> pd.Series:
+def _reference_shifts(values: pd.DataFrame, outcomes: pd.Series) -> pd.Series:
     """For a signature of format 1, which does not hold them: each gene's slope in the reference set."""
     if _off_mode(outcomes) < _FEW:
         raise InputError(

@@ -58,9 +58,9 @@ function draw(answer) {
   const headings = all("#scored th");
   const rows = document.createDocumentFragment();
   for (const result of results) {
-    const own = { ...result, warnings: result.warnings.filter((text) => !common.includes(text)) };
+    const shown = { ...result, warnings: result.warnings.filter((text) => !common.includes(text)) };
     const cells = headings.map(({ dataset, textContent }) => {
-      const cell = element("td", "", ...[CELLS[dataset.column](own, dataset)].flat());
+      const cell = element("td", "", ...[CELLS[dataset.column](shown, dataset)].flat());
       cell.dataset.label = textContent;
       return cell;
     });

@@ -141,8 +141,8 @@ def forest(
     figure, (ax,) = row_sheet(names, reference=reference, right=room + 0.05, row=ROW * 1.15)
     marks = marks or [SERIES[0]] * len(rows)
     for mark in dict.fromkeys(marks):
-        own = np.flatnonzero([mark == other for other in marks])
-        intervals(ax, own, rows.iloc[own], mark)
+        marked = np.flatnonzero([mark == other for other in marks])
+        intervals(ax, marked, rows.iloc[marked], mark)
     _beside(ax, texts, room)
     describe(ax, x=axis)
     return figure

@@ -41,8 +41,8 @@ def by_level(ax: Axes, rows: pd.DataFrame, title: str, outcome: Outcome, colour:
 
 
 def time_against_risk(ax: Axes, rows: pd.DataFrame, title: str, outcome: Outcome, mark: Mark) -> None:
-    for event, own in rows.groupby("event"):
-        points(ax, own["predicted"], own["observed"], mark._replace(hollow=not event))
+    for event, people in rows.groupby("event"):
+        points(ax, people["predicted"], people["observed"], mark._replace(hollow=not event))
     ax.axhline(outcome.horizon or np.nan, **DASHED)
     ax.set(xlim=(-0.03, 1.03), ylim=(0, 1.3 * rows["observed"].max()))  # with room for the score
     describe(ax, title, "Predicted risk", outcome.column)

@@ -22,7 +22,7 @@ def section(lead: Lead) -> Section | None:
 
 
 def _blocks(lead: Lead) -> Iterator[Block]:
-    rows = lead.own("assay")
+    rows = lead.model_rows("assay")
     yield Text(f"{assay_genes(lead)} {assay_score(lead)}", "finding")
     yield _genes(lead, rows)
     if len(low := where(rows, role=PANEL).query("expression_percentile < @_LOW")):

@@ -7,15 +7,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bloodsig.outcomes.metrics import ALPHA
 from bloodsig.outcomes.metrics.classes import AUROC
-from bloodsig.report.benchmark_summary import named, overview, verdict
-from bloodsig.report.blocks import Block, Chart, Details, Heading, NotRun, Section, Table, Text
+from bloodsig.report.blocks import Block, Chart, Details, Heading, NotRun, Section, Table, Text, Verdict
 from bloodsig.report.data import ReportData
 from bloodsig.report.figures import plots
 from bloodsig.report.figures.drawing import GREY, PALE, ROW, SERIES, Key, Mark, describe, fit, sheet
 from bloodsig.report.wording import numbers
 from bloodsig.report.wording.display import FAMILIES
-from bloodsig.results.models import ARMS
+from bloodsig.results.models import ARMS, RANKINGS
 from bloodsig.results.result_tables import where
 
 _MARKS = dict(
@@ -31,7 +31,7 @@ def section(data: ReportData) -> Section | None:
 
 
 def _blocks(data: ReportData) -> Iterator[Block]:
-    scores = named(data, "benchmark")
+    scores = _named(data, "benchmark")
     if scores.empty:
         yield NotRun("The benchmark could fit no model.")
         yield data.notes("benchmark")
@@ -55,16 +55,16 @@ def _blocks(data: ReportData) -> Iterator[Block]:
     figure = _by_arm(scores, "auroc", "AUROC", AUROC.chance)
     yield Chart("benchmark", figure, "AUROC of each arm in each feature setting", caption, ["benchmark"])
     yield Details("Every score", _by_direction(scores, _scores))
-    differences = named(data, "benchmark_differences")
+    differences = _named(data, "benchmark_differences")
     caption = "Against target only, or against source only for a held-out cohort. With 95% intervals."
     figure = _by_arm(differences, "difference", "Difference in AUROC", 0)
     chart = Chart("benchmark_differences", figure, "Paired differences", caption, ["benchmark_differences"])
     yield Details("Paired differences between arms", [chart, *_by_direction(differences, _differences)])
-    if len(null := named(data, "benchmark_null")):
+    if len(null := _named(data, "benchmark_null")):
         yield Heading("Against chance")
         yield _null_chart(null)
         yield Details("The permutation tests", _by_direction(null, _null_table))
-    checks = [_families(families)] if len(families := named(data, "benchmark_families")) else []
+    checks = [_families(families)] if len(families := _named(data, "benchmark_families")) else []
     checks += [_null_stability(data)] if len(data.table("benchmark_null_stability")) else []
     yield from [Heading("Sensitivity checks"), *checks] if checks else []
     yield Details("The benchmark's input", [_inputs(data.table("benchmark_comparisons"))])
@@ -177,7 +177,7 @@ def _families(rows: pd.DataFrame) -> Block:
 
 
 def _null_stability(data: ReportData) -> Block:
-    rows, draws = named(data, "benchmark_null_stability"), named(data, "benchmark_null_draws")
+    rows, draws = _named(data, "benchmark_null_stability"), _named(data, "benchmark_null_draws")
     figure, axes = sheet(len(rows), height=1.3, key=plots.NULL_KEY)
     for ax, row in zip(axes, rows.itertuples(), strict=True):
         plots.null_histogram(ax, where(draws, run="stability", direction=row.direction)["auroc"], row.auroc)
@@ -199,3 +199,59 @@ def _inputs(rows: pd.DataFrame) -> Table:
     origin = rows["gene_list"].iloc[0]
     caption = f"The gene list is {origin}." if origin else "The study gives no gene list."
     return Table(caption, columns, ["benchmark_comparisons", "benchmark_manifest"])
+
+
+def _named(data: ReportData, table: str) -> pd.DataFrame:
+    """A benchmark table with the reader's words for its `direction` and `setting`."""
+    rows = data.table(table)
+    if rows.empty:
+        return rows
+    setting = rows["feature_mode"].map(RANKINGS) + ", top " + rows["top_n"].map("{:,}".format)
+    return rows.assign(direction=rows["source"] + " → " + rows["target"], setting=setting)
+
+
+def verdict(data: ReportData) -> Verdict:
+    """Sensitivity-only arms count towards neither this nor the `overview`."""
+    null = data.table("benchmark_null")
+    if data.table("benchmark").empty:
+        return Verdict("unclear", "The benchmark could fit no model. Its section says why.")
+    if null.empty:
+        return Verdict("unclear", "The benchmark was not tested against chance. It ran no permutations.")
+    beaten, settings = int((null["p_adjusted"] <= ALPHA).sum()), numbers.counted(len(null), "setting")
+    permutations = null["permutations"].min()
+    detail = (
+        f"The test used {numbers.counted(permutations, 'permutation')}, at a false discovery rate of {ALPHA}."
+    )
+    if beaten:
+        return Verdict(
+            "yes", f"Models trained in their own cohort beat chance in {beaten} of {settings}. {detail}"
+        )
+    if null["p_value"].min() * (permutations + 1) < 1.5:
+        return Verdict(
+            "unclear",
+            f"The benchmark cannot tell its models from chance. Some beat all {permutations:,} permutations, "
+            f"but that is too few once p is adjusted for {settings}.",
+        )
+    return Verdict("no", f"Models trained in their own cohort beat chance in none of {settings}. {detail}")
+
+
+def overview(data: ReportData) -> Iterator[Block]:
+    scores = where(_named(data, "benchmark"), sensitivity_only=False)
+    if scores.empty:
+        return
+    differences, rows = _named(data, "benchmark_differences"), []
+    for (direction, arm), arm_scores in scores.groupby(["direction", "arm"], sort=False):
+        paired = where(differences, direction=direction, arm=arm)
+        clear = paired["difference"][paired["p_adjusted"] <= ALPHA]
+        tally = [f"{side.sum()} of {len(paired)}" if len(paired) else "" for side in (clear > 0, clear < 0)]
+        auroc = arm_scores["auroc"]
+        spread = numbers.span(auroc.min(), auroc.max()) if len(arm_scores) > 1 else ""
+        rows.append((direction, ARMS[arm], numbers.number(auroc.median()), spread, *tally))
+    names = ["Source → target", "Trained on", "Median AUROC", "Range over settings", "Better", "Worse"]
+    table = pd.DataFrame(rows, columns=names)
+    table["Source → target"] = table["Source → target"].mask(table["Source → target"].duplicated(), "")
+    caption = (
+        "AUROC on the target's test samples, over the feature settings. Better and worse count the "
+        f"settings that differ from target only, at an adjusted p of {ALPHA} or less."
+    )
+    yield Table(caption, dict(table.items()), ["benchmark", "benchmark_differences"])

@@ -8,8 +8,8 @@ import pandas as pd
 from bloodsig.report.blocks import Block, Chart, Details, Heading, Section, Table
 from bloodsig.report.figures import plots
 from bloodsig.report.figures.drawing import DASHED, SECONDARY, describe, sheet
-from bloodsig.report.gene_correlations import EXPECTED, ranked, signed_intervals, signs
 from bloodsig.report.lead import Lead
+from bloodsig.report.sections.replication import EXPECTED, ranked, signed_intervals, signs
 from bloodsig.report.wording import display, numbers
 from bloodsig.results.result_tables import where
 from bloodsig.table_codes import COMPOSITE, GENE

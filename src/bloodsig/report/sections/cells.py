@@ -7,7 +7,7 @@ import pandas as pd
 from bloodsig.report.blocks import Block, Chart, Details, Section, Table, Text
 from bloodsig.report.figures import plots
 from bloodsig.report.lead import Lead
-from bloodsig.report.model_scores import difference_table, model_chart, model_table
+from bloodsig.report.scores import difference_table, model_chart, model_table
 from bloodsig.report.wording import display, numbers
 from bloodsig.results.models import combined
 from bloodsig.results.result_tables import where
@@ -37,7 +37,7 @@ def _blocks(lead: Lead) -> Iterator[Block]:
     if len(correlations):
         yield Details("Correlations with each cell type", [_correlations(lead, correlations)])
     yield Details("Every score of the three models", [model_table(lead, models), *_optimistic(lead, both)])
-    if len(retention := lead.own("cell_retention")):
+    if len(retention := lead.model_rows("cell_retention")):
         yield Details("Coefficients with and without the cell mix", [_retention(retention)])
     others = [spec.name for spec in data.study.cohorts if spec.name != lead.cohort]
     detail: list[Block] = [

@@ -62,9 +62,11 @@ def _tests(lead: Lead, rows: pd.DataFrame, source: str) -> Table:
 
 
 def _null(lead: Lead) -> Chart:
-    tests = pd.concat([lead.own("permutation"), lead.own("permutation_other", statistic=SELECTED_ON_ALL)])
+    tests = pd.concat(
+        [lead.model_rows("permutation"), lead.model_rows("permutation_other", statistic=SELECTED_ON_ALL)]
+    )
     figure, axes = sheet(len(tests), height=1.5, key=NULL_KEY)
-    null = lead.own("permutation_null", statistic=list(tests["statistic"]))
+    null = lead.model_rows("permutation_null", statistic=list(tests["statistic"]))
     for ax, test in zip(axes, tests.itertuples(), strict=True):
         null_values = where(null, statistic=test.statistic)["value"]
         null_histogram(ax, null_values, test.observed, [*null["value"], *tests["observed"]])

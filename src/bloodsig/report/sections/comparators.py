@@ -7,8 +7,7 @@ import pandas as pd
 from bloodsig.report.blocks import Block, Chart, Details, Section, Table, Text
 from bloodsig.report.figures.plots import forest
 from bloodsig.report.lead import Lead
-from bloodsig.report.model_scores import difference_table, model_chart, model_table
-from bloodsig.report.score_table import by_metric
+from bloodsig.report.scores import by_metric, difference_table, model_chart, model_table
 from bloodsig.report.wording import display, numbers
 from bloodsig.results.models import combined
 from bloodsig.results.result_tables import where
@@ -55,7 +54,10 @@ def _subgroups(lead: Lead, rows: pd.DataFrame) -> Iterator[Block]:
     cohorts = lead.cohort_column(rows)
     rows = rows.assign(variable=cohorts.mask(cohorts != "", cohorts + ", ") + rows["variable"])
     scored = where(rows, metric=metric)
-    drawn, whole = scored.head(_MAX_SUBGROUPS), lead.own("performance", estimate=lead.estimate, metric=metric)
+    drawn, whole = (
+        scored.head(_MAX_SUBGROUPS),
+        lead.model_rows("performance", estimate=lead.estimate, metric=metric),
+    )
     figure = forest(
         [f"{row.variable}: {row.group} (n = {row.n})" for row in drawn.itertuples()],
         drawn,

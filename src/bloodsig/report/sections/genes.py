@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.report.blocks import Block, Chart, Details, Heading, NotRun, Section, Table, Text
-from bloodsig.report.class_shap import by_class
 from bloodsig.report.equation import equation
 from bloodsig.report.figures import plots
 from bloodsig.report.figures.drawing import BLUE, GREY, PALE, POOLED_MARK, SERIES, Mark, describe, sheet
@@ -82,7 +81,7 @@ def _blocks(lead: Lead) -> Iterator[Block]:
     yield Heading("What each gene does")
     yield from _forests(lead)
     correlations = _correlations(lead)
-    yield from by_class(lead) if lead.outcome.spec.score_names else _shap(lead, correlations)
+    yield from _by_class(lead) if lead.outcome.spec.score_names else _shap(lead, correlations)
     if len(lead.panel) < 2:
         return
     yield Details("Correlations between the genes", [_correlation_chart(lead, correlations)])
@@ -104,7 +103,7 @@ def _shap(lead: Lead, correlations: pd.DataFrame) -> Iterator[Block]:
 def _correlations(lead: Lead) -> pd.DataFrame:
     """Square, with NaN on the diagonal."""
     features = lead.panel.index
-    half = lead.own("panel_correlations").pivot(index="feature", columns="other", values="pearson")
+    half = lead.model_rows("panel_correlations").pivot(index="feature", columns="other", values="pearson")
     half = half.reindex(index=features, columns=features).astype(float)
     return half.fillna(half.T)
 
@@ -247,3 +246,30 @@ def _forest(lead: Lead, rows: pd.DataFrame, genes: pd.Series, start: int) -> Cha
         )
     name = "gene_effects" + f"_{start // _PER_FIGURE + 1}" * bool(start)
     return Chart(name, figure, "Each gene's effect in each cohort", caption, ["gene_effects"])
+
+
+def _by_class(lead: Lead) -> Iterator[Block]:
+    names = lead.outcome.spec.score_names
+    columns = {
+        f"For {name}": numbers.numbers(lead.panel[f"coefficient_{name}"], 2, signed=True) for name in names
+    }
+    caption = (
+        "Each class's coefficients, per SD. The difference of two is the change in the log-odds of one class "
+        "against the other."
+    )
+    yield Table(caption, {"Gene": lead.panel["gene"], **columns}, ["panel"])
+    top, shap = lead.panel.head(plots.MAX_GENES), lead.each("shap", model=lead.model)
+    shap = shap[shap["feature"].isin(top.index)]
+    figure, axes = plots.row_sheet(list(top["gene"]), len(names), row=0.25, key=plots.THIRDS)
+    for ax, (name, rows) in zip(axes, shap.groupby("class", sort=False), strict=True):
+        genes = rows.groupby("feature")
+        spread = genes["shap"].transform(lambda gene: plots.jitter(len(gene), 0.6))
+        place = rows["feature"].map(pd.Series(range(len(top)), top.index)) + spread
+        plots.shaded_points(ax, rows["shap"], place, genes["expression"].transform(plots.thirds_of), size=2.8)
+        describe(ax, name, "Effect on its score")
+    plots.same_range(axes)
+    caption = (
+        "In order of mean |SHAP|. Each point is a sample, coloured by its expression of that gene."
+        f"{plots.shown(len(lead.panel))}"
+    )
+    yield Chart("class_shap", figure, "SHAP values of each class", caption, ["panel", "shap"])

@@ -10,7 +10,7 @@ from bloodsig.report.blocks import Block, Chart, Section, Table, Text
 from bloodsig.report.figures.drawing import BLUE, PALE, VERMILION, Mark, describe
 from bloodsig.report.figures.plots import row_sheet
 from bloodsig.report.lead import Lead
-from bloodsig.report.score_table import by_metric
+from bloodsig.report.scores import by_metric
 from bloodsig.report.wording import numbers
 
 _SHADES = LinearSegmentedColormap.from_list("levels", [BLUE, PALE, VERMILION], 255)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from bloodsig.report import published_scores
 from bloodsig.report.blocks import Block, Heading, References, Section, Text
 from bloodsig.report.data import ReportData
-from bloodsig.report.design_figure import design_figure
+from bloodsig.report.diagrams import design_figure
 from bloodsig.report.lead import Lead
-from bloodsig.report.pooled_scores import pooling_method
-from bloodsig.report.sentences import cohorts, methods_evaluation, methods_intervals, methods_model
+from bloodsig.report.scores import pooling_method
+from bloodsig.report.sentences import cohorts, methods_evaluation, methods_model
 from bloodsig.report.wording import display, numbers
 from bloodsig.report.wording.citations import Citations
 from bloodsig.report.wording.display import FAMILIES
@@ -51,7 +51,7 @@ def section(data: ReportData) -> Section:
     if lead:
         paragraphs += [part(lead, cite) for part in _OF_A_SIGNATURE]
         paragraphs += [_expression(lead, cite), _other_cohorts(lead, cite), _next_steps(lead, cite)]
-    paragraphs += [_published(data, cite), methods_intervals.intervals(data, cite)]
+    paragraphs += [_published(data, cite), methods_evaluation.intervals(data, cite)]
     if data.study.benchmark and len(data.table("benchmark")):
         paragraphs.append(_benchmark(data, data.study.benchmark, cite))
     blocks: list[Block] = [design_figure(lead)] if lead else []
@@ -141,7 +141,7 @@ def _next_steps(lead: Lead, cite: Citations) -> Iterator[str]:
     if lead.failed:
         return
     method = lead.data.method
-    if len(references := lead.own("assay", role=REFERENCE)) and not lead.signature.reference_genes:
+    if len(references := lead.model_rows("assay", role=REFERENCE)) and not lead.signature.reference_genes:
         well_expressed = references["expression_percentile"].min() >= 100 * method["well_expressed"]
         top = "top quarter" if well_expressed else "highest"
         saturated = f", short of the top {1 - method['saturated_rank']:.1%}, which arrays saturate" * bool(

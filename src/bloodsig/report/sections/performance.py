@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 import pandas as pd
+from matplotlib.figure import Figure
 
-from bloodsig.report import cohort_differences, curves, pooled_scores
+from bloodsig.report import cohort_differences
 from bloodsig.report.blocks import Block, Chart, Details, Section, Table, Text
 from bloodsig.report.data import in_order
-from bloodsig.report.figures.drawing import GREY, SERIES, Mark, sheet
+from bloodsig.report.figures.drawing import DASHED, GREY, SERIES, Mark, describe, sheet
 from bloodsig.report.figures.prediction_plots import write_score
 from bloodsig.report.lead import Lead
-from bloodsig.report.score_table import by_metric
+from bloodsig.report.scores import TWO_INTERVALS, by_metric, cohort_forest
 from bloodsig.report.sentences.cohorts import case_mix_caveat
 from bloodsig.report.wording import display, numbers
 from bloodsig.results.designs import CROSS_VALIDATION, LEAVE_ONE_COHORT_OUT
@@ -41,8 +42,8 @@ def _blocks(lead: Lead) -> Iterator[Block]:
             yield Details(f"Scores of another panel: {display.model(model)}", [_scores(lead, model)])
     if len(paper := lead.table("paper_protocol")):
         yield Details("The six-probe paper's protocol", [_paper(lead, paper)])
-    yield from curves.size_curve(lead)
-    yield from curves.learning_curve(lead)
+    yield from _size_curve(lead)
+    yield from _learning_curve(lead)
 
 
 def _redone(lead: Lead) -> str:
@@ -69,7 +70,7 @@ def _left_out_cohorts(lead: Lead) -> Iterator[Block]:
     )
     yield lead.data.notes("performance", cohort=lead.cohort, level=["info", "not_run"])
     rows = lead.each("performance", model=lead.model, estimate=lead.estimate)
-    yield pooled_scores.forest(lead, rows, lead.headline, "left_out_cohorts", "Each left-out cohort")
+    yield cohort_forest(lead, rows, lead.headline, "left_out_cohorts", "Each left-out cohort")
     yield _scores(lead, lead.model)
     first, cells = by_metric(lead.outcome, rows, ["cohort"])
     table = Table(
@@ -88,7 +89,7 @@ def _scores(lead: Lead, model: str) -> Table:
     caption = f"{display.model(model)}: {lead.design.score_prefix}scores with 95% intervals."
     if "here_low" in rows:
         cells["In these cohorts"] = [numbers.span(row.here_low, row.here_high) for row in first.itertuples()]
-        caption += f" {pooled_scores.TWO_INTERVALS}"
+        caption += f" {TWO_INTERVALS}"
         cells["In a next cohort"] = [numbers.span(row.next_low, row.next_high) for row in first.itertuples()]
         names = names.mask(first["estimate"] == NESTED, "Folds within cohorts")
         if NESTED in set(first["estimate"]):
@@ -106,12 +107,12 @@ def _predictions(lead: Lead) -> Chart:
     figure, (left, middle, right) = sheet(3, columns=3, height=1.7, margins=(0.6, 0.1, 0.28, 0.58))
     for ax, estimate, mark in ((left, lead.estimate, SERIES[0]), (right, IN_SAMPLE, Mark(GREY))):
         title = "Held-out people" if ax is left else display.estimate(estimate)
-        rows = lead.own(outcome.plotted_table, estimate=estimate)
+        rows = lead.model_rows(outcome.plotted_table, estimate=estimate)
         outcome.draw_predictions(ax, rows, title, mark)
         write_score(
             ax, lead.metric_name, lead.scores(model=lead.model, estimate=estimate), outcome.score_on_top
         )
-    outcome.draw_calibration(middle, lead.own("calibration"))
+    outcome.draw_calibration(middle, lead.model_rows("calibration"))
     caption = (
         f"Left: held-out predictions of {outcome.name}, with the score and its 95% interval. "
         f"{outcome.plot_caption} Middle: those predictions in {_BINS}. Right: the final model, on the "
@@ -128,11 +129,11 @@ def _predictions(lead: Lead) -> Chart:
 def _each_cohort(lead: Lead) -> Chart:
     figure, axes = sheet(len(lead.cohorts), columns=3, height=1.6, margins=(0.6, 0.1, 0.32, 0.58))
     for ax, cohort in zip(axes, lead.cohort_names, strict=True):
-        own = {"cohort": cohort, "model": lead.model, "estimate": lead.estimate}
+        left_out = {"cohort": cohort, "model": lead.model, "estimate": lead.estimate}
         lead.outcome.draw_predictions(
-            ax, lead.data.table(lead.outcome.plotted_table, **own), cohort, SERIES[0]
+            ax, lead.data.table(lead.outcome.plotted_table, **left_out), cohort, SERIES[0]
         )
-        scores = lead.data.table("performance", metric=lead.metric, **own)
+        scores = lead.data.table("performance", metric=lead.metric, **left_out)
         write_score(ax, lead.metric_name, scores, lead.outcome.score_on_top)
     caption = f"Each by the model of the other cohorts, with 95% intervals. {lead.outcome.plot_caption}"
     title = f"Predictions of {lead.outcome.name} in each left-out cohort"
@@ -153,11 +154,11 @@ def _each_calibration(lead: Lead) -> Iterator[Chart]:
 def _paper(lead: Lead, rows: pd.DataFrame) -> Table:
     keys = ["model", "estimate", "design"]
     first, cells = by_metric(lead.outcome, rows, keys)
-    for metric, own in rows.groupby("metric", sort=False):
-        decimals, name = numbers.metric_decimals(metric, own["value"]), lead.outcome.label(metric)
+    for metric, metric_rows in rows.groupby("metric", sort=False):
+        decimals, name = numbers.metric_decimals(metric, metric_rows["value"]), lead.outcome.label(metric)
         cells[name] = [
             cell if pd.isna(sd) else f"{cell} (± {numbers.number(sd, decimals)})"
-            for cell, sd in zip(cells[name], first[keys].merge(own, how="left")["sd"], strict=True)
+            for cell, sd in zip(cells[name], first[keys].merge(metric_rows, how="left")["sd"], strict=True)
         ]
     columns = {
         "Model": display.models(first["model"]),
@@ -169,3 +170,59 @@ def _paper(lead: Lead, rows: pd.DataFrame) -> Table:
         "intervals; 5-fold scores are the mean ± SD over folds."
     )
     return Table(caption, columns, ["paper_protocol"], first["estimate"].isin(display.OPTIMISTIC))
+
+
+def _size_curve(lead: Lead) -> Iterator[Block]:
+    """A panel that failed gets neither this curve nor the learning curve."""
+    rows = lead.table("size_curve")
+    if lead.failed or rows.empty or rows["features"].max() == 1:
+        return
+    caption = (
+        "Each fold's panel was cut to its strongest features and fitted again, with the reported panel's 95% "
+        "interval. The dashed line is chance. A size picked from this curve is flattered by being picked, so "
+        "it needs another cohort to test it."
+    )
+    figure = _curves(lead, rows, "features", "Most features allowed")
+    yield Details(
+        "Would fewer genes do?", [Chart("size_curve", figure, "Size curve", caption, ["size_curve"])]
+    )
+
+
+def _learning_curve(lead: Lead) -> Iterator[Block]:
+    yield lead.data.notes("learning_curve", cohort=lead.cohort)
+    if (rows := lead.table("learning_curve")).empty:
+        return
+    if lead.failed:
+        yield Text(
+            f"No learning curve is drawn. The panel {lead.failure}, so there is no sign that more people "
+            "would help, and the curve of pure noise often rises too."
+        )
+        return
+    caption = (
+        "The whole procedure on part of each training fold, in one repeat, with the reported panel's 95% "
+        "interval. The last point is the headline score. A curve "
+        "that is still rising above the dashed line of chance suggests that a larger cohort would do better. "
+        "A rise below the line does not, because noise also overfits less with more people."
+    )
+    if (rows.groupby("model")["value"].last() <= lead.chance).all():
+        caption += " No curve ends above chance here, so there is no sign that more people would help."
+    figure = _curves(lead, rows, "training_people", "People in a training fold")
+    chart = Chart("learning_curve", figure, "Learning curve", caption, ["learning_curve"])
+    yield Details("Would more people help?", [chart])
+
+
+def _curves(lead: Lead, rows: pd.DataFrame, column: str, axis: str) -> Figure:
+    marks = dict(zip(lead.settings.models, SERIES, strict=False))
+    key = [(display.model(model), marks[model]) for model in rows["model"].unique()]
+    figure, (ax,) = sheet(columns=1, height=1.9, key=key, width=4.8, margins=(0.65, 0.15, 0.08, 0.48))
+    for model, model_rows in rows.groupby("model", sort=False):
+        mark = marks[model]
+        if model == lead.model:
+            ax.fill_between(
+                model_rows[column], model_rows["low"], model_rows["high"], color=mark.colour, alpha=0.13, lw=0
+            )
+        ax.plot(model_rows[column], model_rows["value"], color=mark.colour, marker=mark.shape, ms=5)
+    ax.axhline(lead.chance, **DASHED)
+    ax.locator_params(axis="x", integer=True)
+    describe(ax, x=axis, y=f"{lead.design.score_kind} {lead.metric_name}")
+    return figure

@@ -7,7 +7,7 @@ import pandas as pd
 from bloodsig.report.blocks import Block, Chart, Details, Section, Table, Text
 from bloodsig.report.figures.drawing import SECONDARY, SERIES, describe, sheet
 from bloodsig.report.lead import Lead
-from bloodsig.report.sentences.power import effect_name, ruled_out
+from bloodsig.report.sentences.results import effect_name, ruled_out
 from bloodsig.report.wording import numbers
 
 

@@ -11,8 +11,8 @@ from bloodsig.report.data import ReportData, in_order
 from bloodsig.report.figures import plots, prediction_plots
 from bloodsig.report.figures.drawing import SERIES, sheet
 from bloodsig.report.lead import Lead
-from bloodsig.report.pooled_scores import TWO_INTERVALS
 from bloodsig.report.published_scores import ADJUSTED
+from bloodsig.report.scores import TWO_INTERVALS
 from bloodsig.report.sections.decisions import MEASURES
 from bloodsig.report.wording import display, numbers
 from bloodsig.results.result_tables import where
@@ -36,11 +36,11 @@ def section(data: ReportData) -> Section | None:
 def _blocks(data: ReportData, lead: Lead | None) -> Iterator[Block]:
     tried, scores = published_scores.coverage(data), published_scores.scores(data)
     if len(scores):
-        own = " The given panel's own coefficients are scored in the same way." * (
+        given = " The given panel's own coefficients are scored in the same way." * (
             PUBLISHED in {*tried["model"]}
         )
         yield Text(
-            f"Each signature was scored by its own formula, and nothing was fitted.{own} "
+            f"Each signature was scored by its own formula, and nothing was fitted.{given} "
             f"{published_scores.caveats(data)}"
         )
         ranked = data.table("published_ranking")
@@ -65,7 +65,7 @@ def _blocks(data: ReportData, lead: Lead | None) -> Iterator[Block]:
     yield Details("Genes that were missing, and other notes", [notes]) if len(scores) else notes
     if len(left_out := where(tried, scored=False)):
         named = (
-            f"{display.model(m)} in {display.listed(own['cohort'])}" for m, own in left_out.groupby("model")
+            f"{display.model(m)} in {display.listed(rows['cohort'])}" for m, rows in left_out.groupby("model")
         )
         yield NotRun(f"Too few genes were measured to score {'; '.join(named)}.")
 
@@ -255,7 +255,7 @@ def _coverage(data: ReportData, tried: pd.DataFrame, scores: pd.DataFrame) -> Ta
         "Share of its weight": numbers.percents(rows["coverage"]),
     }
     if len(scores):
-        columns["Metric"] = [own.label(own.pooled) for own in map(data.outcome, rows["cohort"])]
+        columns["Metric"] = [outcome.label(outcome.pooled) for outcome in map(data.outcome, rows["cohort"])]
         columns["Score"] = numbers.estimates(rows[["model", "cohort"]].merge(scores, how="left"))
     return Table("With 95% intervals.", columns, ["transfer", "mapping", *data.written("performance")])
 

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 
 from bloodsig.report.blocks import Block, Chart, Details, Heading, Notes, NotRun, Section, Table
 from bloodsig.report.data import ReportData, in_order
+from bloodsig.report.diagrams import flow_diagram, flow_of
 from bloodsig.report.figures.drawing import GREY, SERIES, VERMILION, Key, Mark, describe, sheet
 from bloodsig.report.figures.plots import points
-from bloodsig.report.participant_flow import flow_diagram, flow_of
 from bloodsig.report.sentences.cohorts import reasons_left_out
 from bloodsig.report.wording import numbers
 from bloodsig.study.study import POOLED

@@ -21,7 +21,7 @@ def _blocks(lead: Lead) -> Iterator[Block]:
         "procedure, so a good score does not mean that these very genes would be chosen again."
     )
     yield _selectors(lead)
-    if len(frequencies := lead.own("selection_frequency")):
+    if len(frequencies := lead.model_rows("selection_frequency")):
         yield _frequencies(lead, frequencies)
 
 

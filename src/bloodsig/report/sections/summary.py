@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bloodsig.report import benchmark_summary, published_scores
+from bloodsig.report import published_scores
 from bloodsig.report.blocks import (
     Answers,
     Block,
@@ -19,10 +19,10 @@ from bloodsig.report.blocks import (
 from bloodsig.report.data import ReportData
 from bloodsig.report.figures.plots import shown
 from bloodsig.report.lead import Lead
+from bloodsig.report.sections import benchmark
 from bloodsig.report.sentences import cohorts
 from bloodsig.report.sentences.new_site import at_a_new_site
-from bloodsig.report.sentences.power import ruled_out
-from bloodsig.report.sentences.results import against_best_gene, panel_sentence, results_paragraphs
+from bloodsig.report.sentences.results import against_best_gene, panel_sentence, results_paragraphs, ruled_out
 from bloodsig.report.wording import numbers
 from bloodsig.results.checks import Check
 
@@ -41,7 +41,7 @@ def verdict_answers(lead: Lead) -> list[Answer]:
     """The verdict's own questions, and the comparisons with one gene and with published signatures."""
     answers = []
     for check in [check for check in Check if check is not Check.OVERALL]:
-        answer, detail = lead.own("verdict", check=check.id).iloc[0][["answer", "detail"]]
+        answer, detail = lead.model_rows("verdict", check=check.id).iloc[0][["answer", "detail"]]
         detail += _BEYOND_THE_CHECK * (check is Check.TECHNICAL and answer == "yes")
         answers.append((check.question, answer, detail, check.section))
     if one_gene := against_best_gene(lead):
@@ -54,7 +54,7 @@ def verdict_answers(lead: Lead) -> list[Answer]:
 
 
 def _signature(lead: Lead) -> Iterator[Block]:
-    overall = lead.own("verdict", check=Check.OVERALL.id).iloc[0]
+    overall = lead.model_rows("verdict", check=Check.OVERALL.id).iloc[0]
     yield Verdict(overall["answer"], overall["detail"])
     yield Text(ruled_out(lead), "finding")
     yield Text(published_scores.beaten_in_validation(lead), "finding")
@@ -96,7 +96,7 @@ def _discovery_score(lead: Lead) -> Score:
     row, size = lead.headline, cohorts.discovery_size(lead)
     design, answer = f"Discovery, {lead.design_name}", lead.answer(Check.CHANCE)
     score = Score(lead.discovery_name, design, [size], answer, "performance", row["value"])
-    if not lead.own("selectors")["mean_fold_size"].any():
+    if not lead.model_rows("selectors")["mean_fold_size"].any():
         return score._replace(remarks=[size, "every fold's panel was empty"])
     corrected = numbers.estimates(lead.corrected)
     remarks = [size, cohorts.gain(lead, lead.cohort)]
@@ -144,7 +144,7 @@ def _no_signature(data: ReportData) -> Iterator[Block]:
     if data.study.compare:
         yield from published_scores.ranking(data)
     if data.study.benchmark:
-        verdict = benchmark_summary.verdict(data)
+        verdict = benchmark.verdict(data)
         yield Text(verdict.text, "finding") if data.study.compare else verdict
-        yield from benchmark_summary.overview(data)
+        yield from benchmark.overview(data)
     yield NotRun("No signature was sought, because the study asks for no discovery.")

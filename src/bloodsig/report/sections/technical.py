@@ -7,7 +7,7 @@ from bloodsig.report.data import in_order
 from bloodsig.report.figures.drawing import GREY, SERIES, Mark
 from bloodsig.report.figures.plots import forest
 from bloodsig.report.lead import Lead
-from bloodsig.report.pooled_scores import in_these_cohorts
+from bloodsig.report.scores import in_these_cohorts
 from bloodsig.report.wording import display, numbers
 from bloodsig.results.checks import Check
 from bloodsig.results.models import on_random_genes, on_ranks

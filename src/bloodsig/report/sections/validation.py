@@ -4,15 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from bloodsig.report import cohort_differences, pooled_scores
+from bloodsig.report import cohort_differences
 from bloodsig.report.blocks import Block, Chart, Details, Heading, Notes, Section, Table, Text
 from bloodsig.report.data import in_order
 from bloodsig.report.figures.drawing import SECONDARY, SERIES, sheet
 from bloodsig.report.figures.plots import forest
 from bloodsig.report.figures.prediction_plots import write_score
 from bloodsig.report.lead import Lead
-from bloodsig.report.model_scores import difference_table
-from bloodsig.report.score_table import by_metric
+from bloodsig.report.scores import by_metric, cohort_forest, difference_table
 from bloodsig.report.sentences import cohorts
 from bloodsig.report.wording import display, numbers
 from bloodsig.results.result_tables import where
@@ -31,10 +30,10 @@ def section(lead: Lead) -> Section | None:
 
 
 def _pooled(lead: Lead) -> Iterator[Block]:
-    own = {"model": lead.model, "estimate": EXTERNAL, "metric": lead.metric}
-    for _, pooled in lead.data.table("pooled_performance", **own).iterrows():
-        rows = lead.data.table("performance", **own)
-        yield pooled_scores.forest(lead, rows, pooled, "external_cohorts", "Each validation cohort")
+    of_signature = {"model": lead.model, "estimate": EXTERNAL, "metric": lead.metric}
+    for _, pooled in lead.data.table("pooled_performance", **of_signature).iterrows():
+        rows = lead.data.table("performance", **of_signature)
+        yield cohort_forest(lead, rows, pooled, "external_cohorts", "Each validation cohort")
 
 
 def _cohort(lead: Lead, cohort: str, notes: Notes) -> Iterator[Block]:
@@ -63,11 +62,11 @@ def _cohort(lead: Lead, cohort: str, notes: Notes) -> Iterator[Block]:
 
 
 def _predictions(lead: Lead, cohort: str) -> Chart:
-    data, own = lead.data, {"cohort": cohort, "model": lead.model}
-    rows = data.table(lead.outcome.plotted_table, estimate=EXTERNAL, **own)
-    samples = data.table("predictions", estimate=EXTERNAL, **own)
-    scores = data.table("performance", estimate=EXTERNAL, metric=lead.metric, **own)
-    by_stratum = data.table("external_strata", **own)
+    data, of_signature = lead.data, {"cohort": cohort, "model": lead.model}
+    rows = data.table(lead.outcome.plotted_table, estimate=EXTERNAL, **of_signature)
+    samples = data.table("predictions", estimate=EXTERNAL, **of_signature)
+    scores = data.table("performance", estimate=EXTERNAL, metric=lead.metric, **of_signature)
+    by_stratum = data.table("external_strata", **of_signature)
     strata = list(by_stratum.get("stratum", pd.Series()).unique())
     parts = [(f"All samples (n = {len(samples)})", where(rows, **lead.outcome.whole_cohort), scores)]
     if len(strata) > 1:
@@ -89,12 +88,12 @@ def _predictions(lead: Lead, cohort: str) -> Chart:
     for ax, (name, part, score) in zip([axes[0], *axes[2:]], parts, strict=True):
         lead.outcome.draw_predictions(ax, part, name, SERIES[0])
         write_score(ax, lead.metric_name, score, lead.outcome.score_on_top)
-    lead.outcome.draw_calibration(axes[1], data.table("external_calibration", **own))
+    lead.outcome.draw_calibration(axes[1], data.table("external_calibration", **of_signature))
     caption = (
         f"The signature was not refitted. {lead.outcome.plot_caption} Calibration is in bins of about equal "
         "size. Scores and bins have 95% intervals."
     )
-    if len(data.table("transfer", way="adapted", **own)) and lead.outcome.spec.has_case_mix:
+    if len(data.table("transfer", way="adapted", **of_signature)) and lead.outcome.spec.has_case_mix:
         caption += f" {cohorts.case_mix_caveat(lead)}"
     if len(parts) > 1:
         caption += " The other panels are strata."
@@ -109,12 +108,13 @@ def _predictions(lead: Lead, cohort: str) -> Chart:
 
 
 def _profile(lead: Lead, cohort: str) -> Chart:
-    own = {"model": lead.model, "metric": lead.metric}
+    of_signature = {"model": lead.model, "metric": lead.metric}
     inside = [lead.scores(model=lead.model, estimate=e) for e in (*display.OPTIMISTIC[::-1], lead.estimate)]
     whole, scaled = (
-        lead.data.table("performance", cohort=cohort, estimate=e, **own) for e in (EXTERNAL, SIX_MONTH)
+        lead.data.table("performance", cohort=cohort, estimate=e, **of_signature)
+        for e in (EXTERNAL, SIX_MONTH)
     )
-    strata = lead.data.table("external_strata", cohort=cohort, **own)
+    strata = lead.data.table("external_strata", cohort=cohort, **of_signature)
     names, marks = [], []
     parts = [part for part in (*inside, whole, strata, scaled) if len(part)]
     for part in parts:
@@ -145,12 +145,12 @@ def _scores(lead: Lead, rows: pd.DataFrame) -> Table:
 
 
 def _detail(lead: Lead, cohort: str) -> Iterator[Block]:
-    own = {"cohort": cohort, "model": lead.model}
-    if len(strata := lead.data.table("external_strata", **own)):
+    of_signature = {"cohort": cohort, "model": lead.model}
+    if len(strata := lead.data.table("external_strata", **of_signature)):
         first, cells = by_metric(lead.outcome, strata, ["stratum"])
         columns = {"Stratum": first["stratum"], "n": first["n"], **cells}
         yield Table("Scores by stratum, with 95% intervals.", columns, ["external_strata"])
-    if len(nulls := lead.data.table("external_nulls", **own).dropna(subset="value")):
+    if len(nulls := lead.data.table("external_nulls", **of_signature).dropna(subset="value")):
         first, cells = by_metric(lead.outcome, nulls, ["null_model"], signed=True)
         columns = {"Against": display.models(first["null_model"])} | {
             f"Difference in {k}": v for k, v in cells.items()
@@ -158,7 +158,7 @@ def _detail(lead: Lead, cohort: str) -> Iterator[Block]:
         yield Table(
             "Paired differences in error. Below zero, the signature is better.", columns, ["external_nulls"]
         )
-    if len(measures := lead.data.table("external_calibration_measures", **own)):
+    if len(measures := lead.data.table("external_calibration_measures", **of_signature)):
         yield cohort_differences.calibration(measures, "external_calibration_measures")
     if len(checks := lead.data.table("external_linearity", cohort=cohort)):
         yield cohort_differences.linearity(checks)

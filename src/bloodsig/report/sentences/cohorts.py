@@ -8,8 +8,8 @@ import pandas as pd
 from bloodsig.outcomes.metrics import ALPHA
 from bloodsig.report.data import ReportData
 from bloodsig.report.lead import Lead
-from bloodsig.report.outcome_kinds.base import OutcomeWording
-from bloodsig.report.pooled_scores import in_these_cohorts
+from bloodsig.report.outcome_kinds import OutcomeWording
+from bloodsig.report.scores import in_these_cohorts
 from bloodsig.report.wording import display, numbers
 from bloodsig.results.result_tables import where
 from bloodsig.table_codes import ADJUST_FOR, COMPOSITE, EXTERNAL, GENE, SIX_MONTH

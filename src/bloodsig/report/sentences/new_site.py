@@ -49,7 +49,7 @@ def assay_genes(lead: Lead) -> str:
     panel = f"An assay measures the panel's {numbers.counted(len(lead.panel), 'gene')}"
     if lead.signature.ratio:
         return f"{panel}. A ratio needs no reference gene, since the amount of RNA cancels from its score."
-    if (references := lead.own("assay", role=REFERENCE)).empty:
+    if (references := lead.model_rows("assay", role=REFERENCE)).empty:
         return f"{panel}, and needs reference genes, which these data cannot supply."
     genes = display.listed(display.genes(references))
     return f"{panel}, and {genes} as {'references' if len(references) > 1 else 'a reference'}."

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from bloodsig.report.lead import Lead
-from bloodsig.report.pooled_scores import in_these_cohorts
 from bloodsig.report.published_scores import against_lead
+from bloodsig.report.scores import in_these_cohorts
 from bloodsig.report.sentences import cohorts
 from bloodsig.report.sentences.decisions import calls, missed_target
-from bloodsig.report.sentences.power import ruled_out
 from bloodsig.report.wording import display, numbers
 from bloodsig.results.checks import Check
 from bloodsig.table_codes import BEST_GENE
@@ -62,7 +61,7 @@ def panel_sentence(lead: Lead, name_genes: bool = False) -> str:
 
 def against_best_gene(lead: Lead) -> tuple[str, str] | None:
     """The answer to "better than one gene?", and the evidence. None if there was no such comparison."""
-    rows = lead.own("comparisons", baseline=BEST_GENE, metric=lead.metric)
+    rows = lead.model_rows("comparisons", baseline=BEST_GENE, metric=lead.metric)
     if rows.empty:
         return None
     row, alone = in_these_cohorts(rows).iloc[0], lead.scores(model=BEST_GENE)["value"].iloc[0]
@@ -84,7 +83,7 @@ def _discovery(lead: Lead) -> Iterator[str]:
     yield panel_sentence(lead, name_genes=True)
     for cohort in lead.cohort_names:
         yield from cohorts.left_out(lead.data, cohort)
-    if lead.own("selectors")["mean_fold_size"].any():
+    if lead.model_rows("selectors")["mean_fold_size"].any():
         yield from _estimate(lead)
     else:
         yield "No training fold selected any feature, so no gene predicted better than chance."
@@ -105,7 +104,7 @@ def _estimate(lead: Lead) -> Iterator[str]:
     if answer == "not tested":
         against = "not tested against chance"
     else:
-        test = lead.own("permutation").iloc[0]
+        test = lead.model_rows("permutation").iloc[0]
         p = numbers.p_value(test["p_adjusted"])
         against += (
             f" (p {p if '<' in p else f'= {p}'}, {numbers.counted(test['permutations'], 'permutation')})"
@@ -150,3 +149,30 @@ def _other_cohorts(lead: Lead) -> Iterator[str]:
     for spec in lead.data.cohorts("replication"):
         answer, detail = cohorts.replication(lead, spec.name)
         yield f"Replication could not be tested in {spec.name}." if answer == "not tested" else detail
+
+
+def effect_name(lead: Lead) -> str:
+    """The metric in which effects were planted."""
+    return lead.outcome.label(lead.outcome.primary)
+
+
+def ruled_out(lead: Lead) -> str:
+    """Empty without a power analysis, or where the panel beat chance."""
+    rows = lead.table("power")
+    if rows.empty or lead.answer(Check.CHANCE) != "no":
+        return ""
+    sentences = []
+    for genes, size_rows in rows[rows["people"] == rows["people"].max()].groupby("genes"):
+        out, open_ = (
+            numbers.numbers(size_rows.loc[size_rows["ruled_out"] == flag, "effect"], 2)
+            for flag in (True, False)
+        )
+        signal = f"For a signal in {numbers.counted(genes, 'gene')}, this result"
+        if out:
+            rest = f", but not {display.listed(open_, 'or')}" if open_ else ""
+            sentences.append(
+                f"{signal} rules out a true {effect_name(lead)} of {display.listed(out, 'or')}{rest}."
+            )
+        else:
+            sentences.append(f"{signal} does not rule out even a true {effect_name(lead)} of {open_[-1]}.")
+    return " ".join(sentences)
