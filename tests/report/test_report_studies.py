@@ -9,6 +9,7 @@ from reports import SCRIPT
 
 from bloodsig.report.blocks import Text
 from bloodsig.report.data import ReportData
+from bloodsig.report.figures.drawing import SERIES, sheet
 from bloodsig.report.lead import Lead
 from bloodsig.report.published_scores import against_lead
 from bloodsig.report.sections import summary
@@ -83,9 +84,21 @@ def test_classes_get_each_pair_and_say_what_is_not_tested(ran, opened):
     scores, page = ran("classes").tables["class_performance"], opened("classes")
     pair = where(scores, cohort="pooled", against="well", **{"class": "=1+1"}).iloc[0]
     assert {"=1+1 / well", estimate(pair)} <= {*words(page, "class_pairs")}
+    assert "=1+1 / well" in words(page, "left_out_predictions")
     assert "No one here is in the class =1+1" in page.inner_text("#classes")
     assert "In c, no one is in the class =1+1" in page.inner_text("#summary")
     assert "each pair's own AUROC" in page.text_content("#summary")
+
+
+def test_a_pair_of_classes_has_the_colour_of_its_name_in_every_cohort(ran):
+    lead = lead_with(ran("classes"))
+    colours = {name: mark.colour for name, mark in lead.outcome.plot_key}
+    assert len(set(colours.values())) == len(colours) == 3
+    for cohort, pairs in (("a", list(colours)), ("b", ["=1+1 / well"])):
+        _, (ax,) = sheet()
+        curves = lead.data.table("roc", cohort=cohort, model=lead.model, estimate=lead.estimate)
+        lead.outcome.draw_predictions(ax, curves, cohort, SERIES[0])
+        assert [line.get_color() for line in ax.lines[:-1]] == [colours[pair] for pair in pairs]
 
 
 def test_the_numbers_at_risk_count_those_still_followed(ran, opened):

@@ -1,6 +1,7 @@
 """What the report says or draws for each kind of outcome, beyond its own `words`."""
 
 from collections.abc import Callable, Mapping
+from itertools import combinations
 from types import MappingProxyType
 
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib.axes import Axes
 from bloodsig.outcomes.base import Outcome
 from bloodsig.outcomes.metrics import Metric
 from bloodsig.report.figures import prediction_plots
-from bloodsig.report.figures.drawing import Mark
+from bloodsig.report.figures.drawing import SERIES, Key, Mark
 from bloodsig.report.wording import display, numbers
 from bloodsig.signature.file import Site
 
@@ -84,6 +85,11 @@ class OutcomeWording:
     def cohort_counts(self, cohort: pd.Series) -> str:
         """The same, from a row of the `cohorts` table."""
         return ""
+
+    @property
+    def plot_key(self) -> Key:
+        """What tells the series apart, where `draw_predictions` draws more than one."""
+        return []
 
     def draw_predictions(self, ax: Axes, rows: pd.DataFrame, title: str, mark: Mark) -> None:
         prediction_plots.observed_against_predicted(ax, first_repeat(rows), title, self.column, mark)
@@ -219,9 +225,24 @@ class ClassesWording(OutcomeWording):
     def cohort_counts(self, cohort: pd.Series) -> str:
         return ", ".join(f"{cohort.get(f'samples_{name}', 0):,.0f} {name}" for name in self.spec.score_names)
 
+    @property
+    def _pair_marks(self) -> dict[tuple[str, str], Mark]:
+        """The same in every cohort. When the colours run out, they come again with other shapes."""
+        colours = len(SERIES)
+        return {
+            pair: SERIES[at % colours]._replace(shape=SERIES[(at + at // colours) % colours].shape)
+            for at, pair in enumerate(combinations(self.spec.score_names, 2))
+        }
+
+    @property
+    def plot_key(self) -> Key:
+        return [(" / ".join(pair), mark) for pair, mark in self._pair_marks.items()]
+
     def draw_predictions(self, ax: Axes, rows: pd.DataFrame, title: str, mark: Mark) -> None:
         pairs = first_repeat(rows).groupby(["class", "against"]) if len(rows) else ()
-        prediction_plots.roc(ax, [(curve, mark) for _, curve in pairs], title)
+        prediction_plots.roc(
+            ax, [(curve, self._pair_marks[pair]) for pair, curve in pairs], title, marked=True
+        )
 
     def draw_calibration(self, ax: Axes, bins: pd.DataFrame, title: str = "Calibration") -> None:
         prediction_plots.calibration(ax, bins, title, "Predicted probability", "Share in that class", True)

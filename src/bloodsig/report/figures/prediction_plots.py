@@ -20,13 +20,14 @@ def observed_against_predicted(
     describe(ax, title, f"Predicted {outcome}", f"Observed {outcome}")
 
 
-def roc(ax: Axes, curves: Iterable[tuple[pd.DataFrame, Mark]], title: str) -> None:
-    """Each model's rows of the `roc` table, with a curve for each repeat."""
+def roc(ax: Axes, curves: Iterable[tuple[pd.DataFrame, Mark]], title: str, marked: bool = False) -> None:
+    """Each model's rows of the `roc` table, with a curve for each repeat. `marked` adds its mark's shape."""
     for rows, mark in curves:
+        style = mark.style(3.5, "-") | {"markevery": (0.15, 0.3)} if marked else {"color": mark.colour}
         repeats = rows.groupby("repeat")
         for _, run in repeats:
             alpha = max(0.2, len(repeats) ** -0.5)
-            ax.plot(1 - run["specificity"], run["sensitivity"], color=mark.colour, alpha=alpha)
+            ax.plot(1 - run["specificity"], run["sensitivity"], alpha=alpha, **style)
     _unit_square(ax)
     describe(ax, title, "1 \N{MINUS SIGN} specificity", "Sensitivity")
 

@@ -104,7 +104,9 @@ def _scores(lead: Lead, model: str) -> Table:
 
 def _predictions(lead: Lead) -> Chart:
     outcome = lead.outcome
-    figure, (left, middle, right) = sheet(3, columns=3, height=1.7, margins=(0.6, 0.1, 0.28, 0.58))
+    figure, (left, middle, right) = sheet(
+        3, columns=3, height=1.7, margins=(0.6, 0.1, 0.28, 0.58), key=outcome.plot_key
+    )
     for ax, estimate, mark in ((left, lead.estimate, SERIES[0]), (right, IN_SAMPLE, Mark(GREY))):
         title = "Held-out people" if ax is left else display.estimate(estimate)
         rows = lead.model_rows(outcome.plotted_table, estimate=estimate)
@@ -127,7 +129,9 @@ def _predictions(lead: Lead) -> Chart:
 
 
 def _each_cohort(lead: Lead) -> Chart:
-    figure, axes = sheet(len(lead.cohorts), columns=3, height=1.6, margins=(0.6, 0.1, 0.32, 0.58))
+    figure, axes = sheet(
+        len(lead.cohorts), columns=3, height=1.6, margins=(0.6, 0.1, 0.32, 0.58), key=lead.outcome.plot_key
+    )
     for ax, cohort in zip(axes, lead.cohort_names, strict=True):
         left_out = {"cohort": cohort, "model": lead.model, "estimate": lead.estimate}
         lead.outcome.draw_predictions(

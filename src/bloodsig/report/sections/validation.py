@@ -84,6 +84,7 @@ def _predictions(lead: Lead, cohort: str) -> Chart:
         columns=2 if count in (2, 4) else 3,
         height=2.2 if count in (2, 4) else 1.65,
         margins=(0.65, 0.15, 0.28, 0.58),
+        key=lead.outcome.plot_key,
     )
     for ax, (name, part, score) in zip([axes[0], *axes[2:]], parts, strict=True):
         lead.outcome.draw_predictions(ax, part, name, SERIES[0])
