@@ -205,7 +205,11 @@ class Lead:
     # Its verdict
 
     def answer(self, check: Check, model: str = "") -> str:
-        return self.table("verdict", model=model or self.model, check=check.id)["answer"].iloc[0]
+        return self._answers[model or self.model, check.id]
+
+    @cached_property
+    def _answers(self) -> dict[tuple[str, str], str]:
+        return {(row.model, row.check): row.answer for row in self.table("verdict").itertuples()}
 
     @property
     def failed(self) -> bool:

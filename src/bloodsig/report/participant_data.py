@@ -55,10 +55,13 @@ class Identifiers:
 
     def named_in(self, table: pd.DataFrame) -> bool:
         """Whether a cell is an id, or a sentence holds one."""
-        text = table.select_dtypes(exclude=["number", "bool"])
-        text = text[[column for column in text if not _GENE_COLUMN.search(column)]]
-        cells = {str(cell) for column in text for cell in text[column].dropna().unique()}
-        sentences = [cell for column in text.filter(_SENTENCES) for cell in text[column].dropna().unique()]
+        text = {
+            name: set(column.tolist())
+            for name, column in table.items()
+            if column.dtype.kind == "O" and not _GENE_COLUMN.search(name)
+        }
+        cells = {str(cell) for column in text.values() for cell in column}
+        sentences = [cell for name in _SENTENCES for cell in text.get(name, ()) if isinstance(cell, str)]
         return bool(_distinctive(cells & self.ids)) or self.hide(sentences) != sentences
 
 

@@ -40,10 +40,18 @@ def by_metric(
     first = rows.drop_duplicates(list(keys))
     columns = {}
     for metric, metric_rows in rows.groupby("metric", sort=False):
-        aligned = first[list(keys)].merge(metric_rows, how="left")
         decimals = numbers.metric_decimals(metric, metric_rows[value])
-        columns[outcome.label(metric)] = numbers.estimates(aligned, value, decimals, signed)
+        cells = dict(
+            zip(
+                _keys(metric_rows, keys), numbers.estimates(metric_rows, value, decimals, signed), strict=True
+            )
+        )
+        columns[outcome.label(metric)] = [cells.get(key, numbers.BLANK) for key in _keys(first, keys)]
     return first, columns
+
+
+def _keys(rows: pd.DataFrame, columns: Sequence[str]) -> list[tuple]:
+    return list(zip(*(rows[column].tolist() for column in columns), strict=True))
 
 
 def _held_out(lead: Lead, rows: pd.DataFrame, models: list[str]) -> pd.DataFrame:

@@ -58,7 +58,9 @@ _STYLE = {
     **{f"{axis}tick.major.{key}": value for axis in "xy" for key, value in (("size", 2.5), ("width", 0.6))},
 }
 
+_SPARE_DIGITS = re.compile(r"(?<=\.\d\d)\d+")
 SIMULATED = "SIMULATED DATA"
+_COLOUR = re.compile("(?<=: )#[0-9a-f]{6}")
 _THEMED = {
     "#ffffff": "var(--paper)",
     INK: "var(--ink)",
@@ -214,7 +216,7 @@ def themed(svg: str) -> str:
     """The figure within the page, whose theme sets its colours."""
 
     def recolour(tag: re.Match[str]) -> str:
-        return re.sub("(?<=: )#[0-9a-f]{6}", lambda colour: _THEMED.get(colour[0], colour[0]), tag[0])
+        return _COLOUR.sub(lambda colour: _THEMED.get(colour[0], colour[0]), tag[0])
 
     return re.sub("<[^>]*>", recolour, svg)
 
@@ -222,6 +224,8 @@ def themed(svg: str) -> str:
 def _compact(match: re.Match[str]) -> str:
     """Within tags, so never in anyone's text: drop spare digits and ids, and name the fallback fonts."""
     tag = match[0] if match[0].startswith("<text") else " ".join(match[0].split())
-    tag = re.sub(r'^<g id="[^"]*"', "<g", tag).replace(f"'{FAMILY}'", SHOWN_IN)
-    tag = tag.replace("<svg ", '<svg text-rendering="geometricPrecision" ')
-    return re.sub(r"(?<=\.\d\d)\d+", "", tag) if tag.startswith(("<use", "<path")) else tag
+    if tag.startswith(("<use", "<path")):
+        return _SPARE_DIGITS.sub("", tag)
+    if tag.startswith("<g id"):
+        return "<g" + tag.split('"', 2)[2]
+    return tag.replace(f"'{FAMILY}'", SHOWN_IN).replace("<svg ", '<svg text-rendering="geometricPrecision" ')

@@ -110,7 +110,8 @@ def row_sheet(
         key=key,
     )
     for at, ax in enumerate(axes):
-        ax.set(ylim=(len(names) - 0.4, -0.6), yticks=[])
+        ax.set(ylim=(len(names) - 0.4, -0.6))
+        ax.yaxis.set_visible(False)
         ax.spines["left"].set_visible(False)
         if reference is not None:
             ax.axvline(reference, **DASHED)

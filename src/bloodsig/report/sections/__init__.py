@@ -6,7 +6,7 @@ from bloodsig.report.blocks import Answers, Section, Text
 from bloodsig.report.data import ReportData
 from bloodsig.report.lead import Lead
 from bloodsig.report.sections.checklist import checklist
-from bloodsig.report.sections.summary import verdict_answers
+from bloodsig.report.sections.summary import Answer, verdict_answers
 from bloodsig.results.checks import Check
 
 _PREDICTS, _USEFUL, _SIGNAL = "Does it predict?", "Is it useful?", "What is the signal?"
@@ -46,19 +46,20 @@ _WITHOUT_CAUTION = ("summary", "power", "benchmark", "samples", "methods", "shar
 
 def build_sections(data: ReportData) -> list[Section]:
     sections, lead = [], Lead.of(data)
+    answers = verdict_answers(lead) if lead else []
     for name, part, takes in _SECTIONS:
         subject = data if takes is ReportData else lead
         if subject and (section := import_module(f"{__name__}.{name}").section(subject)):
             section.part = part
-            sections.append(_with_opening(section, lead) if lead else section)
+            sections.append(_with_opening(section, lead, answers) if lead else section)
     return [*sections, checklist(sections)] if lead or data.study.compare else sections
 
 
-def _with_opening(section: Section, lead: Lead) -> Section:
+def _with_opening(section: Section, lead: Lead, answers: list[Answer]) -> Section:
     """A section opens with the summary's answers that rest on it, and says if the panel failed."""
     if section.ran:
-        if answers := [answer for answer in verdict_answers(lead) if answer[-1] == section.anchor]:
-            section.blocks.insert(0, Answers(answers))
+        if resting := [answer for answer in answers if answer[-1] == section.anchor]:
+            section.blocks.insert(0, Answers(resting))
         says_so = section.anchor == "chance" and lead.answer(Check.CHANCE) != "yes"
         if lead.failed and not says_so and section.anchor not in _WITHOUT_CAUTION:
             caution = f"This panel {lead.failure}, so a result here that looks good may mean nothing."

@@ -83,7 +83,8 @@ def estimates(
     signed: bool = False,
     bounds: tuple[str, str] = ("low", "high"),
 ) -> list[str]:
-    return [estimate(v, low, high, decimals, signed) for v, low, high in rows[[value, *bounds]].to_numpy()]
+    columns = (rows[name].tolist() for name in (value, *bounds))
+    return [estimate(middle, low, high, decimals, signed) for middle, low, high in zip(*columns, strict=True)]
 
 
 def counted(count: float, noun: str) -> str:
