@@ -3,12 +3,14 @@ import pandas as pd
 import pytest
 from discovery import discover, lead_of
 from measurements import GENES, HOUSEKEEPING, PANEL, cohort_in, on_scale, people, predicted, write
+from scipy.stats import spearmanr
 from signatures import make_signature
 from typer.testing import CliRunner
 
 from bloodsig.cli import app
 from bloodsig.errors import InputError
 from bloodsig.pipeline.prediction_commands import adapt_file
+from bloodsig.signature.adaptation import backwards_p_value
 from bloodsig.signature.signature import Signature
 
 NEW, _ = people("new", 400)
@@ -218,3 +220,10 @@ def test_low_ct_values_are_not_adapted_as_log2(signature):
         signature.adapt(ct, LABELS, scale="log2")
     with pytest.raises(InputError, match="low ones look like log2"):
         signature.model_copy(update={"scale": "ct"}).adapt(ct, case_share=0.1)
+
+
+@pytest.mark.parametrize("n", [4, 10, 60])
+def test_the_p_value_for_ranking_backwards_is_spearmans(n):
+    y = np.arange(n) % 2
+    score = (np.random.default_rng(n).normal(size=n) - y).round(1)
+    assert backwards_p_value(score, y) == pytest.approx(spearmanr(score, y, alternative="less").pvalue)

@@ -16,6 +16,7 @@ from bloodsig.signature.panel_match import PanelMatch
 from bloodsig.signature.parts import ByScore, as_cells, as_matrix
 from bloodsig.signature.ratio import rebalanced
 from bloodsig.signature.sample_warnings import FAR_COVARIATE
+from bloodsig.stats.basic import fisher_z
 
 MIN_REFERENCE = 10  # samples
 _FEW = 5  # samples of one class, or with a value for one gene
@@ -205,6 +206,12 @@ def spread_warnings(adapted: SignatureFile, reference: Cohort, case_share: BySco
     ]
 
 
+def backwards_p_value(score: np.ndarray, y: np.ndarray) -> float:
+    """Of a negative Spearman correlation. scipy.stats is slow to import."""
+    r, freedom = pd.DataFrame({"score": score, "y": y}).corr("spearman").iloc[0, 1], len(y) - 2
+    return float(scipy.special.stdtr(freedom, np.sinh(fisher_z(r)) * np.sqrt(freedom)))
+
+
 def refuse_backwards(adapted: SignatureFile, reference: Cohort, outcomes: pd.Series) -> None:
     """A signature with covariates is not judged, since its genes may only make up for those."""
     contributions = gene_contributions(adapted, reference.expression.loc[outcomes.index])
@@ -215,7 +222,7 @@ def refuse_backwards(adapted: SignatureFile, reference: Cohort, outcomes: pd.Ser
     else:
         pairs = [(score, y)]
     tested = [] if adapted.covariates else [pair for pair in pairs if all(map(np.ptp, pair))]
-    if any(scipy.stats.spearmanr(*pair, alternative="less").pvalue < _CLEARLY for pair in tested):
+    if any(backwards_p_value(*pair) < _CLEARLY for pair in tested):
         raise InputError(
             "The signature ranks the reference samples backwards. Check their labels, and their `scale`: a "
             "higher Ct means less RNA."

@@ -50,17 +50,17 @@ def sample_warnings(
     for_all = _general_warnings(signature, expression, scale)
     unreferenced = read.reindex(columns=references).isna().any(axis=1) & bool(signature.features)
     no_reference = f"Not scored: a reference gene ({', '.join(references)}) is blank or undetermined."
-    adjusted = _covariate_warnings(signature, covariates)
+    adjusted, of_values = _covariate_warnings(signature, covariates), _value_warnings(signature, panel)
     return [
         [
             *for_all,
-            *_batch_warnings(signature, batches[row]),
-            *([no_reference] if unreferenced[row] else _value_warnings(signature, genes)),
+            *_batch_warnings(signature, batch),
+            *([no_reference] if lacks_reference else of_values[row]),
             *adjusted[row],
             *([UNLIKE] if foreign[row] else []),
             *([f"{BLANK_COUNTS}: {blanks[row]:,} are blank."] if blanks[row] else []),
         ]
-        for row, genes in enumerate(panel.to_numpy())
+        for row, (batch, lacks_reference) in enumerate(zip(batches, unreferenced, strict=True))
     ]
 
 
@@ -91,15 +91,15 @@ def _batch_warnings(signature: SignatureFile, batch: str | None) -> list[str]:
     return [f"{cause}: scored without batch correction."]
 
 
-def _value_warnings(signature: SignatureFile, values: np.ndarray) -> list[str]:
-    warnings = []
-    for feature, value in zip(signature.features, values, strict=True):
-        if np.isnan(value):
-            warnings.append(f"Not scored: no value for {feature.name}.")
-        elif not feature.low - _TOLERANCE <= value <= feature.high + _TOLERANCE:
-            warnings.append(
+def _value_warnings(signature: SignatureFile, panel: pd.DataFrame) -> list[list[str]]:
+    warnings: list[list[str]] = [[] for _ in panel.index]
+    for feature, values in zip(signature.features, panel.to_numpy().T, strict=True):
+        for row in np.flatnonzero(np.isnan(values)):
+            warnings[row].append(f"Not scored: no value for {feature.name}.")
+        for row in np.flatnonzero((values < feature.low - _TOLERANCE) | (values > feature.high + _TOLERANCE)):
+            warnings[row].append(
                 f"{feature.name} is outside the training range "
-                f"({value:.2f}, against {feature.low:.2f} to {feature.high:.2f} in log2)."
+                f"({values[row]:.2f}, against {feature.low:.2f} to {feature.high:.2f} in log2)."
             )
     return warnings
 
