@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from bloodsig.outcomes.base import Outcome
 from bloodsig.outcomes.metrics import Metric
 from bloodsig.report.figures import prediction_plots
-from bloodsig.report.figures.drawing import SERIES, Key, Mark
+from bloodsig.report.figures.drawing import GREY, SERIES, Key, Mark
 from bloodsig.report.wording import display, numbers
 from bloodsig.signature.file import Site
 
@@ -245,7 +245,9 @@ class ClassesWording(OutcomeWording):
         )
 
     def draw_calibration(self, ax: Axes, bins: pd.DataFrame, title: str = "Calibration") -> None:
-        prediction_plots.calibration(ax, bins, title, "Predicted probability", "Share in that class", True)
+        """In grey, which is no pair's colour."""
+        labels = "Predicted probability", "Share in that class"
+        prediction_plots.calibration(ax, bins, title, *labels, True, Mark(GREY))
 
 
 class SurvivalWording(OutcomeWording):

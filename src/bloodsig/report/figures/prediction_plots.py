@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from bloodsig.outcomes.base import Outcome
-from bloodsig.report.figures.drawing import BLUE, DASHED, SERIES, Mark, describe
+from bloodsig.report.figures.drawing import DASHED, SERIES, Mark, describe
 from bloodsig.report.figures.plots import boxes, diagonal, points
 from bloodsig.report.wording import numbers
 
@@ -49,10 +49,12 @@ def time_against_risk(ax: Axes, rows: pd.DataFrame, title: str, outcome: Outcome
     describe(ax, title, "Predicted risk", outcome.column)
 
 
-def calibration(ax: Axes, bins: pd.DataFrame, title: str, x: str, y: str, shares: bool = False) -> None:
+def calibration(
+    ax: Axes, bins: pd.DataFrame, title: str, x: str, y: str, shares: bool = False, mark: Mark = SERIES[0]
+) -> None:
     if len(bins):
-        ax.vlines(bins["predicted"], bins["low"], bins["high"], color=BLUE, lw=0.8)
-        ax.plot(bins["predicted"], bins["observed"], **SERIES[0].style(4))
+        ax.vlines(bins["predicted"], bins["low"], bins["high"], color=mark.colour, lw=0.8)
+        ax.plot(bins["predicted"], bins["observed"], **mark.style(4))
     (_unit_square if shares else diagonal)(ax)
     describe(ax, title if len(bins) else f"{title}: not scored", x, y)
 
