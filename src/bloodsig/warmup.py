@@ -2,6 +2,7 @@
 
 import gc
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -27,7 +28,7 @@ def _example() -> tuple[np.ndarray, Labels, np.random.Generator]:
 def _compile_selectors() -> None:
     x, labels, rng = _example()
     for select in SELECTORS.values():
-        select(Candidates(x, labels), rng, Discovery())
+        select(Candidates(x, replace(labels, cohorts=labels.subjects % 2)), rng, Discovery())
 
 
 def _compile_outcomes() -> None:

@@ -92,7 +92,7 @@ def _assumed_mean(study: Study, runs: pd.DataFrame, cohort: str, model: str, est
     if "classes" in study.outcome:  # then it is each class's share
         observed = pd.get_dummies(observed)[LEVELS]
     means = observed.groupby("cohort").mean()
-    is_panel = model in (cell.selector, f"{cell.selector}_on_ranks") and estimate not in (
+    is_panel = model == cell.selector and estimate not in (
         "nested",
         "in_sample",
     )

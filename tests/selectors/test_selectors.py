@@ -24,9 +24,8 @@ from bloodsig import (
 from bloodsig.models.selectors import registry
 from bloodsig.models.selectors.candidates import Candidates
 from bloodsig.models.selectors.lasso import entrants
-from bloodsig.models.selectors.screen import screen, screen_with_decoys
-from bloodsig.models.selectors.screen_kernel import DECOY_ORDERS
-from bloodsig.models.selectors.stability import choose, cut_off
+from bloodsig.models.selectors.screen import screen
+from bloodsig.models.selectors.stability import choose, cut_off, with_decoys
 from bloodsig.outcomes.binary import TWO_CLASSES
 from bloodsig.outcomes.continuous import NUMBER
 from bloodsig.outcomes.labels import Labels
@@ -104,10 +103,12 @@ def test_the_screen_ranks_as_scikit_learns_f_statistic(binary):
 def test_decoys_are_screened_as_the_permuted_columns_would_be():
     rng = np.random.default_rng(0)
     x, y = two_genes(n=50, p=2500)
-    subsets, orders = rng.random((3, 50)) < 0.6, rng.random((50, DECOY_ORDERS)).argsort(axis=0)
-    decoys = np.take_along_axis(x, orders[:, np.arange(2500) % DECOY_ORDERS], axis=0)
-    found = screen_with_decoys(x, y, subsets, 100, 0.01, orders)
-    assert list(map(set, found)) == list(map(set, screen(np.c_[x, decoys], y, subsets, 100)))
+    orders = rng.random((256, 50)).argsort(axis=1)
+    both = np.c_[x, np.take_along_axis(x, orders.T[:, np.arange(2500) % 256], axis=0)].astype(np.float32)
+    kept, values = with_decoys(x, y, orders, 100, 0.01)
+    assert list(kept) == sorted(np.argsort(f_regression(both, y)[0])[-100:])
+    assert np.array_equal(values, both[:, kept])
+    assert np.array_equal(with_decoys(x, y, orders, None, 0.01)[1], both)
 
 
 def test_the_screen_keeps_the_first_of_equal_columns_and_none_that_is_constant_in_the_subset():

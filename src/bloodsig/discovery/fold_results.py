@@ -18,7 +18,6 @@ from bloodsig.models.model import LinearFit
 from bloodsig.models.panels import Panel
 from bloodsig.models.selectors.result import Selection
 from bloodsig.outcomes.labels import Labels
-from bloodsig.results.models import on_ranks
 from bloodsig.stats.scorer import Scorer
 from bloodsig.table_codes import ADJUST_FOR, MEAN
 
@@ -94,8 +93,7 @@ class FoldResults:
 
     @cached_property
     def scorer(self) -> Scorer:
-        names = [model.name for model in self.panels]
-        adapted = [*names, *map(on_ranks, names)]
+        adapted = [model.name for model in self.panels]
         return replace(self.splits.scorer, training_means=self.observed(MEAN), adapted_models=adapted)
 
     def test_statistics(self, model: str, kind: str = "held_out") -> pd.Series:

@@ -34,12 +34,15 @@ class LeftOutCohort:
         moved to the cohort's mean, or the panel would get the credit for knowing that mean."""
         predicted, labels = fitted.predict(self.samples), self.fold.labels
         if not (isinstance(model, Panel) and isinstance(fitted, LinearFit)):
-            return labels.outcome.at_mean(predicted, self.outcome_mean)
+            return self.at_its_mean(predicted)
         offset = self._offset(fitted)
         if np.any(offset) and model.name not in self._kept:
             self._kept[model.name] = self._kept_in_new_people(model)
         offset *= self._kept.get(model.name, 0)
         return labels.outcome.shifted(predicted, offset + average_intercept_offset(labels))
+
+    def at_its_mean(self, predicted: np.ndarray) -> np.ndarray:
+        return self.fold.labels.outcome.at_mean(predicted, self.outcome_mean)
 
     def _offset(self, fitted: LinearFit) -> np.ndarray:
         """How far this cohort's case mix moves the score, if its genes follow the outcome as in training."""

@@ -116,8 +116,8 @@ def _on_ranks(plan: Plan, unit: Unit, output: UnitOutput) -> None:
     fold, held_out = plan.data.split(test, *unit.identity, ranks=True)
     left_out = _left_out(plan, fold, held_out, test)
     for model in panels(plan.data):
-        fitted = model.fit(fold)
-        predicted = left_out.predict(model, fitted) if left_out else fitted.predict(held_out)
+        predicted = model.fit(fold).predict(held_out)
+        predicted = left_out.at_its_mean(predicted) if left_out else predicted
         output.predicted(unit._replace(kind="held_out"), on_ranks(model.name), test, predicted)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numba import njit
 
 from bloodsig.models.elastic_net import fit_elastic_net
 from bloodsig.models.selectors.moderated import ModeratedEffects, orthonormal_basis
@@ -42,24 +43,18 @@ class Candidates:
     def standardised(self) -> tuple[np.ndarray, Labels]:
         """The values and the response, each free of the cohort and of `adjust_for`. Several cohorts are each
         scaled to unit variance."""
-        x = self.expression if self.columns is None else self.expression.take(self.columns, axis=1)
-        if self.adjusted is None and len(self.labels.by_cohort()) == 1:
-            return x, self.labels.for_selectors()
-        standardised, response = np.empty(x.shape, x.dtype), self.labels.response()
-        for rows in self.labels.by_cohort().values():
-            values = x[rows]
-            values -= values[0].copy()  # so that a constant column is exactly 0
-            if self.adjusted is None:
-                values -= values.mean(axis=0)
-            else:
-                basis = orthonormal_basis(self.adjusted[rows]).astype(x.dtype)
-                values -= basis @ (basis.T @ values)
-                response[rows] = self._residuals(self.labels.take(rows), self.adjusted[rows])
-            if not rows.all():
-                spread = np.sqrt(np.einsum("ij,ij->j", values, values) / len(values))
-                values /= np.where(spread > 1e-5, spread, np.inf)
-            standardised[rows] = values
-        return standardised, self.labels.as_numbers(response)
+        x, labels, columns = self.expression, self.labels, self.columns
+        if self.adjusted is None:
+            labels = labels.for_selectors()
+        else:
+            x, labels = self._free_of_adjusted(self.adjusted)
+        if len(cohorts := labels.by_cohort()) == 1:
+            return x if columns is None else x.take(columns, axis=1), labels
+        columns = np.arange(x.shape[1]) if columns is None else columns
+        x, scaled = np.ascontiguousarray(x, np.float32), np.empty((len(x), len(columns)), np.float32)
+        for rows in cohorts.values():
+            _standardise(x, np.flatnonzero(rows), columns.astype(np.uint32), scaled)
+        return scaled, labels
 
     @cached_property
     def least_variance(self) -> float:
@@ -70,7 +65,38 @@ class Candidates:
         """Of the selections for `each_score`."""
         return Selection.in_turn(parts, np.abs(self.effects.values).max(axis=0)) if parts[1:] else parts[0]
 
-    def _residuals(self, labels: Labels, adjusted: np.ndarray) -> np.ndarray:
-        """Nothing is penalised, so nothing is tuned or drawn."""
-        fitted = fit_elastic_net(adjusted, labels, np.random.default_rng(0), free=adjusted.shape[1])
-        return labels.outcome.residuals(labels.y, fitted.score(adjusted), fitted.baseline)
+    def _free_of_adjusted(self, adjusted: np.ndarray) -> tuple[np.ndarray, Labels]:
+        """What those columns leave of the values and of the outcome, in each cohort."""
+        x, response = np.empty_like(self.expression), self.labels.response()
+        for rows in self.labels.by_cohort().values():
+            values, labels, terms = self.expression[rows], self.labels.take(rows), adjusted[rows]
+            values -= values[0].copy()  # so that a constant column is exactly 0
+            basis = orthonormal_basis(terms).astype(x.dtype)
+            x[rows] = values - basis @ (basis.T @ values)
+            # Nothing is penalised, so nothing is tuned or drawn.
+            fitted = fit_elastic_net(terms, labels, np.random.default_rng(0), free=terms.shape[1])
+            response[rows] = labels.outcome.residuals(labels.y, fitted.score(terms), fitted.baseline)
+        return x, self.labels.as_numbers(response)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _standardise(x: np.ndarray, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
+    """Write those `columns` to the same `rows` of `out`, with mean 0 and SD 1; or 0 if constant."""
+    n, p = len(rows), len(columns)
+    top, mean, scale = x[rows[0]][columns], np.zeros(p, np.float32), np.zeros(p, np.float32)
+    for row in rows:
+        source, values = x[row], out[row]
+        for j in range(p):
+            values[j] = source[columns[j]]
+        for j in range(p):
+            values[j] -= top[j]
+            mean[j] += values[j]
+            scale[j] += values[j] * values[j]
+    for j in range(p):
+        mean[j] /= n
+        variance = scale[j] / n - mean[j] ** 2
+        scale[j] = 1 / np.sqrt(variance) if variance > 1e-10 else 0
+    for row in rows:
+        values = out[row]
+        for j in range(p):
+            values[j] = (values[j] - mean[j]) * scale[j]

@@ -16,8 +16,9 @@ from bloodsig.study import Discovery
 
 MAX_FEATURES = 30
 
-_BLOCK = 512  # columns at a time, so that they stay in cache
+_BLOCK = 256  # columns at a time, so that they stay in cache
 
+_ROUNDING = 1e-5  # of a sum of squares, in single precision
 COMPLETION_LEVEL = 0.05  # for all features together
 
 
@@ -61,7 +62,7 @@ class Given:
         """Outcomes by columns. It is 0 for a column that varies too little, or is a mix of those chosen."""
         residuals = [r / (np.linalg.norm(r) or 1) for r in map(self.residual, outcomes)]
         correlations = np.zeros((len(outcomes), self.x.shape[1]))
-        weights = np.vstack([*residuals, self.basis.T])
+        weights = np.vstack([*residuals, self.basis.T], dtype=np.float32)
         _correlate(np.ascontiguousarray(self.x, np.float32), weights, float(min_variance), correlations)
         return correlations
 
@@ -70,27 +71,24 @@ class Given:
 def _correlate(x: np.ndarray, weights: np.ndarray, min_variance: float, correlations: np.ndarray) -> None:
     """The rows of `weights` are the outcomes, and then the basis."""
     n, p = x.shape
+    block, sums = np.zeros((n, _BLOCK), np.float32), np.empty((2, _BLOCK), np.float32)
+    plain, squares = sums[0], sums[1]
     for first in range(0, p, _BLOCK):
-        width = min(_BLOCK, p - first)
-        block, mean, total = np.empty((n, width)), np.zeros(width), np.zeros(width)
+        top, sums[:] = x[0, first : first + _BLOCK], 0
         for i in range(n):
-            row = x[i, first:]
-            for j in range(width):
-                block[i, j] = row[j]
-                mean[j] += row[j]
-        for j in range(width):
-            mean[j] /= n
-        for i in range(n):
-            for j in range(width):
-                block[i, j] -= mean[j]
-                total[j] += block[i, j] ** 2
-        products, left = weights @ block, total.copy()
+            row, values = x[i, first : first + _BLOCK], block[i]
+            for j in range(len(row)):
+                values[j] = row[j] - top[j]  # near zero, float32 keeps the variance
+                plain[j] += values[j]
+                squares[j] += values[j] * values[j]
+        products = weights @ block
+        left = squares.copy()
         for b in range(len(correlations), len(weights)):
-            for j in range(width):
-                left[j] -= products[b, j] ** 2
+            for j in range(len(top)):
+                left[j] -= products[b, j] * products[b, j]
         for k in range(len(correlations)):
-            for j in range(width):
-                if left[j] > 1e-8 * total[j] and total[j] > min_variance * n:
+            for j in range(len(top)):
+                if left[j] > _ROUNDING * squares[j] and squares[j] - plain[j] ** 2 / n > min_variance * n:
                     correlations[k, first + j] = products[k, j] ** 2 / left[j]
 
 

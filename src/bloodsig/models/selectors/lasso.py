@@ -16,16 +16,13 @@ def entrants(
     """
     z = _standardised(x, columns, rows)
     n, k = z.shape
-    along = _centred(y, rows)
     correlation, slope, steps = np.empty(k, np.float32), np.empty(k, np.float32), np.empty(k, np.float32)
-    _project(z, along, correlation)
+    _project(z, _centred(y, rows), correlation)
     entered = np.zeros(k, np.bool_)
     active, beta, direction = np.empty(size, np.int64), np.zeros(size), np.empty(size)
-    chosen, factor = (
-        np.empty((size, n), np.float32),
-        np.zeros((size, size)),
-    )  # active columns; Gram's Cholesky
-    signs, weights = np.empty(size), np.empty(size, np.float32)
+    # Each active column's correlation with every column, and the Cholesky factor of those among themselves.
+    gram, factor = np.empty((size, k), np.float32), np.zeros((size, size))
+    signs, weights, column = np.empty(size), np.empty(size, np.float32), np.empty(n, np.float32)
     joining, leaving, count = 0, -1, min(0, k)  # numba would compile the callees again for a literal 0
     for j in range(k):
         joining = j if abs(correlation[j]) > abs(correlation[joining]) else joining
@@ -37,23 +34,23 @@ def entrants(
         if leaving < 0:
             entered[joining] = True
             active[count], beta[count], signs[count] = joining, 0.0, np.sign(correlation[joining])
-            for i in range(n):
-                chosen[count, i] = z[i, joining]
             count += 1
             if count == size:
                 break
-            _factorise(chosen, factor, count - 1, count, ridge)
+            for i in range(n):
+                column[i] = z[i, joining]
+            _project(z, column, gram[count - 1])
+            _factorise(gram, active, factor, count - 1, count, ridge)
         else:
             count -= 1
             active[leaving], beta[leaving], signs[leaving] = active[count], beta[count], signs[count]
-            for i in range(n):
-                chosen[leaving, i] = chosen[count, i]
-            _factorise(chosen, factor, leaving, count, ridge)
+            for j in range(k):
+                gram[leaving, j] = gram[count, j]
+            _factorise(gram, active, factor, leaving, count, ridge)
         _solve(factor, signs[:count], direction)
         for a in range(count):
             weights[a] = direction[a]
-        _project(chosen[:count], weights, along)
-        _project(z, along, slope)
+        _project(gram[:count], weights, slope)
         for a in range(count):
             slope[active[a]] = signs[a]  # with the ridge's part
         step, joining = _next_to_join(correlation, slope, penalty, active[:count], steps)
@@ -154,37 +151,26 @@ def _project(matrix: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _factorise(chosen: np.ndarray, factor: np.ndarray, start: int, end: int, ridge: float) -> None:
+def _factorise(
+    gram: np.ndarray, active: np.ndarray, factor: np.ndarray, start: int, end: int, ridge: float
+) -> None:
+    """Its rows from `start` to `end`. The diagonal holds reciprocals."""
     for a in range(start, end):
         for b in range(a + 1):
-            rest = _dot(chosen[a], chosen[b])
+            rest = np.float64(gram[a, active[b]])
             for c in range(b):
                 rest -= factor[a, c] * factor[b, c]
-            factor[a, b] = np.sqrt(rest + ridge) if a == b else rest / factor[b, b]
-
-
-@njit(cache=True, nogil=True)
-def _dot(u: np.ndarray, v: np.ndarray) -> float:
-    """In double precision, as four sums that need not wait for each other."""
-    n, a, b, c, d = len(u), 0.0, 0.0, 0.0, 0.0
-    for i in range(n // 4):
-        a += np.float64(u[4 * i]) * v[4 * i]
-        b += np.float64(u[4 * i + 1]) * v[4 * i + 1]
-        c += np.float64(u[4 * i + 2]) * v[4 * i + 2]
-        d += np.float64(u[4 * i + 3]) * v[4 * i + 3]
-    for i in range(n - n % 4, n):
-        a += np.float64(u[i]) * v[i]
-    return (a + b) + (c + d)
+            factor[a, b] = 1 / np.sqrt(max(rest, 0) + ridge) if a == b else rest * factor[b, b]
 
 
 @njit(cache=True, nogil=True)
 def _solve(factor: np.ndarray, signs: np.ndarray, right: np.ndarray) -> None:
     for a in range(len(signs)):
-        right[a] = signs[a]
+        rest = signs[a]
         for b in range(a):
-            right[a] -= factor[a, b] * right[b]
-        right[a] /= factor[a, a]
+            rest -= factor[a, b] * right[b]
+        right[a] = rest * factor[a, a]
     for a in range(len(signs) - 1, -1, -1):
-        for b in range(a + 1, len(signs)):
-            right[a] -= factor[b, a] * right[b]
-        right[a] /= factor[a, a]
+        right[a] = solved = right[a] * factor[a, a]
+        for b in range(a):
+            right[b] -= factor[a, b] * solved

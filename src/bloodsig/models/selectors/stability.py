@@ -15,7 +15,7 @@ from bloodsig.study import Discovery
 
 SUBSAMPLES = 60
 PATH_LENGTH = 50
-SUBSAMPLE_SCREEN = 500  # of the screened features and decoys, those that a subsample offers to its path
+SUBSAMPLE_SCREEN = 300  # of the screened features and decoys, those that a subsample offers to its path
 DECOY_ORDERS = 256  # shuffles of the people, which the features' decoys take in turn
 MIN_SHARE_OF_TOP = 0.25
 MAX_PANEL = 30
@@ -65,7 +65,9 @@ def with_decoys(
     pool = np.arange(2 * p)
     if keep is not None:
         y = ((y - y.mean()) / y.std()).astype(np.float32)
-        strengths = _strengths(x, y, np.ascontiguousarray(y[orders.argsort()].T), float(least)).ravel()
+        shuffled = np.empty(orders.T.shape, np.float32)  # a decoy meets `y` as its column meets this
+        np.put_along_axis(shuffled, orders.T, y[:, None], axis=0)
+        strengths = _strengths(x, y, shuffled, float(least)).ravel()
         pool = np.sort(largest(strengths, keep))
         pool = pool[strengths[pool] >= 0]
     values, decoys = x.take(pool % p, axis=1), slice(np.searchsorted(pool, p), None)

@@ -110,8 +110,9 @@ def _permutations(lead: Lead, cite: Citations) -> Iterator[str]:
 
 
 def checks(lead: Lead, cite: Citations) -> Iterator[str]:
-    penalty = lead.settings.penalty and not lead.left_out_cohorts
-    whole = "an elastic net" if penalty and lead.outcome.spec.predicts_value else "ridge regression"
+    whole = (
+        "an elastic net" if lead.settings.penalty and lead.outcome.spec.predicts_value else "ridge regression"
+    )
     comparators = ["the training mean", f"{whole} on all features"]
     comparators += [f"{lead.adjusted_for} alone"] * bool(lead.adjusted_for)
     if len(lead.scores(model=COVARIATES)):
