@@ -140,7 +140,7 @@ def scorer_of(y, training_means=None):
 def test_the_interval_is_scipys_percentile_bootstrap():
     rng = np.random.default_rng(0)
     y, p = rng.normal(size=(2, 200))
-    expected = stats.intervals((np.abs(y - p),), np.mean, method="percentile", rng=rng).confidence_interval
+    expected = stats.bootstrap((np.abs(y - p),), np.mean, method="percentile", rng=rng).confidence_interval
     assert scorer_of(y).estimate(p[None], NUMBER.metric("mae"))[1:] == pytest.approx(expected, abs=0.02)
 
 

@@ -130,7 +130,7 @@ def test_summaries_equal_numpys_and_leave_out_the_panels_genes():
 def test_random_genes_are_of_like_expression_and_never_the_panels():
     data = plan_of(world()).data
     genes = np.array([0, 75, 76, 149])
-    drawn = RandomGenes(data, data.all_rows(), genes).draw(genes, np.random.default_rng(0))
+    drawn = RandomGenes(data.all_rows(), genes).draw(genes, np.random.default_rng(0))
     assert not np.isin(drawn, genes).any() and np.abs(drawn - genes).max() < 35
     assert np.abs(drawn - genes)[:, 1].max() < 22 and len(np.unique(drawn[:, 1])) > 15
 
@@ -145,7 +145,7 @@ def test_held_out_rows_move_neither_random_genes_nor_summaries():
         data = plan_of(cohort, selectors="ranked").data
         (fold, held_out), (panel,) = data.split(test, 0), panels(data)
         genes = panel.select(fold).columns
-        random_genes = RandomGenes(data, fold, genes).predict(panel.fit(fold), held_out)
+        random_genes = RandomGenes(fold, genes).predict(panel.fit(fold), held_out)
         return np.c_[random_genes[..., 0], predict_from_summaries(data, fold, test, genes)]
 
     before, after = predictions(cohort), predictions(replace(cohort, expression=x, design=design))

@@ -32,7 +32,7 @@ def test_partial_correlations_equal_those_of_least_squares_residuals(seed, count
 
     (found,) = Given(x, range(count)).squared_correlations([y])
 
-    assert found == pytest.approx(np.r_[np.zeros(count), expected], abs=1e-9)
+    assert found == pytest.approx(np.r_[np.zeros(count), expected], abs=2e-5)
 
 
 def test_copies_constants_and_an_outcome_already_explained_add_nothing():

@@ -139,7 +139,7 @@ def test_the_path_equals_scikit_learns(seed, size, ridge):
     between_knots = active[1:] | active[:-1]
     expected = between_knots[: np.argmax(between_knots.sum(axis=1) >= size) + 1].any(axis=0)
 
-    assert np.array_equal(entrants(np.ascontiguousarray(x.T), np.arange(60), rows, y, size, ridge), expected)
+    assert np.array_equal(entrants(x, np.arange(60), rows, y, size, ridge), expected)
 
 
 def test_identical_and_constant_columns_do_not_break_the_path():

@@ -9,14 +9,14 @@ from sklearn.base import clone
 from sklearn.metrics import log_loss, mean_squared_error
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from bloodsig.models.selectors.blanket import BlanketSplits
+Splits = tuple[np.ndarray, np.ndarray, np.ndarray]  # the rows, sizes and shuffles of the kernel
 
 
 class _Search(PPIMBR):
     """PyImpetus draws splits that ignore the seed and the subjects, reseeds NumPy's global generator, and
     fails on a test split of one class. All of that is in the one method that is replaced here."""
 
-    splits: BlanketSplits
+    splits: Splits
 
     def _feature_importance(self, data: np.ndarray, y: np.ndarray, split: int) -> list[float]:
         rows, size, shuffle = (part[split] for part in self.splits)
@@ -37,7 +37,7 @@ def find_blankets(
     x: np.ndarray,
     y: np.ndarray,
     binary: bool,
-    splits: BlanketSplits,
+    splits: Splits,
     thresholds: Sequence[float],
     rng: np.random.Generator,
 ) -> list[np.ndarray]:
@@ -46,7 +46,7 @@ def find_blankets(
     )
     table, chosen = pd.DataFrame(x), []
     for threshold in thresholds:
-        search = _Search(tree, p_val_thresh=threshold, num_simul=len(splits.sizes), n_jobs=1, verbose=0)
+        search = _Search(tree, p_val_thresh=threshold, num_simul=len(splits[0]), n_jobs=1, verbose=0)
         search.splits = splits
         # `fit` would lose a blanket's last feature, and fail on an empty blanket.
         grown = search._grow(table, y)
