@@ -7,6 +7,7 @@ from bloodsig.discovery.data import DiscoveryData
 from bloodsig.discovery.splits import Splits
 from bloodsig.discovery.units import ALL_ROWS, QUARTERS, Unit
 from bloodsig.models.comparators import BLEND_FOLDS
+from bloodsig.models.selectors.stability import PATH_LENGTH, SUBSAMPLE_SCREEN
 from bloodsig.table_codes import CELLS
 
 
@@ -22,7 +23,8 @@ def unit_seconds(splits: Splits, unit: Unit) -> float:
     rows = n * (1 - (unit.fold != ALL_ROWS) / folds) * unit.size / QUARTERS
     seconds = _fold_seconds(data) + _selecting(data, rows) + (unit.kind == "ranks") * 3e-8 * n * p
     if unit.is_estimate:
-        seconds += 0.03 + 1e-8 * rows * p + 2.5e-11 * rows**2 * p + 1e-9 * rows**3
+        seconds += 0.015 + 1.5e-8 * rows * p + 2.5e-11 * rows**2 * p + 3e-10 * rows**3
+        seconds += splits.knows_case_mix * _selecting(data, rows)
         if data.markers or CELLS in data.columns:
             seconds += BLEND_FOLDS * _selecting(data, rows * (1 - 1 / BLEND_FOLDS))
     return seconds
@@ -30,11 +32,12 @@ def unit_seconds(splits: Splits, unit: Unit) -> float:
 
 def other_seconds(data: DiscoveryData) -> float:
     """Everything around the units: reading, summaries, the signatures and the report."""
-    return 7 + 4e-7 * data.x.size + (len(data.cohort_names) - 1) * (0.8 + 1.5e-4 * data.x.shape[1])
+    return 3.5 + 4e-7 * data.x.size + (len(data.cohort_names) - 1) * (0.4 + 6e-5 * data.x.shape[1])
 
 
 def _fold_seconds(data: DiscoveryData) -> float:
-    return 0.005 + data.x.size * (5e-9 + 1e-8 * (data.batches is not None) / len(data.cohort_names))
+    cohorts = len(data.cohort_names)  # several are stacked and scaled in each fold, but corrected only once
+    return 0.002 + data.x.size * (3e-9 - 2.5e-9 / cohorts + 1.5e-8 * (data.batches is not None) / cohorts**2)
 
 
 def _selecting(data: DiscoveryData, rows: float) -> float:
@@ -48,15 +51,15 @@ def _selector_seconds(data: DiscoveryData, model: str, rows: float) -> float:
     p = data.x.shape[1] if data.candidates is None else len(data.candidates)
     screened = min(p, settings.screen or p)
     if model == "stability":
-        path = min(2 * p, settings.screen or 2 * p)
-        return 0.01 + 2.5e-7 * (rows + 30) * path + p * (1.1e-6 + 1.2e-8 * rows)
+        path = min(2 * p, settings.screen, SUBSAMPLE_SCREEN) if settings.screen else 2 * p
+        return 0.003 + 3.5e-9 * min(rows / 2, PATH_LENGTH) * (rows + 60) * path + 3e-9 * rows * p
     if model == "markov_blanket":
         searched = 10 * screened if settings.consensus == "folds" else 2.7 * p
         classified = data.labels.outcome.log_loss and len(data.cohort_names) == 1
         each = (
             0.02
             if settings.engine == "pyimpetus"
-            else (2.5e-6 if classified else 4.4e-6) * (rows / 77) ** 1.33
+            else (1.5e-6 if classified else 2.5e-6) * (rows / 77) ** 1.33
         )
-        return 0.01 + 4e-9 * rows * p + searched * each * settings.simulations / 5
-    return 0.005 + 3e-9 * rows * p
+        return 0.003 + 3e-9 * rows * p + searched * each * settings.simulations / 5
+    return 0.001 + 1.5e-9 * rows * p
