@@ -10,7 +10,7 @@ from bloodsig.benchmark.design import make_design
 from bloodsig.benchmark.tables import result_tables
 from bloodsig.benchmark.work_units import list_units, run_unit
 from bloodsig.cohorts.cohort_set import CohortSet
-from bloodsig.discovery.lead import LeadRule
+from bloodsig.discovery.lead import LeadRule, head_starts
 from bloodsig.discovery.model_list import panels
 from bloodsig.discovery.plan import Choices, Plan
 from bloodsig.discovery.units import ALL_ROWS, Unit
@@ -53,6 +53,7 @@ class CrossValidated(NamedTuple):
     folds: np.ndarray
     predicted: dict[str, np.ndarray]
     fresh: dict[str, float]  # each locked model's score on new people
+    margins: pd.Series
 
 
 def cross_validate(seed: int, world: str, **settings: Any) -> CrossValidated:
@@ -62,7 +63,8 @@ def cross_validate(seed: int, world: str, **settings: Any) -> CrossValidated:
     plan = Plan.of(cohort, Choices(settings=study_of([cohort], discovery=settings).discovery, seed=seed))
     data, folds, fresh = plan.data, plan.splits.observed, drawn.draw(rng, FRESH)
     models, outcome = [*panels(data), Mean(MEAN), ColumnsAlone(COVARIATES)], data.labels.outcome
-    runs = [held_out(plan, models, repeat=repeat + 1) for repeat in range(len(folds))]
+    selections: list = []
+    runs = [held_out(plan, models, 0, repeat + 1, selections) for repeat in range(len(folds))]
     predicted = {model.name: np.array([run[model.name] for run in runs]) for model in models}
     whole = data.all_rows(*Unit("all_rows", 0, 1, ALL_ROWS).identity)
     new = Samples(
@@ -70,7 +72,12 @@ def cross_validate(seed: int, world: str, **settings: Any) -> CrossValidated:
     )
     metric, y = outcome.metric(outcome.primary), outcome.values(fresh.design)
     scores = {model.name: metric.score(y, model.fit(whole).predict(new)) for model in models}
-    return CrossValidated(data.labels, folds, predicted, scores)
+
+    def filled(name: str) -> float:
+        return np.mean([len(fold[name].columns) for fold in selections]) / outcome.panel_size
+
+    margins = head_starts(data.settings.selectors, data.labels.people, filled)
+    return CrossValidated(data.labels, folds, predicted, scores, margins)
 
 
 def judge(run: CrossValidated, seed: int, repeats: int) -> dict[str, float]:
@@ -82,7 +89,7 @@ def judge(run: CrossValidated, seed: int, repeats: int) -> dict[str, float]:
         predicted.pop(COVARIATES),
     )
     scores = pd.Series({name: fixed.estimate(runs).value for name, runs in predicted.items()})
-    rule = LeadRule.of(scores, run.labels.people, scores.to_frame().T, fixed.primary.chance)
+    rule = LeadRule.of(scores, run.margins, scores.to_frame().T, fixed.primary.chance)
     lead = scores.index[rule.choose(scores.to_numpy()[:, None]).item()]
     found, plain = (
         scorer.estimate(predicted[lead]),

@@ -22,8 +22,10 @@ def analyse(*cohorts: Cohort, seed: int, **settings: Any) -> ResultTables:
     return discover(*cohorts, seed=seed, **UNTESTED | settings)
 
 
-def held_out(plan: Plan, models: Sequence[Model], draw: int = 0, repeat: int = 1) -> dict[str, np.ndarray]:
-    """One repeat's predictions, as the study's own units make them."""
+def held_out(
+    plan: Plan, models: Sequence[Model], draw: int = 0, repeat: int = 1, selections: list | None = None
+) -> dict[str, np.ndarray]:
+    """One repeat's predictions, as the study's own units make them. `selections` gets each fold's."""
     data = plan.data.permuted(draw)
     folds, width = plan.splits.folds(data, draw, repeat), len(data.labels.outcome.predicted_columns)
     predicted = {model.name: np.empty((len(folds), width)) for model in models}
@@ -31,6 +33,8 @@ def held_out(plan: Plan, models: Sequence[Model], draw: int = 0, repeat: int = 1
         fold, new = data.split(folds == number, *Unit("held_out", draw, repeat, number).identity)
         for model in models:
             predicted[model.name][folds == number] = model.fit(fold).predict(new)
+        if selections is not None:
+            selections.append(fold.selections)
     return predicted
 
 

@@ -7,23 +7,29 @@ from cohorts import make_cohort
 from discovery import discover, lead_of
 from sklearn.metrics import roc_auc_score
 
-from bloodsig.discovery.lead import LeadRule
+from bloodsig.discovery.lead import LeadRule, head_starts
 
 QUICK = {"folds": 3, "repeats": 1, "permutations": 0, "learning_curve": False}
 
 
-def leader(scores, people=40, null=()):
+def leader(scores, people=40, null=(), filled=1):
     scores = pd.Series(scores)
     tested = pd.DataFrame([scores, *(scores * 0 + value for value in null)], range(len(null) + 1))
-    return scores.index[LeadRule.of(scores, people, tested, 0.5).choose(scores.to_numpy()[:, None]).item()]
+    rule = LeadRule.of(scores, head_starts(list(scores.index), people, lambda _: filled), tested, 0.5)
+    return scores.index[rule.choose(scores.to_numpy()[:, None]).item()]
 
 
 @pytest.mark.parametrize(
     ("other", "people", "expected"),
-    [(0.79, 20, "ranked"), (0.81, 20, "stability"), (0.74, 160, "ranked"), (0.76, 160, "stability")],
+    [(0.79, 20, "ranked"), (0.81, 20, "stability"), (0.72, 160, "ranked"), (0.73, 160, "stability")],
 )
 def test_another_selector_must_be_clearly_better(other, people, expected):
     assert leader({"stability": other, "ranked": 0.70}, people) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [(0.72, "ranked"), (0.74, "stability")])
+def test_a_panel_that_stops_early_has_less_of_the_margin(other, expected):
+    assert leader({"stability": other, "ranked": 0.70}, filled=0.3) == expected
 
 
 def test_without_a_moderated_selector_the_best_score_leads():

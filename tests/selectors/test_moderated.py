@@ -55,6 +55,26 @@ def test_ranked_adds_the_gene_that_most_raises_the_summed_effect_over_its_sd(see
     assert selector.decision_function(x) == pytest.approx(x[:, genes] @ (np.sign(effect) / sd)[genes])
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_ranked_stops_at_a_few_true_genes_and_fills_its_panel_from_many(seed):
+    rng, y = np.random.default_rng(seed), np.arange(120) % 2
+    noise = rng.normal(8, 1, (120, 5000))
+    few, many = (RankedSelector().fit(noise + np.outer(y, np.arange(5000) < true), y) for true in (4, 500))
+    assert few.support_[:4].sum() >= 3
+    assert few.support_[4:].sum() <= 1
+    assert many.support_[:500].sum() == many.support_.sum() == 10
+
+
+def test_expected_effects_are_nearer_to_the_truth_than_the_strongest_observed_ones():
+    rng, y = np.random.default_rng(0), np.arange(100) % 2
+    truth = rng.normal(0, 0.4, 20_000) * (rng.random(20_000) < 0.05)
+    effects = effects_of(rng.normal(8, 1, (100, 20_000)) + np.outer(y, truth), y * 1.0)
+    genes = effects.strongest(300)
+    signs = np.sign(effects.values[0, genes])
+    assert signs @ effects.values[0, genes] > 1.3 * (signs @ truth[genes])
+    assert signs @ effects.expected(genes)[0] == pytest.approx(signs @ truth[genes], rel=0.1)
+
+
 @pytest.mark.parametrize(("seed", "n"), [(0, 60), (1, 60), (2, 450)])
 def test_ratio_grows_from_the_best_pair_and_ignores_a_samples_level(seed, n):
     x, y = cohort(seed, n)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from bloodsig.discovery.lead import LeadRule
+from bloodsig.discovery.lead import LeadRule, head_starts
 from bloodsig.discovery.model_list import panels
 from bloodsig.discovery.nested import UnitOutput
 from bloodsig.discovery.plan import Plan
@@ -120,6 +120,17 @@ class FoldResults:
         return [self.data.permuted(draw).labels for draw in range(draws + 1)]
 
     @cached_property
+    def margins(self) -> pd.Series:
+        settings, models = self.data.settings, {model.name: model for model in self.panels}
+        candidates = self.data.x.shape[1] if self.data.candidates is None else len(self.data.candidates)
+        limit = min(settings.max_features or self.labels.outcome.panel_size, candidates)
+
+        def filled(name: str) -> float:
+            return float(np.mean([len(panel) for panel in self.fold_panels(models[name])]) / limit)
+
+        return head_starts(settings.selectors, self.labels.people, filled)
+
+    @cached_property
     def lead_rule(self) -> LeadRule:
         selectors, no_skill = self.data.settings.selectors, self.scorer.primary.chance
         tested = pd.DataFrame({name: self.test_statistics(name) for name in selectors})
@@ -127,7 +138,7 @@ class FoldResults:
             no_skill = max(no_skill, self._scores([ADJUST_FOR]).item())
         # Where few outcomes can be permuted, there is no test.
         tested = tested if permutable_share(self.data) >= MIN_PERMUTABLE else tested.head(1)
-        return LeadRule.of(self._scores(selectors), self.labels.people, tested, no_skill)
+        return LeadRule.of(self._scores(selectors), self.margins, tested, no_skill)
 
     @cached_property
     def lead(self) -> Panel:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from bloodsig.discovery.fold_results import FoldResults
-from bloodsig.discovery.lead import margin, preferred
 from bloodsig.models.panels import Panel
 from bloodsig.results.result_tables import ResultTables
 
@@ -44,7 +43,7 @@ def selector_row(fold_results: FoldResults, model: Panel) -> dict[str, Any]:
         "overlap_index": overlap_index(among, len(candidates)) if selected else np.nan,
         **{name: float(final.get(name, np.nan)) for name in ("jaccard", "cutoff", "false_discovery")},
         "lead": model is fold_results.lead,
-        "margin": margin(data.labels.people) * (model.name == preferred(data.settings.selectors)),
+        "margin": fold_results.margins.get(model.name, 0.0),
     }
 
 

@@ -35,6 +35,7 @@ METHOD_SETTINGS = {
     "blanket_folds": blanket.FOLDS,
     "blanket_seeds": blanket.SEEDS,
     "stability_path_length": stability.PATH_LENGTH,
+    "stability_subsample_screen": stability.SUBSAMPLE_SCREEN,
     "stability_subsamples": stability.SUBSAMPLES,
     "stability_min_share_of_top": stability.MIN_SHARE_OF_TOP,
     "stability_max_panel": stability.MAX_PANEL,

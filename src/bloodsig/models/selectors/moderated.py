@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 from numba import njit
+from scipy.special import softmax
 
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.random_effects import between_variance
@@ -16,6 +17,16 @@ from bloodsig.outcomes.random_effects import between_variance
 LEAST_SHRINKAGE, PEOPLE_FOR_HALF = 0.5, 300  # of the correlations between genes, towards none
 _LEAST_SD = 1e-5  # log2 units; any less is the rounding of a constant
 _BLOCK = 1024  # columns whose sums stay in cache
+
+# For `expected`: the z scores that are counted, and the priors that are averaged over. In each prior, a
+# share of the genes have normal effects of some variance, and the others have none.
+_Z = np.arange(0, 30, 0.1)
+_SHARES, _VARIANCES = (
+    grid.reshape(-1, 1) for grid in np.meshgrid(np.geomspace(1e-5, 0.9, 16), np.geomspace(0.25, 256, 11))
+)
+_WITH_EFFECT = np.log(_SHARES) - (_Z**2 / (1 + _VARIANCES) + np.log1p(_VARIANCES)) / 2
+_LOG_DENSITY = np.logaddexp(_WITH_EFFECT, np.log1p(-_SHARES) - _Z**2 / 2)
+_REAL_PART = np.exp(_WITH_EFFECT - _LOG_DENSITY) * _VARIANCES / (1 + _VARIANCES)
 
 
 @dataclass(frozen=True)
@@ -90,6 +101,20 @@ class ModeratedEffects:
         best = np.concatenate([largest(np.abs(effects), share) for effects in self.values])
         best = best[np.sort(np.unique(best, return_index=True)[1])]
         return best[self.values[:, best].any(axis=0)]
+
+    def expected(self, genes: np.ndarray) -> np.ndarray:
+        """The effects to expect of them in new people, by empirical Bayes.
+
+        Where many genes follow the outcome, the strongest all shrink alike. Where a few do, those that stand
+        no higher than chance would put them shrink to nothing.
+        """
+        expected = self.values[:, genes]
+        for contrast, effects in enumerate(self.values):
+            z = np.abs(effects) * np.sqrt(sum(cohort.information[contrast] for cohort in self.cohorts))
+            steps = np.minimum(z / _Z[1] + 0.5, len(_Z) - 1).astype(int)
+            log_likelihoods = _LOG_DENSITY @ np.bincount(steps[z > 0], minlength=len(_Z))
+            expected[contrast] *= np.interp(z[genes], _Z, softmax(log_likelihoods) @ _REAL_PART)
+        return expected
 
     @property
     def measured(self) -> np.ndarray:

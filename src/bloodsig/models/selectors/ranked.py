@@ -24,7 +24,8 @@ def ranked(effects: ModeratedEffects, size: int, stop_early: bool = False) -> Se
     """Add the gene that most raises the distance: the summed effect over the SD of the sum.
 
     With several contrasts, it is the gene that most lowers the sum of exp(-distance), so the hardest contrast
-    gets the genes; their weights are then left to the model. `stop_early` ends the panel where no gene helps.
+    gets the genes; their weights are then left to the model. `stop_early` ends the panel where the best
+    gene is not expected to help in new people.
     """
     pool = effects.strongest(pool_size(size))
     if not len(pool):
@@ -35,16 +36,22 @@ def ranked(effects: ModeratedEffects, size: int, stop_early: bool = False) -> Se
     # For each contrast: the panel's summed effect, that sum's variance, and its covariance with each gene.
     total, variance, shared = np.zeros((len(values), 1)), np.zeros((len(values), 1)), np.zeros(values.shape)
     chosen: list[int] = []
-    least = np.inf
+    expected, least = weights * effects.expected(pool), np.inf
     while len(chosen) < min(size, len(pool)):
         totals, variances = total + weights * values, variance + weights * (2 * shared + weights)
-        losses = np.logaddexp.reduce(-totals / np.sqrt(variances + 1e-300), axis=0).round(6)
+        losses = _losses(totals, variances)
         losses[chosen] = np.inf
         best = int(losses.argmin())
-        if stop_early and losses[best] >= least:
+        total, variance = totals[:, [best]], variances[:, [best]]
+        before, least = least, _losses(expected[:, [*chosen, best]].sum(axis=1, keepdims=True), variance)[0]
+        if stop_early and least >= before:
             break
         chosen.append(best)
-        least, total, variance = losses[best], totals[:, [best]], variances[:, [best]]
         shared += weights[:, [best]] * correlations[best]
     genes = pool[chosen]
     return Selection.in_order(genes, weights[0, chosen] / effects.sds(genes) if one_score else None)
+
+
+def _losses(totals: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """Of panels, given each contrast's summed effect and the variance of the sum."""
+    return np.logaddexp.reduce(-totals / np.sqrt(variances + 1e-300), axis=0).round(6)

@@ -128,6 +128,8 @@ def _ranked(lead: Lead, cite: Citations) -> str:
         f"added up to {numbers.counted(_size(lead), 'feature')} of them in turn, each the one that most "
         "raised the summed effect over the SD of the sum, with shrunken correlations. The score was their "
         "signed sum, each divided by its moderated SD."
+        + " It stopped early if the next would not raise that ratio with effects shrunk by empirical Bayes."
+        * (lead.settings.max_features is None)
     )
 
 
@@ -168,12 +170,14 @@ def _blanket(lead: Lead, cite: Citations) -> str:
 
 
 def _stability(lead: Lead, cite: Citations) -> str:
+    best = lead.data.method["stability_subsample_screen"]
+    again = f", of which each subsample took its best {best}" * ((lead.settings.screen or 0) > best)
     return (
         f"Stability selection {cite('meinshausen')} followed the lasso path (with a ridge penalty that "
         f"falls with the number of people), for up to {lead.data.method['stability_path_length']} features, "
         f"on {lead.data.method['stability_subsamples']} random subsamples of the people (halves in a small "
         "cohort, up to four fifths in a large one), with a permuted decoy for each feature and "
-        f"{_screen(lead)}. Its frequency cut-off minimised the share of features unrelated to the "
+        f"{_screen(lead)}{again}. Its frequency cut-off minimised the share of features unrelated to the "
         f"outcome, as estimated from the decoys {cite('hedou')}, among cut-offs that were at least "
         f"{lead.data.method['stability_min_share_of_top']:.0%} of the highest frequency and kept at most "
         f"{lead.data.method['stability_max_panel']} features. Up to that size, further features were added "
