@@ -5,10 +5,8 @@ from pathlib import Path
 import yaml
 
 from benchmarks.panels import DATA, EIGHT, OPTIONS, TUBERCULOSIS
-from benchmarks.studies import estimate_row, row, run, within_seconds
-from benchmarks.workload import BLOODSIG, cost_of, scratch_folder, write_study
-
-EIGHT_SECONDS = 120
+from benchmarks.studies import estimate_row, over_earlier_run, row, run
+from benchmarks.workload import BLOODSIG, EARLIER, cost_of, earlier_bloodsig, scratch_folder, write_study
 
 
 def _small_cohorts(folder: Path, count: int) -> Path:
@@ -46,15 +44,17 @@ def thirty() -> list[dict]:
 
 def check() -> list[dict]:
     with scratch_folder() as folder:
-        cost = cost_of(BLOODSIG, "check", _small_cohorts(folder, 30))
-    return [within_seconds("`check` on 30 cohorts of 40 x 1,000", cost.cpu, 5.6)]
+        study = _small_cohorts(folder, 30)
+        earlier, now = (cost_of(*command, "check", study) for command in (earlier_bloodsig(), [BLOODSIG]))
+    work = f"`check` on 30 cohorts of 40 x 1,000: CPU time over release {EARLIER}'s"
+    return [row(work, earlier.cpu, now.cpu, at_most=1 / 5)]
 
 
 def tuberculosis() -> list[dict]:
     name = "Eight tuberculosis cohorts, with 99 permutations"
     with scratch_folder() as folder:
         cost = run(study := write_eight(folder))
-        return [within_seconds(name, cost.cpu, EIGHT_SECONDS), estimate_row(name, study, cost)]
+        return [over_earlier_run(name, study, cost, 1 / 4), estimate_row(name, study, cost)]
 
 
 def measure() -> list[dict]:

@@ -8,16 +8,9 @@ import tomllib
 from pathlib import Path
 
 from benchmarks.studies import row
-from benchmarks.workload import cost_of
+from benchmarks.workload import clone, cost_of
 
 BASELINE = "a98681d"
-ROOT = Path(__file__).parents[1]
-
-
-def clone(commit: str, folder: Path) -> Path:
-    subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, folder], check=True)
-    subprocess.run(["git", "-C", folder, "checkout", "--quiet", commit], check=True)
-    return folder
 
 
 def download(checkout: Path, wheels: Path) -> None:

@@ -14,6 +14,7 @@ BENCHMARKS = (
     "stability",
     "cohorts",
     "studies",
+    "interfaces",
     "cluster",
     "adni_load",
     "cross_cohort",

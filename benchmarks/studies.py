@@ -5,10 +5,18 @@ import subprocess
 from pathlib import Path
 
 from benchmarks.blanket import pyimpetus_seconds
-from benchmarks.workload import ADNI_FEATURES, BLOODSIG, Cost, cost_of, scratch_folder, write_study
+from benchmarks.workload import (
+    ADNI_FEATURES,
+    BLOODSIG,
+    EARLIER,
+    Cost,
+    cost_of,
+    earlier_bloodsig,
+    scratch_folder,
+    write_study,
+)
 
 SHORT = {"repeats": 1, "permutations": 0}
-REFERENCE_FIT_SECONDS = 57  # PyImpetus at 77 x 2,000, on the machine for which targets in seconds were set
 
 
 def run(study: Path, jobs: int = 1) -> Cost:
@@ -25,10 +33,9 @@ def row(work: str, baseline: float, measured: float, **target: float) -> dict:
     return {"work": work, "baseline": baseline, "measured": measured, "ratio": measured / baseline, **target}
 
 
-def within_seconds(work: str, cpu: float, seconds: float) -> dict:
-    """A target in seconds, carried to this machine by the time of one PyImpetus fit."""
-    fit, most = pyimpetus_seconds(77, False, 0.10), round(seconds / REFERENCE_FIT_SECONDS, 3)
-    return row(f"{work}: CPU time over one PyImpetus fit's", fit, cpu, at_most=most)
+def over_earlier_run(work: str, study: Path, cost: Cost, at_most: float) -> dict:
+    earlier = cost_of(*earlier_bloodsig(), "run", study, "--outdir", study.with_name("earlier"), "--jobs", 1)
+    return row(f"{work}: CPU time over release {EARLIER}'s", earlier.cpu, cost.cpu, at_most=at_most)
 
 
 def over_the_papers_fits(work: str, cpu: float) -> dict:
@@ -48,7 +55,7 @@ def small() -> list[dict]:
     with scratch_folder() as folder:
         study = write_study(folder / "small", 40, 120, "binary", markers=False, permutations=19)
         cost = run(study)
-        return [within_seconds(name, cost.cpu, 3.4), estimate_row(name, study, cost)]
+        return [over_earlier_run(name, study, cost, 1 / 2), estimate_row(name, study, cost)]
 
 
 def default() -> list[dict]:

@@ -1,11 +1,14 @@
 """The simulated studies that the benchmarks time, and the timing of a command."""
 
+import atexit
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +19,8 @@ import pyarrow as pa
 import yaml
 from pyarrow import csv
 
+ROOT = Path(__file__).parents[1]
+EARLIER, EARLIER_COMMIT = "0.4.0", "0395f27"  # the release that some targets are set against
 ADNI_FEATURES = 49_386
 BLOODSIG = str(Path(sys.executable).with_name("bloodsig"))
 
@@ -46,6 +51,23 @@ def cost_of(*command: object) -> Cost:
 def scratch_folder() -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         yield Path(folder)
+
+
+def clone(commit: str, folder: Path) -> Path:
+    subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, folder], check=True)
+    subprocess.run(["git", "-C", folder, "checkout", "--quiet", commit], check=True)
+    return folder
+
+
+@cache
+def earlier_bloodsig() -> tuple[str, ...]:
+    """The command of the earlier release, on the same libraries, with its modules and kernels compiled."""
+    atexit.register(shutil.rmtree, folder := tempfile.mkdtemp())
+    source = clone(EARLIER_COMMIT, Path(folder)) / "src"
+    python = ("env", f"PYTHONPATH={source}", sys.executable, "-m")
+    subprocess.run([*python, "compileall", "-q", source], check=True)
+    subprocess.run([*python, "bloodsig.warmup"], check=True)
+    return (*python, "bloodsig")
 
 
 def blood_like(n: int, p: int) -> tuple[np.ndarray, np.ndarray]:
