@@ -74,6 +74,19 @@ def test_a_left_out_cohort_is_predicted_as_a_validation_cohort_is(kind):
     assert "mean_error" not in set(left_out["calibration_measures"]["measure"])
 
 
+def test_a_ratio_gets_all_of_the_case_mix_of_a_left_out_cohort_that_lacks_some_of_its_genes():
+    def site(name, level, lacks=0):
+        rng = np.random.default_rng(list(name.encode()))
+        y = rng.normal(level, 1, 80)
+        x = rng.normal(8, 0.3, (80, 20)) + np.outer(y, np.r_[1, 1, 1, -1, -1, -1, np.zeros(14)])
+        kept = np.setdiff1d(range(20), [0, 1, 3, 4][:lacks])
+        return make_cohort(x[:, kept], y, name, [f"G{j}" for j in kept])
+
+    new = site("new", 3, lacks=4)
+    results = discover(site("a", 0), site("b", 0), new, **QUICK | {"selectors": "ratio", "max_features": 6})
+    assert predicted(results, "new", "ratio").mean() == pytest.approx(new.design["outcome"].mean(), abs=0.2)
+
+
 def test_only_the_mean_of_a_left_out_cohorts_outcomes_is_read():
     other, new = cohort("a", 0.6, people=50), cohort("new", 0.2, people=50, level=2)
     shuffled = np.random.default_rng(0).permutation(new.design["outcome"])

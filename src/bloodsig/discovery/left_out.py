@@ -49,7 +49,8 @@ class LeftOutCohort:
         train, labels = self.fold.train, self.fold.labels
         measured = self.samples.measured
         if not measured[fitted.inputs.panel.columns].all():
-            train = replace(train, x=train.x * measured)
+            levels = {code: np.where(measured, level, np.nan) for code, level in train.levels.items()}
+            train = replace(train, x=train.x * measured, levels=levels)
         return np.dot(self.outcome_mean - _average_mean(labels), _slope(fitted, train, labels))
 
     def _kept_in_new_people(self, model: Panel) -> float:
