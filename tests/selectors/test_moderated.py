@@ -65,6 +65,17 @@ def test_ranked_stops_at_a_few_true_genes_and_fills_its_panel_from_many(seed):
     assert many.support_[:500].sum() == many.support_.sum() == 10
 
 
+@pytest.mark.parametrize(("true", "size"), [(4, 4), (40, 20)])
+@pytest.mark.parametrize("paired", [False, True])
+def test_ranked_keeps_its_true_genes_when_people_give_several_samples(paired, true, size):
+    rng, people = np.random.default_rng(0), np.repeat(np.arange(40), 4)
+    y, shared = (np.arange(160) if paired else people) % 2 * 1.0, 0.7 if paired else 0.1
+    x = rng.normal(0, shared**0.5, (40, 3000))[people] + rng.normal(0, (1 - shared) ** 0.5, (160, 3000))
+    x[:, :true] += y[:, None] * (0.6 if paired else 1.0)
+    panel = ranked(ModeratedEffects.of(x, Labels(y, TWO_CLASSES, people)), 20, stop_early=True).columns
+    assert len(panel) == size and panel.max() < true
+
+
 def test_expected_effects_are_nearer_to_the_truth_than_the_strongest_observed_ones():
     rng, y = np.random.default_rng(0), np.arange(100) % 2
     truth = rng.normal(0, 0.4, 20_000) * (rng.random(20_000) < 0.05)

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 from numba import njit
-from scipy.special import softmax
+from scipy.special import ndtri, softmax
 
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.random_effects import between_variance
@@ -21,6 +21,7 @@ _BLOCK = 1024  # columns whose sums stay in cache
 # For `expected`: the z scores that are counted, and the priors that are averaged over. In each prior, a
 # share of the genes have normal effects of some variance, and the others have none.
 _Z = np.arange(0, 30, 0.1)
+_MEDIAN_Z = ndtri(0.75)  # by chance
 _SHARES, _VARIANCES = (
     grid.reshape(-1, 1) for grid in np.meshgrid(np.geomspace(1e-5, 0.9, 16), np.geomspace(0.25, 256, 11))
 )
@@ -111,6 +112,9 @@ class ModeratedEffects:
         expected = self.values[:, genes]
         for contrast, effects in enumerate(self.values):
             z = np.abs(effects) * np.sqrt(sum(cohort.information[contrast] for cohort in self.cohorts))
+            if z.any() and any(len(cohort.rows) > cohort.people for cohort in self.cohorts):
+                # A person's samples count as one, and may say much more. The median gene shows how much.
+                z /= min(1, np.median(z[z > 0]) / _MEDIAN_Z)
             steps = np.minimum(z / _Z[1] + 0.5, len(_Z) - 1).astype(int)
             log_likelihoods = _LOG_DENSITY @ np.bincount(steps[z > 0], minlength=len(_Z))
             expected[contrast] *= np.interp(z[genes], _Z, softmax(log_likelihoods) @ _REAL_PART)
