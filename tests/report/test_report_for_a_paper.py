@@ -252,3 +252,15 @@ def test_the_report_is_true_of_batches_and_of_a_lacking_class():
     assert verdict.index("There the genes change") < verdict.index("In v, no one is in the class r")
     (by_class,) = _baseline_by_group(data, "v")
     assert list(by_class.columns["Characteristic"]) == ["People", "Samples", "age"]
+
+
+@pytest.mark.parametrize("size", [None, 3])
+@pytest.mark.parametrize("labels", [{"classes": list("pqr")}, {"case": "p", "control": "q"}])
+def test_the_methods_say_whether_ranked_could_stop_early(labels, size):
+    y, ids = np.arange(36) % 3, [f"s{row}" for row in range(36)]
+    x = pd.DataFrame(np.random.default_rng(0).normal(8, 1, (36, 12)) + 3 * np.eye(12)[y], ids).add_prefix("G")
+    quick = {"selectors": "ranked", "folds": 2, "repeats": 1, "permutations": 0, "learning_curve": False}
+    samples, outcome = pd.DataFrame({"dx": np.take(list("pqr"), y)}, ids), {"column": "dx", **labels}
+    results = bloodsig.discover(x, samples, outcome, scale="log2", gene_sets=[], max_features=size, **quick)
+    said = " ".join(getattr(block, "text", "") for block in methods.section(data_of(results)).blocks)
+    assert ("stopped early" in said) == (size is None)

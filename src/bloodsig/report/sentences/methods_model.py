@@ -115,21 +115,21 @@ def _size(lead: Lead) -> int:
 
 
 def _ranked(lead: Lead, cite: Citations) -> str:
+    stop = " Selection stopped early if the next would not help, with effects shrunk by empirical Bayes."
+    stop *= lead.settings.max_features is None
     if len(lead.outcome.spec.score_names) > 2:
         return (
             f"Ranked selection took the largest {_moderated(lead, cite)}, about {_pool(lead)}, "
             "equally many for each pair of classes, and added up to "
             f"{numbers.counted(_size(lead), 'feature')} of them in turn, each the one that most lowered the "
             "sum over the pairs of exp(-distance), where a distance is the panel's summed effect over its "
-            "SD, with shrunken correlations."
+            f"SD, with shrunken correlations.{stop}"
         )
     return (
         f"Ranked selection took the largest {_moderated(lead, cite)}, {_pool(lead)}, and "
         f"added up to {numbers.counted(_size(lead), 'feature')} of them in turn, each the one that most "
         "raised the summed effect over the SD of the sum, with shrunken correlations. The score was their "
-        "signed sum, each divided by its moderated SD."
-        + " It stopped early if the next would not raise that ratio with effects shrunk by empirical Bayes."
-        * (lead.settings.max_features is None)
+        f"signed sum, each divided by its moderated SD.{stop}"
     )
 
 
