@@ -76,6 +76,14 @@ def test_ranked_keeps_its_true_genes_when_people_give_several_samples(paired, tr
     assert len(panel) == size and panel.max() < true
 
 
+def test_ranked_fills_its_panel_from_a_weak_broad_signal_among_genes_that_share_factors():
+    sizes, y = [], np.arange(100) % 2
+    for rng in map(np.random.default_rng, range(8)):
+        x = rng.normal(8, 0.7, (100, 4000)) + rng.normal(size=(100, 3)) @ rng.normal(0, 0.4, (3, 4000))
+        sizes.append(RankedSelector().fit(x + 0.5 * np.outer(y, np.arange(4000) < 30), y).support_.sum())
+    assert np.mean(sizes) >= 8
+
+
 def test_expected_effects_are_nearer_to_the_truth_than_the_strongest_observed_ones():
     rng, y = np.random.default_rng(0), np.arange(100) % 2
     truth = rng.normal(0, 0.4, 20_000) * (rng.random(20_000) < 0.05)

@@ -112,9 +112,9 @@ class ModeratedEffects:
         expected = self.values[:, genes]
         for contrast, effects in enumerate(self.values):
             z = np.abs(effects) * np.sqrt(sum(cohort.information[contrast] for cohort in self.cohorts))
-            if z.any() and any(len(cohort.rows) > cohort.people for cohort in self.cohorts):
-                # A person's samples count as one, and may say much more. The median gene shows how much.
-                z /= min(1, np.median(z[z > 0]) / _MEDIAN_Z)
+            # Chance gives smaller scores where genes share factors that miss the outcome, or where people
+            # have several samples. The median gene shows by how much.
+            z /= min(1, np.median(z[z > 0]) / _MEDIAN_Z) if z.any() else 1
             steps = np.minimum(z / _Z[1] + 0.5, len(_Z) - 1).astype(int)
             log_likelihoods = _LOG_DENSITY @ np.bincount(steps[z > 0], minlength=len(_Z))
             expected[contrast] *= np.interp(z[genes], _Z, softmax(log_likelihoods) @ _REAL_PART)
