@@ -144,6 +144,14 @@ def test_a_clinical_column_left_in_the_matrix_is_no_feature(tmp_path):
     assert cohort.expression.columns.tolist() == expression.columns.tolist()
 
 
+def test_a_persons_many_samples_do_not_make_a_covariate_look_like_the_outcome(tmp_path):
+    expression, samples = two_tables(64)
+    person = np.arange(64) // 4
+    samples = samples.assign(person=[f"P{n}" for n in person], age=60 + person, bmi=20.5 + person * 7 % 16)
+    cohort, _ = prepare_tables(tmp_path, expression, samples, AGE, subject="person", covariates="bmi")
+    assert cohort.samples["bmi"].nunique() == 16
+
+
 def test_repeated_people_must_be_declared(tmp_path):
     expression, samples = two_tables()
     samples["Donor ID"] = [f"p{row // 2}" for row in range(24)]

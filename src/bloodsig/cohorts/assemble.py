@@ -105,8 +105,8 @@ def assemble(raw: RawCohort, job: CohortJob) -> Assembled:
     check_enough(design, spec.role, outcome, chosen.left_out() + joined)
     if spec.role == "discovery":
         observed = pd.DataFrame(outcome.values(design), design.index)
-        refuse_outcome_by_value(samples[spec.covariates], observed, "covariates")
-        refuse_outcome_by_value(samples[adjust_for], observed, "adjust_for")
+        refuse_outcome_by_value(samples[spec.covariates], observed, design["subject"], "covariates")
+        refuse_outcome_by_value(samples[adjust_for], observed, design["subject"], "adjust_for")
 
     info = CohortInfo(
         spec=spec,

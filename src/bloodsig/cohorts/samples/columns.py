@@ -127,10 +127,16 @@ def refuse_outcome_by_name(spec: CohortSpec, outcome: Outcome, adjust_for: list[
             raise InputError(f"`{key}` lists {max(folded, key=folded.count)!r} twice.")
 
 
-def refuse_outcome_by_value(covariates: pd.DataFrame, observed: pd.DataFrame, key: str) -> None:
-    """Catch the outcome, or an event, under another name: in other units, recoded, or cut into bands."""
+def refuse_outcome_by_value(
+    covariates: pd.DataFrame, observed: pd.DataFrame, people: pd.Series, key: str
+) -> None:
+    """Catch the outcome, or an event, under another name: in other units, recoded, or cut into bands.
+
+    A person's samples with the same values count once, or each person would be a band of their own.
+    """
     for name in covariates:
-        known = ~is_missing(covariates[name])
+        repeated = pd.concat([people, covariates[name], observed], axis=1, ignore_index=True).duplicated()
+        known = ~is_missing(covariates[name]) & ~repeated
         values = covariates[name][known]
         targets = (part[known] for _, part in observed.items())
         if any(_same_ranks(values, target) or _bands(values, target) for target in targets):
