@@ -330,3 +330,9 @@ def test_a_cohorts_own_classes_are_matched_by_name():
         {"outcome": {"column": "z", "classes": {"Healthy": "H", "bacterial": "B", "viral": "V"}}}
     )
     assert study.outcome_of(study.cohorts[1]).class_labels == [["B"], ["V"], ["H"]]
+
+
+@pytest.mark.parametrize("listed", [["c", "a", "b"], ["b", "c", "a"]])
+def test_equally_likely_classes_are_called_alike_however_they_are_listed(listed):
+    probabilities = np.array([[{"a": 0.2, "b": 0.4, "c": 0.4 + 1e-12}[name] for name in listed]])
+    assert Classes(column="y", classes=listed).shown_columns(probabilities)["predicted"].tolist() == ["b"]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from bloodsig.external import decisions
 from bloodsig.outcomes.labels import Labels
+from bloodsig.outcomes.metrics.multiclass import likeliest
 from bloodsig.results.result_tables import ResultTables
 from bloodsig.stats.class_scores import class_performance, confusion
 from bloodsig.stats.scored_samples import ScoredSamples
@@ -76,7 +77,7 @@ def describe_use(
         )
         tables["confusion"] = confusion(scorer, predicted[..., 0] >= thresholds - ROUNDING)
     elif labels.outcome.score_names:
-        tables["confusion"] = confusion(scorer, predicted.argmax(axis=2))
+        tables["confusion"] = confusion(scorer, likeliest(predicted, labels.outcome.score_names))
     results.add_rows(tables, model=held_out.model, estimate=held_out.estimate)
 
 

@@ -17,7 +17,7 @@ from bloodsig.outcomes.base import Baseline, Outcome, Penalties, Words, person_m
 from bloodsig.outcomes.binary import TWO_CLASSES
 from bloodsig.outcomes.generalised_linear import with_intercepts
 from bloodsig.outcomes.metrics import Metric
-from bloodsig.outcomes.metrics.multiclass import MULTICLASS_METRICS, mean_sensitivity
+from bloodsig.outcomes.metrics.multiclass import MULTICLASS_METRICS, likeliest, mean_sensitivity
 from bloodsig.outcomes.observed import Columns, Group
 from bloodsig.section import Names
 
@@ -250,9 +250,9 @@ class Classes(Outcome):
         return [f"probability_{name}" for name in self.classes]
 
     def shown_columns(self, predicted: np.ndarray) -> dict[str, np.ndarray]:
-        likeliest = np.array(self.score_names, object)[predicted.argmax(axis=1)]
-        likeliest[np.isnan(predicted[:, 0])] = None
-        return {"predicted": likeliest} | super().shown_columns(predicted)
+        called = np.array(self.score_names, object)[likeliest(predicted, self.score_names)]
+        called[np.isnan(predicted[:, 0])] = None
+        return {"predicted": called} | super().shown_columns(predicted)
 
     def expected(self, predicted: np.ndarray) -> np.ndarray:
         return predicted
@@ -278,10 +278,11 @@ class Classes(Outcome):
 
     def metrics(self, mean: float | np.ndarray, span: float | None = None) -> list[Metric]:
         auroc, accuracy, brier = MULTICLASS_METRICS
+        calls = partial(mean_sensitivity, names=self.score_names)
         if len(self.classes) > 2:
-            return [auroc, replace(accuracy, chance=1 / len(self.classes)), brier]
+            return [auroc, replace(accuracy, function=calls, chance=1 / len(self.classes)), brier]
         share = np.ravel(mean)[-1]  # a binary outcome's calls are made at its share of cases
-        at_share = partial(mean_sensitivity, shares=np.maximum([1 - share, share], 1e-12))
+        at_share = partial(calls, shares=np.maximum([1 - share, share], 1e-12))
         return [auroc, replace(accuracy, function=at_share), replace(brier, bounds=(0, 1))]
 
     def pair_counts(self, y: np.ndarray) -> tuple[int, int]:

@@ -9,7 +9,7 @@ import pandas as pd
 from bloodsig.outcomes.classes import REST
 from bloodsig.outcomes.metrics.base import weighted_mean
 from bloodsig.outcomes.metrics.classes import AUROC
-from bloodsig.outcomes.metrics.multiclass import between
+from bloodsig.outcomes.metrics.multiclass import between, likeliest
 from bloodsig.stats.basic import wilson
 from bloodsig.stats.scorer import Estimate, Scorer, methods_of
 from bloodsig.table_codes import WILSON
@@ -77,7 +77,7 @@ def _aurocs(scorer: Scorer, predicted: np.ndarray) -> list[tuple]:
 
 def _calls(scorer: Scorer, predicted: np.ndarray) -> list[tuple]:
     """Each sample is called its likeliest class."""
-    y, called, rows = scorer.labels.y, predicted.argmax(axis=2), []
+    y, called, rows = scorer.labels.y, likeliest(predicted, scorer.labels.outcome.score_names), []
     for code, name in enumerate(scorer.labels.outcome.score_names):
         right = ((called == code) == (y == code)) * 1.0
         for measure, among in (("sensitivity", y == code), ("specificity", y != code)):

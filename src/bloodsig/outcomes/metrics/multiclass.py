@@ -1,5 +1,6 @@
 """How well probabilities tell several unordered classes apart. Here `p` is samples by classes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -9,6 +10,8 @@ import scipy
 from bloodsig.outcomes.metrics.base import Metric, ratio, weighted_mean
 from bloodsig.outcomes.metrics.classes import AUROC, BALANCED_ACCURACY, concordance
 from bloodsig.outcomes.metrics.errors import BRIER
+
+_EQUAL = 1e-7  # probabilities this close differ only by the solver's tolerance
 
 
 def between(p: np.ndarray, first: int, second: int) -> np.ndarray:
@@ -33,11 +36,17 @@ def pairwise_auroc(y: np.ndarray, p: np.ndarray, weights: np.ndarray) -> np.ndar
     return _mean_of_defined(each, len(weights))
 
 
+def likeliest(p: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """Each sample's class. Of equally likely ones it is the first by name, however they are listed."""
+    order = np.argsort(names)
+    return order[(p[..., order] >= p.max(axis=-1, keepdims=True) - _EQUAL).argmax(axis=-1)]
+
+
 def mean_sensitivity(
-    y: np.ndarray, p: np.ndarray, weights: np.ndarray, shares: np.ndarray | float = 1
+    y: np.ndarray, p: np.ndarray, weights: np.ndarray, names: Sequence[str], shares: np.ndarray | float = 1
 ) -> np.ndarray:
     """Each sample is called the class with the largest probability, relative to `shares`."""
-    right = (p / shares).argmax(axis=1) == y
+    right = likeliest(p / shares, names) == y
     each = [weighted_mean(right, weights * (y == code)) for code in np.unique(y)]
     return _mean_of_defined(each, len(weights))
 
@@ -62,6 +71,6 @@ MULTICLASS_METRICS: list[Metric] = [
         meaning="AUROC is the probability that two people from two classes are ranked the right way round, "
         "averaged over the pairs of classes: 0.5 is chance, and 1 is perfect.",
     ),
-    replace(BALANCED_ACCURACY, function=mean_sensitivity, column=None),
+    replace(BALANCED_ACCURACY, column=None),  # the outcome gives it `mean_sensitivity`, with its classes
     replace(BRIER, function=summed_squared_error, bounds=(0, 2), column=None),
 ]
