@@ -45,10 +45,10 @@ def corrected(train: np.ndarray, test: np.ndarray, batches: tuple[np.ndarray, np
 
 
 def centred(rows: Prepared) -> Prepared:
-    first = rows.train[0]  # taken off first, so that a constant column ends exactly 0
-    train, test = rows.train - first, rows.test - first
-    rest = train.mean(axis=0)
-    return Prepared(train - rest, test - rest, rows.combat, np.where(train.any(axis=0), first + rest, np.nan))
+    """The mean is taken in double precision, so that the order of the rows changes no value's rounding."""
+    mean = rows.train.mean(axis=0, dtype=float).astype(rows.train.dtype)
+    train, test = rows.train - mean, rows.test - mean
+    return Prepared(train, test, rows.combat, np.where(train.any(axis=0), mean, np.nan))
 
 
 def ranked_within_samples(train: np.ndarray, test: np.ndarray, upper_half: bool) -> tuple[np.ndarray, ...]:

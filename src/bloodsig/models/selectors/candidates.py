@@ -81,21 +81,24 @@ class Candidates:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _standardise(x: np.ndarray, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
-    """Write those `columns` to the same `rows` of `out`, with mean 0 and SD 1; or 0 if constant."""
+    """Write those `columns` to the same `rows` of `out`, with mean 0 and SD 1; or 0 if constant.
+
+    The sums are in double precision, so that the order of the rows changes no value's rounding.
+    """
     n, p = len(rows), len(columns)
-    top, mean, scale = x[rows[0]][columns], np.zeros(p, np.float32), np.zeros(p, np.float32)
+    top, sums, squares = x[rows[0]][columns].astype(np.float64), np.zeros(p), np.zeros(p)
     for row in rows:
         source, values = x[row], out[row]
         for j in range(p):
             values[j] = source[columns[j]]
         for j in range(p):
-            values[j] -= top[j]
-            mean[j] += values[j]
-            scale[j] += values[j] * values[j]
+            distance = values[j] - top[j]
+            sums[j] += distance
+            squares[j] += distance * distance
+    mean, scale = np.empty(p, np.float32), np.empty(p, np.float32)
     for j in range(p):
-        mean[j] /= n
-        variance = scale[j] / n - mean[j] ** 2
-        scale[j] = 1 / np.sqrt(variance) if variance > 1e-10 else 0
+        variance = squares[j] / n - (sums[j] / n) ** 2
+        mean[j], scale[j] = top[j] + sums[j] / n, 1 / np.sqrt(variance) if variance > 1e-10 else 0
     for row in rows:
         values = out[row]
         for j in range(p):
