@@ -155,6 +155,8 @@ def repeating_samples_narrows_no_interval(study: Study, results: Results) -> Ite
     both = pd.concat([_predicted(results), _predicted(other)], axis=1, keys=["before", "after"]).dropna()
     moved = (both["after"] - both["before"]).abs().groupby("model").mean()
     refitted = set(moved.index[moved > SAME_MODEL * both["before"].groupby("model").std()])
+    if results.signature and set(results.signature.panel.index) != set(other.signature.panel.index):
+        refitted.add(results.signature.model)
     for name, table in results.tables.items():
         for prefix in ("", "here_", "d_", "r_", "difference_") if name != "kaplan_meier" else ():
             if f"{prefix}low" not in table or table.empty:
@@ -166,6 +168,8 @@ def repeating_samples_narrows_no_interval(study: Study, results: Results) -> Ite
                 after = after.mask(
                     (pair[1]["value"] - pair[0]["value"]).abs().reindex(after.index) > 0.05 * after
                 )
+            if "interval" in table:  # Newcombe's takes over from the bootstrap's above a score of 0.9
+                after = after.where(pair[1]["interval"] == pair[0]["interval"].reindex(after.index))
             ratios = (after / before[before > 0.01]).dropna()
             ratios = ratios[[refitted.isdisjoint(key) and not _is_random(key) for key in ratios.index]]
             if ratios.median() < LEAST_TYPICAL_WIDTH:

@@ -158,7 +158,8 @@ def _cohort(
     cell: Cell, number: int, role: str, levels: np.ndarray, effect: float, rng: np.random.Generator
 ) -> Cohort:
     """Cohorts differ in size and in their share of cases. Each person's number is unique in the study."""
-    people = _people(count := 42 + 6 * number, (0.5, 0.4, 0.3)[number], rng)
+    groups = len(LEVELS) if "classes" in cell.outcome else 2  # each has a score to learn
+    people = _people(count := 21 * groups + 6 * number, (0.5, 0.4, 0.3)[number], rng)
     people["person"] = [f"P{100 * (number + 1) + person}" for person in range(count)]
     people["plate"] = [f"plate {number}{'ab'[person % 2]}" for person in range(count)]
     x = levels + rng.normal(0, 0.5, (count, len(GENES)))
