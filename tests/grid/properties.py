@@ -16,9 +16,9 @@ PERMUTATIONS = 19
 ROUNDING = 2e-4  # expression is held in single precision, and the solvers stop at a tolerance
 # Counting each sample twice narrows an interval to 0.71 of its width. The draws move one a little too.
 LEAST_WIDTH, LEAST_TYPICAL_WIDTH = 0.78, 0.95
-SAME_MODEL = 0.05  # the mean change in its predictions, in their SDs
+SAME_MODEL, SIMILAR_MODEL = 1e-3, 0.05  # the mean change in its predictions, in their SDs
 _NAMES = [*KEY, "metric", "baseline", "measure", "null_model", "variable", "group", "feature", "kind", "bin"]
-_NAMES += ["class", "against"]
+_NAMES += ["class", "against", "features"]
 _SCORES = {
     "performance": "value",
     "pooled_performance": "value",
@@ -151,12 +151,15 @@ def repeating_samples_narrows_no_interval(study: Study, results: Results) -> Ite
         return replace(cohort, expression=expression, samples=samples)
 
     other = study.with_each_cohort(twice).run()
-    # A selector that draws samples can choose other genes, and another model has another interval.
+    # A selector that draws samples can choose other genes, and ComBat shrinks less. Another model has another
+    # interval, so a similar one is held only to the typical width.
     both = pd.concat([_predicted(results), _predicted(other)], axis=1, keys=["before", "after"]).dropna()
     moved = (both["after"] - both["before"]).abs().groupby("model").mean()
-    refitted = set(moved.index[moved > SAME_MODEL * both["before"].groupby("model").std()])
-    if results.signature and set(results.signature.panel.index) != set(other.signature.panel.index):
-        refitted.add(results.signature.model)
+    changed, refitted = (
+        set(moved.index[moved > limit * both["before"].groupby("model").std() + 1e-9])
+        for limit in (SAME_MODEL, SIMILAR_MODEL)
+    )
+    of_similar_models: list[float] = []
     for name, table in results.tables.items():
         for prefix in ("", "here_", "d_", "r_", "difference_") if name != "kaplan_meier" else ():
             if f"{prefix}low" not in table or table.empty:
@@ -172,10 +175,14 @@ def repeating_samples_narrows_no_interval(study: Study, results: Results) -> Ite
                 after = after.where(pair[1]["interval"] == pair[0]["interval"].reindex(after.index))
             ratios = (after / before[before > 0.01]).dropna()
             ratios = ratios[[refitted.isdisjoint(key) and not _is_random(key) for key in ratios.index]]
-            if ratios.median() < LEAST_TYPICAL_WIDTH:
+            same = np.array([changed.isdisjoint(key) for key in ratios.index], bool)
+            of_similar_models += ratios[~same].tolist()
+            if (ratios := ratios[same]).median() < LEAST_TYPICAL_WIDTH:
                 yield f"{name} {prefix}low: the median interval keeps {ratios.median():.2f} of its width"
             for key, ratio in ratios[ratios < LEAST_WIDTH].items():
                 yield f"{name} {' '.join(key)}: the interval keeps {ratio:.2f} of its width"
+    if of_similar_models and (typical := np.median(of_similar_models)) < LEAST_TYPICAL_WIDTH:
+        yield f"Of the models that changed a little, the median interval keeps {typical:.2f} of its width"
 
 
 def a_constant_changes_no_ranking(study: Study, results: Results) -> Iterator[str]:
