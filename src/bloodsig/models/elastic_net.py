@@ -33,8 +33,9 @@ class LinearModel:
         return Baseline.average(list(self.baselines.values()))
 
     def score(self, x: np.ndarray) -> np.ndarray:
-        """The sum of coefficient times standardised value."""
-        return (x - self.mean) / self.sd @ self.coefficients
+        """The sum of coefficient times standardised value. Rounding error does not break a ratio's ties."""
+        unit = np.abs(self.coefficients).sum() or 1
+        return ((x - self.mean) / self.sd @ self.coefficients / unit).round(12) * unit
 
     def predict(self, x: np.ndarray, cohorts: np.ndarray | None = None) -> np.ndarray:
         """Samples by the outcome's `predicted_columns`."""
