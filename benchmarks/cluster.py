@@ -23,7 +23,7 @@ def measure() -> list[dict]:
         tasks = outline(study, checksums(located), None, SHARD_SECONDS)
         cohort.mkdir(), planned.mkdir(parents=True)
         compute_into(cohort, tasks["prepare"][0], located, {})
-        compute_into(planned, tasks["plan"][0], located, {"discovery": [cohort]})
+        compute_into(planned, tasks["plan"][0], located, {"discovery": [cohort], "others": []})
         shards = len(Shards.load(planned).units)
         tasks["evaluate"][0].save(task := Path(scratch, "task.json"))
         shard = cost_of(

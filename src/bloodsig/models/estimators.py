@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bloodsig.models.elastic_net import fit_elastic_net, fit_log_contrasts
 from bloodsig.models.selectors.blanket import Engine, blankets, consensus
@@ -42,11 +42,10 @@ class _Selector(SelectorMixin, BaseEstimator):
         cohort. Each is then standardised separately, so that no gene is selected for differing between them.
         """
         categorical = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
-        if isinstance(X, pd.DataFrame):  # scikit-learn reads the names one by one, which is slow from Arrow
-            X = X.set_axis(pd.Index(X.columns.to_numpy(object), dtype=object, tupleize_cols=False), axis=1)
-        validate_data(self, X, y, skip_check_array=True)  # keeps the features' names
-        X, y = check_X_y(_as_one_array(X), y, dtype=np.float32, ensure_min_samples=2, estimator=self)
-        self.n_features_in_ = X.shape[1]
+        values = _as_one_array(table := X)
+        X, y = validate_data(self, values, y, dtype=np.float32, ensure_min_samples=2)
+        if values is not table:
+            self.feature_names_in_ = table.columns.to_numpy(object)
         if self.screen is not None and self.screen < 1:
             raise ValueError(f"screen must be None or at least 1, not {self.screen}")
         classes, codes = np.unique(y, return_inverse=True)
@@ -91,8 +90,11 @@ class _Selector(SelectorMixin, BaseEstimator):
 
 
 def _as_one_array(X: Any) -> Any:
-    """scikit-learn checks a DataFrame's columns one by one, which takes longer than selecting among them."""
-    return values if isinstance(X, pd.DataFrame) and (values := X.to_numpy()).dtype.kind == "f" else X
+    """scikit-learn checks a DataFrame's columns and their names one by one, which takes longer than selecting
+    among them. So it is given the array of a plain one."""
+    if isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string" and X.columns.is_unique:
+        return values if (values := X.to_numpy()).dtype.kind == "f" else X
+    return X
 
 
 def _codes(name: str, values: Any, rows: int) -> np.ndarray:
@@ -140,7 +142,7 @@ class MarkovBlanketSelector(_Selector):
         self.max_features = max_features
 
     def _select(self, candidates: Candidates) -> Selection:
-        (x, labels), least = candidates.standardised, candidates.least_variance
+        (x, labels), least = candidates.standardised, candidates.least_variance if self.screen else 0
         _check_search(self.simulations, self.engine)
         if not 0.5**self.simulations < self.threshold <= 1:
             raise ValueError(
