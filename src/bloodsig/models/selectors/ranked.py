@@ -36,16 +36,18 @@ def ranked(effects: ModeratedEffects, size: int, stop_early: bool = False) -> Se
     # For each contrast: the panel's summed effect, that sum's variance, and its covariance with each gene.
     total, variance, shared = np.zeros((len(values), 1)), np.zeros((len(values), 1)), np.zeros(values.shape)
     chosen: list[int] = []
-    expected, least = weights * effects.expected(pool), np.inf
+    expected, least = weights * effects.expected(pool) if stop_early else None, np.inf
     while len(chosen) < min(size, len(pool)):
         totals, variances = total + weights * values, variance + weights * (2 * shared + weights)
         losses = _losses(totals, variances)
         losses[chosen] = np.inf
         best = int(losses.argmin())
         total, variance = totals[:, [best]], variances[:, [best]]
-        before, least = least, _losses(expected[:, [*chosen, best]].sum(axis=1, keepdims=True), variance)[0]
-        if stop_early and least >= before:
-            break
+        if expected is not None:
+            loss = _losses(expected[:, [*chosen, best]].sum(axis=1, keepdims=True), variance)[0]
+            if loss >= least:
+                break
+            least = loss
         chosen.append(best)
         shared += weights[:, [best]] * correlations[best]
     genes = pool[chosen]
