@@ -194,7 +194,7 @@ class Observed(StudySection):
         return any(ours[a] < ours[b] and theirs[a] > theirs[b] for a in shared for b in shared)
 
     def warning_for(self, cohort: str, stated: Self) -> str:
-        """If a signature for this outcome is scored in a cohort whose `own` may be meant otherwise."""
+        """If a signature for this outcome is scored in a cohort whose `stated` outcome may differ."""
         if not self.runs_against(stated):
             return ""
         orders = (" < ".join(each.class_names()) for each in (stated, self))
