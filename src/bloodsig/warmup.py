@@ -8,6 +8,7 @@ from importlib import import_module
 import numpy as np
 
 from bloodsig.models.elastic_net import fit_elastic_net
+from bloodsig.models.selectors.blanket import Search
 from bloodsig.models.selectors.candidates import Candidates
 from bloodsig.models.selectors.registry import SELECTORS
 from bloodsig.outcomes.classes import Classes
@@ -25,10 +26,16 @@ def _example() -> tuple[np.ndarray, Labels, np.random.Generator]:
     return x, Labels(x[:, 0].astype(float), NUMBER, np.arange(len(x))), rng
 
 
-def _compile_selectors() -> None:
+def _compile_blankets() -> None:
     x, labels, rng = _example()
-    for select in SELECTORS.values():
-        select(Candidates(x, replace(labels, cohorts=labels.subjects % 2)), rng, Discovery())
+    columns = np.arange(x.shape[1])
+    Search(x, columns, labels, 5).blankets(np.ones(len(x), bool), columns, [1.0], rng)
+
+
+def _compile_other_selectors() -> None:
+    x, labels, rng = _example()
+    for name in SELECTORS.keys() - {"markov_blanket"}:
+        SELECTORS[name](Candidates.of(x, replace(labels, cohorts=labels.subjects % 2)), rng, Discovery())
 
 
 def _compile_outcomes() -> None:
@@ -44,7 +51,7 @@ def _compile_outcomes() -> None:
 
 
 # These run side by side, so they must share no kernel: numba does not lock its cache.
-_PARTS = (_compile_selectors, _compile_outcomes)
+_PARTS = (_compile_blankets, _compile_other_selectors, _compile_outcomes)
 
 
 def warm_up() -> None:

@@ -132,7 +132,7 @@ def test_changing_held_out_rows_moves_no_other_prediction_as_an_assay(kind):
     x[changed] = np.random.default_rng(1).normal(12, 4, (len(changed), x.shape[1]))
     before, after = (
         next(row for row in run_units(each, [number]).predictions if row["model"] == "ranked_as_assay")
-        for each in (plan, replace(plan, data=replace(plan.data, x=x, _whole={})))
+        for each in (plan, replace(plan, data=replace(plan.data, x=x)))
     )
     assert before["rows"][0] == first
     assert before["predicted"][0] == pytest.approx(after["predicted"][0], abs=1e-12)

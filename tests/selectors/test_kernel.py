@@ -12,7 +12,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeRegressor
 
 from bloodsig.models.selectors import kernel
-from bloodsig.models.selectors.blanket import BlanketSplits, _sorted_rows, blankets, draw_splits
+from bloodsig.models.selectors.blanket import BlanketSplits, Search, draw_splits, sorted_keys
 from bloodsig.outcomes.binary import TWO_CLASSES
 from bloodsig.outcomes.continuous import NUMBER
 from bloodsig.outcomes.labels import Labels
@@ -51,38 +51,47 @@ def splits_of_pyimpetus(n, simulations=5):
     return BlanketSplits(np.array(rows), np.full(simulations, len(test)), np.array(shuffles))
 
 
-def search(binary, seed=0):
+def search(binary, seed=0, splits=5):
     kind = PyImpetus.PPIMBC if binary else PyImpetus.PPIMBR
-    return kind(p_val_thresh=0.1, num_simul=5, random_state=seed, n_jobs=1, verbose=0)
+    return kind(p_val_thresh=0.1, num_simul=splits, random_state=seed, n_jobs=1, verbose=0)
 
 
 def laid_out(x):
-    values = np.ascontiguousarray(x.T, np.float32)
-    return values, _sorted_rows(values)
+    return sorted_keys(x, np.arange(x.shape[1])), np.arange(x.shape[1])
+
+
+def signed_rank_p(rises):
+    return kernel.signed_rank_p(rises, np.full(len(rises) * (len(rises) + 1) + 1, np.nan))
+
+
+def one_blanket(x, labels, threshold, rng, engine):
+    columns = np.arange(x.shape[1])
+    search = Search(x, columns, labels, 5, engine)
+    return search.blankets(np.ones(len(x), bool), columns, [threshold], rng)[0]
 
 
 @given(st.lists(st.integers(-3, 3), min_size=2, max_size=7).filter(any))
 def test_signed_rank_p_equals_scipys_with_ties_and_zeros(rises):
-    assert kernel.signed_rank_p(np.array(rises, float)) == pytest.approx(exact_p(rises))
+    assert signed_rank_p(np.array(rises, float)) == pytest.approx(exact_p(rises))
 
 
 def test_signed_rank_p_is_exact_for_many_splits():
     rises = np.random.default_rng(0).normal(0.3, 1, 30)
-    assert kernel.signed_rank_p(rises) == pytest.approx(wilcoxon(rises, alternative="greater").pvalue)
+    assert signed_rank_p(rises) == pytest.approx(wilcoxon(rises, alternative="greater").pvalue)
 
 
 @pytest.mark.usefixtures("rounded_pyimpetus")
 @pytest.mark.parametrize("binary", [False, True])
-@pytest.mark.parametrize("decimals", [6, 1, 0])
-def test_growth_p_values_equal_those_of_pyimpetus(binary, decimals):
+@pytest.mark.parametrize(("decimals", "splits"), [(6, 5), (1, 5), (0, 5), (1, 9)])
+def test_growth_p_values_equal_those_of_pyimpetus(binary, decimals, splits):
     rng = np.random.default_rng(decimals)
     y = rng.normal(size=60)
     x = (8 + rng.normal(size=(60, 40)) + np.outer(y, np.linspace(0, 1.5, 40))).round(decimals)
     x[:, 0] = 8
     y = (y > 0).astype(float) if binary else (2 * y).round(decimals)
-    expected = [search(binary)._PPI(column, y, None, None) for column in x.T]
+    expected = [search(binary, 0, splits)._PPI(column, y, None, None) for column in x.T]
 
-    found = kernel.grow(*laid_out(x), y, binary, *splits_of_pyimpetus(60), 1.0)
+    found = kernel.grow(*laid_out(x), y, binary, *splits_of_pyimpetus(60, splits), 1.0)
 
     assert found == pytest.approx(expected, abs=1e-12)
     assert len(set(found)) > 5
@@ -97,6 +106,39 @@ def test_growth_gives_up_only_on_features_that_would_fail(seed, threshold):
     assert (quick[full > threshold] > threshold).all()
 
 
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize(("n", "decimals", "simulations"), [(40, 0, 5), (90, 4, 5), (450, 1, 12)])
+def test_a_subsamples_blankets_are_those_of_a_matrix_of_its_rows_alone(binary, n, decimals, simulations):
+    rng = np.random.default_rng(n)
+    x = rng.normal(size=(n, 150)).round(decimals)
+    y, rows, columns = x[:, :8].sum(axis=1), rng.random(n) < 0.8, rng.permutation(150)[:120]
+    labels = Labels((y > 0) * 1.0 if binary else y, TWO_CLASSES if binary else NUMBER, np.arange(n))
+    among_all = Search(x, np.arange(150), labels, simulations)
+    alone = Search(x[rows], np.sort(columns), labels.take(rows), simulations)
+
+    found, expected = (
+        [list(each) for each in search.blankets(mask, columns, [0.3, 0.1], np.random.default_rng(0))]
+        for search, mask in ((among_all, rows), (alone, rows[rows]))
+    )
+
+    assert found == expected
+    assert all(found)
+
+
+def test_a_node_that_was_split_before_takes_the_best_of_the_features_that_are_left():
+    rng = np.random.default_rng(0)
+    x, y, rows = rng.normal(size=(60, 50)), rng.normal(size=60), np.arange(20)
+    by = kernel._lay_out(*laid_out(x), y)
+    left, first = list(range(50)), len(by.in_slot) - 50
+    while len(left) > 1:
+        fresh = kernel._lay_out(laid_out(x)[0], np.array(left), y)
+        place, cut = kernel._best_split(fresh, len(fresh.in_slot) - len(left), rows, y[rows].sum(), 0.0)
+        assert kernel._best_split(by, first, rows, y[rows].sum(), 0.0) == (left[place], cut)
+        slot = first + list(by.in_slot[first:]).index(left.pop(place))
+        kernel._move_slot(by, first, slot)
+        first, left = first + 1, list(by.in_slot[first + 1 :])
+
+
 @pytest.mark.parametrize("members", [2, 3, 17, 32, 33, 150, 1024, 1025])
 @pytest.mark.parametrize("decimals", [4, 0])
 def test_a_node_splits_as_well_as_scikit_learns(members, decimals):
@@ -107,7 +149,7 @@ def test_a_node_splits_as_well_as_scikit_learns(members, decimals):
         by = kernel._lay_out(*laid_out(x), y)
         first = len(by.in_slot) - 40  # the first five features are dropped
 
-        feature, cut = kernel._best_split(by, first, rows, y, y[rows].sum(), rng.random())
+        feature, cut = kernel._best_split(by, first, rows, y[rows].sum(), rng.random())
 
         stump = DecisionTreeRegressor(max_depth=1).fit(x[rows, 5:], y[rows])
         left = x[rows, feature] <= cut
@@ -122,7 +164,7 @@ def test_equally_good_features_are_split_on_equally_often(n):
     y = np.rint(rng.normal(size=n) * 2**20) / 2**20
     by = kernel._lay_out(*laid_out(np.column_stack([y, -y, y, 2 * y])), y)
     first = len(by.in_slot) - 4
-    picks = [kernel._best_split(by, first, np.arange(n), y, y.sum(), rng.random())[0] for _ in range(400)]
+    picks = [kernel._best_split(by, first, np.arange(n), y.sum(), rng.random())[0] for _ in range(400)]
     assert stats.chisquare(np.bincount(picks, minlength=4)).pvalue > 0.01
 
 
@@ -163,7 +205,7 @@ def test_a_one_feature_blanket_is_returned_and_the_global_generator_is_left_alon
     )
     state = np.random.get_bit_generator().state["state"]["key"].copy()
 
-    (found,) = blankets(x, labels, [0.1], 5, rng, engine)
+    found = one_blanket(x, labels, 0.1, rng, engine)
 
     assert list(found) == [2]
     assert np.array_equal(np.random.get_bit_generator().state["state"]["key"], state)
@@ -172,7 +214,7 @@ def test_a_one_feature_blanket_is_returned_and_the_global_generator_is_left_alon
 def test_pyimpetus_engine_survives_a_test_split_of_one_class():
     rng = np.random.default_rng(0)
     labels = Labels((np.arange(20) < 2) * 1.0, TWO_CLASSES, np.arange(20))
-    assert not len(blankets(rng.normal(size=(20, 3)), labels, [0.05], 5, rng, "pyimpetus")[0])
+    assert not len(one_blanket(rng.normal(size=(20, 3)), labels, 0.05, rng, "pyimpetus"))
 
 
 @given(st.lists(st.integers(0, 12), min_size=8, max_size=40).filter(lambda s: len(set(s)) > 1))

@@ -24,8 +24,9 @@ from bloodsig import (
 from bloodsig.models.selectors import registry
 from bloodsig.models.selectors.candidates import Candidates
 from bloodsig.models.selectors.lasso import entrants
-from bloodsig.models.selectors.screen import screen
+from bloodsig.models.selectors.screen import largest, median, screen
 from bloodsig.models.selectors.stability import choose, cut_off, with_decoys
+from bloodsig.models.selectors.sums import column_sums
 from bloodsig.outcomes.binary import TWO_CLASSES
 from bloodsig.outcomes.continuous import NUMBER
 from bloodsig.outcomes.labels import Labels
@@ -211,7 +212,7 @@ def test_a_folds_matrices_are_freed_without_a_search_for_garbage(name):
     """The command searches seldom, so a cycle of references would hold every fold's matrices."""
     rng = np.random.default_rng(0)
     labels = Labels(rng.normal(size=30), NUMBER, np.arange(30))
-    candidates = Candidates(rng.normal(size=(30, 20)).astype(np.float32), labels)
+    candidates = Candidates.of(rng.normal(size=(30, 20)).astype(np.float32), labels)
     gc.disable()
     try:
         registry.select(name, candidates, rng, Discovery())
@@ -220,3 +221,24 @@ def test_a_folds_matrices_are_freed_without_a_search_for_garbage(name):
         assert reference() is None
     finally:
         gc.enable()
+
+
+@given(
+    st.lists(st.floats(-1e3, 1e3) | st.sampled_from([0.0, -0.0, 1.0, 1.01]), min_size=1), st.integers(1, 30)
+)
+def test_the_largest_and_the_median_are_those_of_a_full_sort(values, count):
+    values = np.array(values)
+    assert list(largest(values, count)) == list(np.argsort(-values.round(6), kind="stable")[:count])
+    assert median(values) == np.median(values)
+
+
+@pytest.mark.parametrize("precision", [np.float32, np.float64])
+@pytest.mark.parametrize(("n", "p"), [(1, 1), (2, 17), (7, 528), (12, 1100)])
+def test_column_sums_are_numpys(precision, n, p):
+    rng = np.random.default_rng(n)
+    x, rows = rng.normal(8, 1, (20, p)).astype(np.float32), rng.permutation(20)[:n]
+    terms, distances = rng.normal(size=(n, 3)).astype(precision), x[rows].astype(float) - x[rows[0]]
+    squares, products = column_sums(x, rows, terms)
+    tolerance = 100 * float(np.finfo(precision).eps)
+    assert squares == pytest.approx((distances**2).sum(axis=0), rel=tolerance)
+    assert products == pytest.approx(terms.T @ distances, abs=tolerance)

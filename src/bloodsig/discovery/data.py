@@ -1,9 +1,10 @@
 """The discovery samples as arrays, and the one place that splits them into training and test rows."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from bloodsig.models import preprocessing
 from bloodsig.models.cell_scores import Markers, find_markers
 from bloodsig.models.fold import Fold, Samples
 from bloodsig.models.preprocessing import Prepared
+from bloodsig.models.selectors.candidates import Expression
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.resampling import draw_folds, swap_people
 from bloodsig.randomness import stream
@@ -59,6 +61,12 @@ class SampleColumns:
         return values[:, used]
 
 
+class _Matrices(NamedTuple):
+    train: Expression
+    test: np.ndarray
+    levels: dict[int, np.ndarray]
+
+
 @dataclass(frozen=True)
 class DiscoveryData:
     cohort: Cohort  # with several discovery cohorts, all of them stacked
@@ -73,8 +81,10 @@ class DiscoveryData:
     given: np.ndarray | None  # the columns of a given panel
     candidates: np.ndarray | None
     barred: np.ndarray  # for each column, whether it is kept from being a reference gene
-    # What is learnt of a whole cohort is the same in every fold and permutation.
-    _whole: dict[tuple[int, bool, bool], Prepared] = field(default_factory=dict, repr=False)
+    # These two serve every permutation, and no other copy. What is learnt of a whole cohort is the same in
+    # every fold; and a left-out cohort's fold has the same matrices whatever the outcome.
+    _whole: dict[tuple[int, bool, bool], Prepared] = field(default_factory=dict, init=False, repr=False)
+    _latest: dict[tuple[bytes, bool], _Matrices] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(
@@ -115,7 +125,7 @@ class DiscoveryData:
     def design(self) -> Design:
         return design_for(len(self.cohort_names))
 
-    @property
+    @cached_property
     def ct_limits(self) -> np.ndarray:
         """Each row's detection limit, in log2; NaN unless it was measured by qPCR."""
         return self.cohort.design.reindex(columns=["ct_limit"]).to_numpy(np.float32)[:, 0]
@@ -149,19 +159,21 @@ class DiscoveryData:
             name: group.reordered(order) if name == ADJUST_FOR else group
             for name, group in self.columns.items()
         }
-        return replace(self, labels=self.labels.reordered(order), columns=columns)
+        permuted = copy(self)
+        vars(permuted).update(labels=self.labels.reordered(order), columns=columns)
+        return permuted
 
     def take(self, rows: np.ndarray) -> Self:
         columns = {name: group.reordered(rows) for name, group in self.columns.items()}
         cohort = replace(self.cohort, design=self.cohort.design.iloc[rows])
         batches = None if self.batches is None else self.batches[rows]
         part = {"x": self.x[rows], "labels": self.labels.take(rows), "batches": batches, "columns": columns}
-        return replace(self, cohort=cohort, **part, _whole={})
+        return replace(self, cohort=cohort, **part)
 
     def without_genes(self) -> Self:
         """For models of sample columns alone, which need not wait for the matrix."""
         empty = {"x": self.x[:, :0], "gaps": self.gaps[:0], "markers": None, "given": None, "batches": None}
-        return replace(self, **empty, _whole={})  # type: ignore[arg-type]
+        return replace(self, **empty)  # type: ignore[arg-type]
 
     def draw_folds(self, count: int, *identity: str | int) -> np.ndarray:
         """Each row's fold, such that every training part has two samples or more of every batch."""
@@ -182,6 +194,28 @@ class DiscoveryData:
     def split(self, test: np.ndarray, *identity: str | int, ranks: bool = False) -> tuple[Fold, Samples]:
         """Split by the mask `test`. Both sides are imputed, corrected and centred by the training rows alone,
         but a cohort that is left out whole is corrected and centred on itself, as any new cohort would be."""
+        expression, new, levels = self._matrices(test, ranks)
+        values = {name: group.learnt_on(~test) for name, group in self.columns.items()}
+        known, labels = expression.x, self.labels.take(~test)
+        if ADJUST_FOR in values and any(test[rows].all() for rows in self.labels.by_cohort().values()):
+            owed = _owed_to_covariates(known, labels, values[ADJUST_FOR], test) * new.any(axis=0)
+            new = (new + owed).astype(new.dtype)
+
+        def samples(x: np.ndarray, rows: np.ndarray) -> Samples:
+            cells = {CELLS: self.markers.score(x)} if self.markers else {}
+            return Samples(
+                x, self.labels.cohorts[rows], {k: v[rows] for k, v in values.items()} | cells, levels
+            )
+
+        fold = Fold(
+            samples(known, ~test), labels, self.settings, self.seed, identity, self.candidates, expression
+        )
+        return fold, samples(new, test)
+
+    def _matrices(self, test: np.ndarray, ranks: bool) -> _Matrices:
+        if same := self._latest.get(key := (test.tobytes(), ranks)):
+            return same
+        self._latest.clear()
         by_cohort = self.labels.by_cohort()
         parts = {code: self.prepared(code, test[rows], ranks) for code, rows in by_cohort.items()}
         known, new = _stacked([p.train for p in parts.values()]), _stacked([p.test for p in parts.values()])
@@ -190,19 +224,9 @@ class DiscoveryData:
         if trained_on and not (kept := usable(~np.isnan(trained_on).T) | self._is_given()).all():
             known *= kept.astype(known.dtype)
             new *= kept.astype(new.dtype)
-        values = {name: group.learnt_on(~test) for name, group in self.columns.items()}
-        labels = self.labels.take(~test)
-        if ADJUST_FOR in values and any(test[rows].all() for rows in by_cohort.values()):
-            new += _owed_to_covariates(known, labels, values[ADJUST_FOR], test) * new.any(axis=0)
-
-        def samples(x: np.ndarray, rows: np.ndarray) -> Samples:
-            cells = {CELLS: self.markers.score(x)} if self.markers else {}
-            return Samples(
-                x, self.labels.cohorts[rows], {k: v[rows] for k, v in values.items()} | cells, levels
-            )
-
-        fold = Fold(samples(known, ~test), labels, self.settings, self.seed, identity, self.candidates)
-        return fold, samples(new, test)
+        expression = Expression(known, self.labels.cohorts[~test], self.candidates, not self.settings.paper)
+        matrices = self._latest[key] = _Matrices(expression, new, levels)
+        return matrices
 
     def each_left_out(self, everyone: Samples) -> Samples:
         """All samples, with each cohort as it is when it is left out."""

@@ -40,6 +40,6 @@ def all_models(data: DiscoveryData) -> list[Model]:
         models.append(ColumnsAlone(COVARIATES))
         models += [PanelWithCovariates(combined(panel.name, COVARIATES), panel) for panel in panels(data)]
     if CELLS in data.columns or data.markers:
-        cells = ColumnsAlone(CELLS)
-        models += [cells, *(Blend(combined(panel.name, CELLS), (panel, cells)) for panel in panels(data))]
+        cells, genes = ColumnsAlone(CELLS), panels(data)
+        models += [cells, *(Blend(combined(one.name, CELLS), (one, cells), (*genes, cells)) for one in genes)]
     return models

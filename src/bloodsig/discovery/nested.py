@@ -27,14 +27,18 @@ CURVE_SIZES = (1, 2, 3, 5, 10, 20, 30)
 
 
 def run_units(plan: Plan, numbers: Sequence[int], jobs: int = 1) -> UnitOutput:
-    """Run these of the plan's units. Threads share the matrix, and the kernels release the GIL."""
+    """Run these of the plan's units, fold by fold, since a left-out cohort's permutations share matrices.
+
+    Threads share the data, and the kernels release the GIL.
+    """
 
     def run(unit: Unit) -> UnitOutput:
         output = UnitOutput([unit._asdict()])
         _WORK[unit.kind](plan, unit, output)
         return output
 
-    return UnitOutput.join(Parallel(jobs, prefer="threads")(delayed(run)(plan.units[n]) for n in numbers))
+    units = sorted((plan.units[number] for number in numbers), key=lambda unit: (unit.kind, unit.fold))
+    return UnitOutput.join(Parallel(jobs, prefer="threads")(map(delayed(run), units)))
 
 
 def _hold_out(plan: Plan, unit: Unit, output: UnitOutput) -> None:

@@ -1,5 +1,6 @@
 """What a panel is compared with: no information, one gene, sample columns alone, and a panel with those."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from bloodsig.outcomes.resampling import draw_folds
 from bloodsig.table_codes import ADJUST_FOR, COVARIATES
 
 BLEND_FOLDS = 3
+_INNER = "inner scores"
 _MOST_WIDER = 3  # how many times the spread of its inner scores a model's scores may count for
 
 
@@ -63,15 +65,12 @@ class Blend(Model):
     """
 
     parts: tuple[Linear, ...]
+    of_all_blends: tuple[Linear, ...]  # the parts, which are all scored while an inner fold is in memory
 
     def fit(self, fold: Fold) -> Fitted:
-        labels, rng = fold.labels, fold.stream("blend")
-        inner = draw_folds(labels, BLEND_FOLDS, rng)
-        scores = np.empty((len(self.parts), len(labels.y), *labels.outcome.score_shape))
-        for number in np.unique(inner):
-            test = inner == number
-            known, new = fold.take(~test, "blend", number), fold.train.take(test)
-            scores[:, test] = [part.fit(known).score(new) for part in self.parts]
+        if _INNER not in fold.fits:
+            fold.fits[_INNER] = _inner_scores(self.of_all_blends, fold)
+        labels, scores = fold.labels, np.array([fold.fits[_INNER][part.name] for part in self.parts])
         kept = list(range(len(self.parts)))
         while True:
             blend, weights = fit_weighted_sum(list(scores[kept]), labels)
@@ -83,6 +82,17 @@ class Blend(Model):
         spreads = [score_spread(part.score(fold.train)) for part in fitted]
         least = np.repeat(spreads, len(labels.outcome.score_names) or 1) / _MOST_WIDER
         return _BlendFit(fitted, replace(blend, sd=np.maximum(blend.sd, least)))
+
+
+def _inner_scores(models: Sequence[Linear], fold: Fold) -> dict[str, np.ndarray]:
+    inner = draw_folds(fold.labels, BLEND_FOLDS, fold.stream("blend"))
+    scores = {model.name: np.empty((len(inner), *fold.labels.outcome.score_shape)) for model in models}
+    for number in np.unique(inner):
+        test = inner == number
+        known, new = fold.take(~test, "blend", number), fold.train.take(test)
+        for model in models:
+            scores[model.name][test] = model.fit(known).score(new)
+    return scores
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bloodsig.models.elastic_net import fit_elastic_net, fit_log_contrasts
-from bloodsig.models.selectors.blanket import Engine, blankets, consensus
+from bloodsig.models.selectors.blanket import Engine, Search, consensus
 from bloodsig.models.selectors.candidates import Candidates
 from bloodsig.models.selectors.forward import forward
 from bloodsig.models.selectors.registry import select
@@ -62,7 +62,7 @@ class _Selector(SelectorMixin, BaseEstimator):
             np.arange(len(y)) if groups is None else _codes("groups", groups, len(y)),
             cohorts=_codes("cohorts", np.zeros(len(y)) if cohorts is None else cohorts, len(y)),
         )
-        panel = self._select_for_all(Candidates(X, labels)).best(self.max_features)
+        panel = self._select_for_all(Candidates.of(X, labels)).best(self.max_features)
         self.support_ = np.isin(np.arange(X.shape[1]), panel.columns)
         return self
 
@@ -149,10 +149,11 @@ class MarkovBlanketSelector(_Selector):
                 f"with {self.simulations} simulations, threshold must be above {0.5**self.simulations:g} "
                 f"and at most 1, not {self.threshold}"
             )
-        (columns,) = screen(x, labels.y, np.ones((1, len(x)), bool), self.screen, least)
-        rng = _generator(self.random_state)
-        (blanket,) = blankets(x[:, columns], labels, [self.threshold], self.simulations, rng, self.engine)
-        return Selection.in_order(by_strength(x, labels.y, columns[blanket], np.zeros(len(blanket))))
+        everyone = np.ones(len(x), bool)
+        (columns,) = screen(x, labels.y, everyone[None], self.screen, least)
+        search = Search(x, np.sort(columns), labels, self.simulations, self.engine)
+        (blanket,) = search.blankets(everyone, columns, [self.threshold], _generator(self.random_state))
+        return Selection.in_order(by_strength(x, labels.y, blanket, np.zeros(len(blanket))))
 
 
 class ConsensusSelector(_Selector):
@@ -255,7 +256,7 @@ class _WeightingSelector(_Selector):
         if selection.weights is not None:
             self.weights_[selection.columns] = selection.weights
         elif count := len(selection.columns):
-            x = candidates.expression[:, selection.columns].astype(float)
+            x = candidates.expression.x[:, selection.columns].astype(float)
             for rows in labels.by_cohort().values():
                 x[rows] -= x[rows].mean(axis=0)
             is_ratio = selection.is_ratio

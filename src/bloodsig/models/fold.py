@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from bloodsig.models.selectors.candidates import Candidates
+from bloodsig.models.selectors.candidates import Candidates, Expression
 from bloodsig.models.selectors.result import Selection
 from bloodsig.models.selectors.screen import least_variance
 from bloodsig.outcomes.labels import Labels
@@ -48,6 +48,7 @@ class Fold:
     seed: int
     identity: tuple[str | int, ...]  # what its random streams depend on
     candidates: np.ndarray | None = None  # the columns that selectors may choose, if not all
+    expression: Expression | None = None  # of `train`, where other folds have the same rows
     selections: dict[str, Selection] = field(default_factory=dict)  # made once, for all who share them
     fits: dict[str, Any] = field(default_factory=dict)  # likewise, by model
 
@@ -57,8 +58,8 @@ class Fold:
     def take(self, rows: np.ndarray, *identity: str | int) -> Self:
         """A fold of some of these rows, in which everything is selected again."""
         train, labels = self.train.take(rows), self.labels.take(rows)
-        return replace(
-            self, train=train, labels=labels, identity=(*self.identity, *identity), selections={}, fits={}
+        return type(self)(
+            train, labels, self.settings, self.seed, (*self.identity, *identity), self.candidates
         )
 
     def least_variance(self, x: np.ndarray) -> float:
@@ -86,5 +87,6 @@ class Fold:
 
     @cached_property
     def for_selectors(self) -> Candidates:
-        adjusted, relative = self.train.columns.get(ADJUST_FOR), not self.settings.paper
-        return Candidates(self.train.x, self.labels, self.candidates, adjusted, relative)
+        train, relative = self.train, not self.settings.paper
+        expression = self.expression or Expression(train.x, train.cohorts, self.candidates, relative)
+        return Candidates(expression, self.labels, train.columns.get(ADJUST_FOR))

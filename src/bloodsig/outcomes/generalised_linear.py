@@ -39,11 +39,12 @@ class GeneralisedLinear(Outcome):
         """Penalties by coefficients, for least squares or the log loss. Another loss needs its own."""
         from bloodsig.outcomes.solvers import path  # numba is slow to import, and predicting needs none
 
-        lassos, ridges, penalised = penalties
-        penalised = np.r_[np.zeros(design.shape[1] - len(penalised)), penalised]
-        return path(design, y, self.log_loss, lassos, ridges, penalised, tolerance)
+        return path(design, y, self.log_loss, *penalties, tolerance)
 
 
 def with_intercepts(z: np.ndarray, cohorts: np.ndarray) -> np.ndarray:
     """An indicator column for each cohort, then `z`."""
-    return np.ascontiguousarray(np.column_stack([np.eye(cohorts.max() + 1)[cohorts], z]))
+    count = cohorts.max() + 1
+    design = np.empty((len(z), count + z.shape[1]))
+    design[:, :count], design[:, count:] = cohorts[:, None] == np.arange(count), z
+    return design

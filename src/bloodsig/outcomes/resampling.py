@@ -1,5 +1,7 @@
 """Random splits and permutations that keep each person's samples together."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from bloodsig.outcomes.labels import Labels
@@ -33,9 +35,11 @@ def draw_many_folds(
 def alike_people(subjects: np.ndarray, batch: np.ndarray) -> list[np.ndarray]:
     """Groups of people with as many samples in the same batches. Each is their rows, people by samples."""
     lined_up = np.lexsort((batch, subjects))
-    alike: dict[bytes, list[np.ndarray]] = {}
-    for rows in np.split(lined_up, np.flatnonzero(np.diff(subjects[lined_up])) + 1):
-        alike.setdefault(batch[rows].tobytes(), []).append(rows)
+    ends = [*(np.flatnonzero(np.diff(subjects[lined_up])) + 1).tolist(), len(subjects)]
+    rows, batches = lined_up.tolist(), batch[lined_up].tolist()
+    alike: dict[tuple[int, ...], list[list[int]]] = {}
+    for start, end in pairwise([0, *ends]):
+        alike.setdefault(tuple(batches[start:end]), []).append(rows[start:end])
     return list(map(np.array, alike.values()))
 
 

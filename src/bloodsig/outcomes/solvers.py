@@ -19,21 +19,56 @@ def path(
 ) -> np.ndarray:
     """Coefficients that minimise mean loss + lasso * |b| + ridge * b^2 / 2, for each pair of penalties.
 
-    The loss is half the squared error, or the log loss. `design` includes the column of ones, and
-    `penalised` is 1 or 0 for each column. Each solution starts from the one before.
+    The loss is half the squared error, or the log loss. `design` starts with an indicator for each cohort,
+    and `penalised` is 1 or 0 for each of its other columns. Each solution starts from the one before.
     """
-    n, k = design.shape
-    coefficients, beta = np.empty((len(lassos), k)), np.zeros(k)
-    gram, target = design.T @ design / n, design.T @ y / n
+    (n, k), count = design.shape, design.shape[1] - len(penalised)
+    z, cohorts = design[:, count:].copy(), np.zeros(n, np.uint64)
+    for i in range(n):
+        for code in range(count):
+            cohorts[i] += np.uint64(code * design[i, code])
+    coefficients, beta, lasso, ridge = np.empty((len(lassos), k)), np.zeros(k), np.zeros(k), np.zeros(k)
+    if binary:
+        fitted, loss = np.full(n, 0.5), np.log(2)
+    else:
+        gram, pull = _quadratic(z, cohorts, count, np.ones(n), y)
     for step in range(len(lassos)):
-        lasso, ridge = lassos[step] * penalised, ridges[step] * penalised
+        for j in range(k):
+            weight = penalised[j - count] if j >= count else 0.0
+            lasso[j], ridge[j] = lassos[step] * weight, ridges[step] * weight + binary * _LOGISTIC_RIDGE
         if binary:
-            _logistic(design, y, beta, lasso, ridge + _LOGISTIC_RIDGE, tolerance)
+            loss = _logistic(z, cohorts, y, beta, fitted, loss, lasso, ridge, tolerance)
         else:
-            descend(gram, target - gram @ beta, beta, lasso, ridge, tolerance)
+            descend(gram, pull, beta, lasso, ridge, tolerance)
         for j in range(k):
             coefficients[step, j] = beta[j]
     return coefficients
+
+
+@njit(cache=True, nogil=True)
+def _quadratic(
+    z: np.ndarray, cohorts: np.ndarray, count: int, weights: np.ndarray, residuals: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The design's weighted mean products with itself, and its mean products with the residuals."""
+    n, k = z.shape
+    gram, pull, weighted = np.zeros((count + k, count + k)), np.zeros(count + k), np.empty((n, k))
+    by_column = pull[count:]
+    for i in range(n):
+        code, weight, residual = cohorts[i], weights[i] / n, residuals[i] / n
+        gram[code, code] += weight
+        pull[code] += residual
+        with_cohort = gram[code, count:]
+        for j in range(k):
+            weighted[i, j] = weight * z[i, j]
+            with_cohort[j] += weight * z[i, j]
+            by_column[j] += residual * z[i, j]
+    products = z.T @ weighted
+    for j in range(k):
+        for code in range(count):
+            gram[count + j, code] = gram[code, count + j]
+        for other in range(k):
+            gram[count + j, count + other] = products[j, other]
+    return gram, pull
 
 
 @njit(cache=True, nogil=True)
@@ -45,7 +80,7 @@ def descend(
     ridge: np.ndarray,
     tolerance: float,
 ) -> None:
-    """Minimise a penalised quadratic in place. `pull` is minus its gradient at `beta`."""
+    """Minimise a penalised quadratic in place. `pull` is minus its gradient at `beta`, and stays so."""
     for _ in range(int(10 / np.sqrt(tolerance))):
         largest = 0.0
         for j in range(len(beta)):
@@ -64,40 +99,51 @@ def descend(
 
 @njit(cache=True, nogil=True)
 def _logistic(
-    design: np.ndarray,
+    z: np.ndarray,
+    cohorts: np.ndarray,
     y: np.ndarray,
     beta: np.ndarray,
+    fitted: np.ndarray,
+    loss: float,
     lasso: np.ndarray,
     ridge: np.ndarray,
     tolerance: float,
-) -> None:
-    """Newton steps in place, each halved until it lowers the objective."""
-    n = len(y)
-    objective, fitted = _objective(design, y, beta, lasso, ridge)
+) -> float:
+    """Newton steps, each halved until it lowers the objective. They move `beta` and the `fitted`
+    probabilities in place, and give the new `loss`."""
+    objective, weights, residuals = loss + penalty(beta, lasso, ridge), np.empty(len(y)), np.empty(len(y))
     for _ in range(100):
-        weighted = design * (np.maximum(fitted * (1 - fitted), 1e-10) / n).reshape((n, 1))
+        for i, probability in enumerate(fitted):
+            weights[i], residuals[i] = max(probability * (1 - probability), 1e-10), y[i] - probability
         start, before = beta.copy(), objective
-        descend(design.T @ weighted, design.T @ (y - fitted) / n, beta, lasso, ridge, tolerance)
-        for _ in range(30):
-            objective, fitted = _objective(design, y, beta, lasso, ridge)
+        gram, pull = _quadratic(z, cohorts, len(beta) - z.shape[1], weights, residuals)
+        descend(gram, pull, beta, lasso, ridge, tolerance)
+        for halvings in range(30):
+            for j in range(len(beta) if halvings else 0):
+                beta[j] = (beta[j] + start[j]) / 2
+            loss = _log_loss(z, cohorts, y, beta, fitted)
+            objective = loss + penalty(beta, lasso, ridge)
             if objective <= before + 1e-14:
                 break
-            for j in range(len(beta)):
-                beta[j] = (beta[j] + start[j]) / 2
         if before - objective < tolerance / 10:
-            return
+            break
+    return loss
 
 
 @njit(cache=True, nogil=True)
-def _objective(
-    design: np.ndarray, y: np.ndarray, beta: np.ndarray, lasso: np.ndarray, ridge: np.ndarray
-) -> tuple[float, np.ndarray]:
-    fitted, total = design @ beta, 0.0
-    for i, linear in enumerate(fitted):
+def _log_loss(
+    z: np.ndarray, cohorts: np.ndarray, y: np.ndarray, beta: np.ndarray, fitted: np.ndarray
+) -> float:
+    """Its mean. The probabilities go into `fitted`."""
+    total, product = 0.0, 1.0  # of factors from 1 to 2, so that one logarithm serves hundreds of samples
+    for i, score in enumerate(z @ beta[len(beta) - z.shape[1] :]):
+        linear = score + beta[cohorts[i]]
         small = np.exp(-abs(linear))
-        total += np.log1p(small) + max(linear, 0.0) - y[i] * linear
+        total, product = total + max(linear, 0.0) - y[i] * linear, product * (1 + small)
+        if product > 1e100:
+            total, product = total + np.log(product), 1.0
         fitted[i] = (1.0 if linear > 0 else small) / (1 + small)
-    return total / len(y) + penalty(beta, lasso, ridge), fitted
+    return (total + np.log(product)) / len(y)
 
 
 @njit(cache=True, nogil=True)

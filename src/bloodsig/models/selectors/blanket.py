@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
 from bloodsig.models.selectors import kernel
 from bloodsig.models.selectors.candidates import Candidates
+from bloodsig.models.selectors.kernel import BlanketSplits
 from bloodsig.models.selectors.result import Selection
 from bloodsig.models.selectors.screen import MIN_VARIANCE, by_strength, screen
 from bloodsig.outcomes.labels import Labels
@@ -20,43 +21,54 @@ SEEDS, FOLDS = 2, 5
 TEST_SHARE = 0.2
 
 
-def blankets(
-    x: np.ndarray,
-    labels: Labels,
-    thresholds: Sequence[float],
-    simulations: int,
-    rng: np.random.Generator,
-    engine: Engine = "compiled",
-) -> list[np.ndarray]:
-    """One blanket for each threshold, as columns of `x`. Of equally weak columns, the first goes first."""
-    if labels.constant or labels.people < 2 or not x.shape[1]:
-        return [np.empty(0, np.int64) for _ in thresholds]
-    classify = labels.outcome.log_loss
-    y = labels.y if classify else (labels.y - labels.y.mean()) / labels.y.std()
-    splits = draw_splits(labels.subjects, simulations, rng)
-    if engine == "pyimpetus":
-        from bloodsig.models.selectors.pyimpetus import find_blankets  # slow to import
+class Search:
+    """For blankets among some `columns` of `x`, in any subsample of its rows."""
 
-        return find_blankets(x, y, classify, splits, thresholds, rng)
-    values = np.ascontiguousarray(x.T, np.float32)
-    order = _sorted_rows(values)
-    p_values = kernel.grow(values, order, y, classify, *splits, max(thresholds))
-    weakest_first = np.argsort(-p_values, kind="stable")
-    chosen = []
-    for threshold in thresholds:
-        grown = weakest_first[p_values[weakest_first] < threshold]
-        kept = kernel.shrink(values[grown], order[grown], y, classify, *splits, threshold, rng)
-        chosen.append(np.sort(grown[kept]))
-    return chosen
+    def __init__(
+        self,
+        x: np.ndarray,
+        columns: np.ndarray,
+        labels: Labels,
+        simulations: int,
+        engine: Engine = "compiled",
+    ) -> None:
+        self.x, self.labels, self.simulations, self.engine = x, labels, simulations, engine
+        self._keys, self._places = sorted_keys(x, columns), np.empty(x.shape[1], np.int64)
+        self._places[columns] = np.arange(len(columns))
+
+    def blankets(
+        self, rows: np.ndarray, columns: np.ndarray, thresholds: Sequence[float], rng: np.random.Generator
+    ) -> list[np.ndarray]:
+        """One for each threshold, in the mask `rows`. Of equally weak `columns`, the first goes first."""
+        labels, keys, features = self.labels.take(rows), self._keys, self._places[columns]
+        if labels.constant or labels.people < 2 or not len(columns):
+            return [columns[:0] for _ in thresholds]
+        classify, y = labels.outcome.log_loss, np.zeros(len(rows))
+        y[rows] = labels.y if classify else (labels.y - labels.y.mean()) / labels.y.std()
+        splits = draw_splits(labels.subjects, self.simulations, rng)
+        splits = splits._replace(rows=np.flatnonzero(rows)[splits.rows])
+        if self.engine == "pyimpetus":
+            from bloodsig.models.selectors.pyimpetus import find_blankets  # slow to import
+
+            found = find_blankets(self.x[:, columns], y, classify, splits, thresholds, rng)
+            return [columns[blanket] for blanket in found]
+        in_memory, p_values = np.argsort(features), np.empty(len(features))
+        p_values[in_memory] = kernel.grow(keys, features[in_memory], y, classify, *splits, max(thresholds))
+        passed = np.flatnonzero(p_values < max(thresholds))
+        weakest_first = passed[np.argsort(-p_values[passed], kind="stable")]
+        chosen = []
+        for threshold in thresholds:
+            grown = weakest_first[p_values[weakest_first] < threshold]
+            if len(grown) > 1:
+                grown = grown[kernel.shrink(keys, features[grown], y, classify, *splits, threshold, rng)]
+            chosen.append(columns[np.sort(grown)])
+        return chosen
 
 
-def _sorted_rows(values: np.ndarray) -> np.ndarray:
-    """`argsort` along each feature. Sorting integers that hold the value and then the row is much faster."""
-    bits = values.view(np.int32)
-    keys = np.empty((*values.shape, 2), "<i4")
-    keys[..., 0], keys[..., 1] = np.arange(values.shape[1]), bits ^ ((bits >> 31) & 0x7FFFFFFF)
-    keys.view("<i8").sort(axis=1)
-    return np.ascontiguousarray(keys[..., 0])
+def sorted_keys(x: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    keys = kernel.sort_keys(np.ascontiguousarray(x, np.float32), columns)
+    keys.sort(axis=1)
+    return keys
 
 
 def consensus(
@@ -80,14 +92,11 @@ def consensus(
         subsets = np.array([folds != fold for folds in draws for fold in np.unique(folds)])
     else:
         subsets, keep = np.ones((SEEDS, len(x)), bool), None
-    screened, fold_blankets = screen(x, labels.y, subsets, keep, least), []
-    used = np.bincount(np.concatenate(screened), minlength=x.shape[1]) > 0
-    values, places = np.ascontiguousarray(x.compress(used, axis=1).T, np.float32), used.cumsum() - 1
-    for rows, columns in zip(subsets, screened, strict=True):
-        part = values.take(places[columns], axis=0).compress(rows, axis=1).T
-        fold_blankets.append(
-            [columns[b] for b in blankets(part, labels.take(rows), THRESHOLDS, simulations, rng, engine)]
-        )
+    screened = screen(x, labels.y, subsets, keep, least)
+    search = Search(x, np.flatnonzero(np.bincount(np.concatenate(screened))), labels, simulations, engine)
+    fold_blankets = [
+        search.blankets(*subset, THRESHOLDS, rng) for subset in zip(subsets, screened, strict=True)
+    ]
     loose, strict = (
         np.unique(np.concatenate(at_threshold)) for at_threshold in zip(*fold_blankets, strict=True)
     )
@@ -112,14 +121,6 @@ def select(candidates: Candidates, rng: np.random.Generator, settings: Discovery
         engine=settings.engine,
         least=candidates.least_variance,
     )
-
-
-class BlanketSplits(NamedTuple):
-    """The train-test splits and shuffles that every test of one blanket shares; see the kernel."""
-
-    rows: np.ndarray
-    sizes: np.ndarray
-    shuffles: np.ndarray
 
 
 def draw_splits(subjects: np.ndarray, simulations: int, rng: np.random.Generator) -> BlanketSplits:

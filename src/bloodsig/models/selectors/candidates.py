@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numba import njit
@@ -14,14 +15,44 @@ from bloodsig.outcomes.labels import Labels
 
 
 @dataclass(frozen=True)
+class Expression:
+    """The training rows, and what is made of them without the outcome. Permutations can share it."""
+
+    x: np.ndarray  # log2; samples by all features
+    cohorts: np.ndarray
+    columns: np.ndarray | None = None  # those that may be chosen, if not all
+    relative_variance: bool = True
+
+    @cached_property
+    def scaled(self) -> np.ndarray:
+        """The `columns`. Several cohorts are each scaled to unit variance."""
+        if not np.ptp(self.cohorts):
+            return self.x if self.columns is None else self.x.take(self.columns, axis=1)
+        columns = (np.arange(self.x.shape[1]) if self.columns is None else self.columns).astype(np.uint32)
+        x, scaled = (
+            np.ascontiguousarray(self.x, np.float32),
+            np.empty((len(self.x), len(columns)), np.float32),
+        )
+        for code in np.unique(self.cohorts):
+            _standardise(x, np.flatnonzero(self.cohorts == code), columns, scaled)
+        return scaled
+
+    @cached_property
+    def least_variance(self) -> float:
+        return least_variance(self.scaled, self.relative_variance)
+
+
+@dataclass(frozen=True)
 class Candidates:
     """Each view is made when a selector first asks for it. Selectors number the candidates from 0."""
 
-    expression: np.ndarray  # log2; samples by all features
+    expression: Expression
     labels: Labels
-    columns: np.ndarray | None = None  # those that may be chosen, if not all
     adjusted: np.ndarray | None = None  # the columns of `adjust_for`
-    relative_variance: bool = True
+
+    @classmethod
+    def of(cls, x: np.ndarray, labels: Labels) -> Self:
+        return cls(Expression(x, labels.cohorts), labels)
 
     @property
     def each_score(self) -> list["Candidates"]:
@@ -37,46 +68,38 @@ class Candidates:
 
     @cached_property
     def effects(self) -> ModeratedEffects:
-        return ModeratedEffects.of(self.expression, self.labels, self.columns, self.adjusted)
+        return ModeratedEffects.of(self.expression.x, self.labels, self.expression.columns, self.adjusted)
 
-    @cached_property
+    @property
     def standardised(self) -> tuple[np.ndarray, Labels]:
-        """The values and the response, each free of the cohort and of `adjust_for`. Several cohorts are each
-        scaled to unit variance."""
-        x, labels, columns = self.expression, self.labels, self.columns
-        if self.adjusted is None:
-            labels = labels.for_selectors()
-        else:
-            x, labels = self._free_of_adjusted(self.adjusted)
-        if len(cohorts := labels.by_cohort()) == 1:
-            return x if columns is None else x.take(columns, axis=1), labels
-        columns = np.arange(x.shape[1]) if columns is None else columns
-        x, scaled = np.ascontiguousarray(x, np.float32), np.empty((len(x), len(columns)), np.float32)
-        for rows in cohorts.values():
-            _standardise(x, np.flatnonzero(rows), columns.astype(np.uint32), scaled)
-        return scaled, labels
+        """The `scaled` values and the response, each free of the cohort and of `adjust_for`."""
+        expression, labels = self._free
+        return expression.scaled, labels
 
-    @cached_property
+    @property
     def least_variance(self) -> float:
         """What a `standardised` column must exceed to pass a screen."""
-        return least_variance(self.standardised[0], self.relative_variance)
+        return self._free[0].least_variance
 
     def one_panel(self, parts: list[Selection]) -> Selection:
         """Of the selections for `each_score`."""
         return Selection.in_turn(parts, np.abs(self.effects.values).max(axis=0)) if parts[1:] else parts[0]
 
-    def _free_of_adjusted(self, adjusted: np.ndarray) -> tuple[np.ndarray, Labels]:
-        """What those columns leave of the values and of the outcome, in each cohort."""
-        x, response = np.empty_like(self.expression), self.labels.response()
+    @cached_property
+    def _free(self) -> tuple[Expression, Labels]:
+        """What the columns of `adjust_for` leave of the values and of the outcome, in each cohort."""
+        if self.adjusted is None:
+            return self.expression, self.labels.for_selectors()
+        x, response = np.empty_like(self.expression.x), self.labels.response()
         for rows in self.labels.by_cohort().values():
-            values, labels, terms = self.expression[rows], self.labels.take(rows), adjusted[rows]
+            values, labels, terms = self.expression.x[rows], self.labels.take(rows), self.adjusted[rows]
             values -= values[0].copy()  # so that a constant column is exactly 0
             basis = orthonormal_basis(terms).astype(x.dtype)
             x[rows] = values - basis @ (basis.T @ values)
             # Nothing is penalised, so nothing is tuned or drawn.
             fitted = fit_elastic_net(terms, labels, np.random.default_rng(0), free=terms.shape[1])
             response[rows] = labels.outcome.residuals(labels.y, fitted.score(terms), fitted.baseline)
-        return x, self.labels.as_numbers(response)
+        return replace(self.expression, x=x), self.labels.as_numbers(response)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -10,13 +10,12 @@ from scipy.special import betaincc, ndtri
 from bloodsig.models.selectors.candidates import Candidates
 from bloodsig.models.selectors.result import Selection
 from bloodsig.models.selectors.screen import MIN_VARIANCE, screen
+from bloodsig.models.selectors.sums import column_sums
 from bloodsig.outcomes.labels import Labels
 from bloodsig.stats.basic import average_ranks
 from bloodsig.study import Discovery
 
 MAX_FEATURES = 30
-
-_BLOCK = 256  # columns at a time, so that they stay in cache
 
 _ROUNDING = 1e-5  # of a sum of squares, in single precision
 COMPLETION_LEVEL = 0.05  # for all features together
@@ -61,35 +60,25 @@ class Given:
     def squared_correlations(self, outcomes: Sequence[np.ndarray], min_variance: float = 0) -> np.ndarray:
         """Outcomes by columns. It is 0 for a column that varies too little, or is a mix of those chosen."""
         residuals = [r / (np.linalg.norm(r) or 1) for r in map(self.residual, outcomes)]
-        correlations = np.zeros((len(outcomes), self.x.shape[1]))
-        weights = np.vstack([*residuals, self.basis.T], dtype=np.float32)
-        _correlate(np.ascontiguousarray(self.x, np.float32), weights, float(min_variance), correlations)
-        return correlations
+        rows, x = np.arange(len(self.x)), np.ascontiguousarray(self.x, np.float32)
+        terms = np.ascontiguousarray(np.column_stack([*residuals, self.basis, np.ones(len(x))]), np.float32)
+        return _correlations(*column_sums(x, rows, terms), len(outcomes), len(x), float(min_variance))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _correlate(x: np.ndarray, weights: np.ndarray, min_variance: float, correlations: np.ndarray) -> None:
-    """The rows of `weights` are the outcomes, and then the basis."""
-    n, p = x.shape
-    block, sums = np.zeros((n, _BLOCK), np.float32), np.empty((2, _BLOCK), np.float32)
-    plain, squares = sums[0], sums[1]
-    for first in range(0, p, _BLOCK):
-        top, sums[:] = x[0, first : first + _BLOCK], 0
-        for i in range(n):
-            row, values = x[i, first : first + _BLOCK], block[i]
-            for j in range(len(row)):
-                values[j] = row[j] - top[j]  # near zero, float32 keeps the variance
-                plain[j] += values[j]
-                squares[j] += values[j] * values[j]
-        products = weights @ block
-        left = squares.copy()
-        for b in range(len(correlations), len(weights)):
-            for j in range(len(top)):
-                left[j] -= products[b, j] * products[b, j]
-        for k in range(len(correlations)):
-            for j in range(len(top)):
-                if left[j] > _ROUNDING * squares[j] and squares[j] - plain[j] ** 2 / n > min_variance * n:
-                    correlations[k, first + j] = products[k, j] ** 2 / left[j]
+def _correlations(
+    squares: np.ndarray, products: np.ndarray, outcomes: int, n: int, min_variance: float
+) -> np.ndarray:
+    """The rows of `products` are with the outcomes, then with the basis, and last with ones."""
+    correlations, left, plain = np.empty((outcomes, len(squares))), squares.copy(), products[-1]
+    for b in range(outcomes, len(products) - 1):
+        for j in range(len(left)):
+            left[j] -= products[b, j] * products[b, j]
+    for k in range(outcomes):
+        for j in range(len(left)):
+            varies = (left[j] > _ROUNDING * squares[j]) & (squares[j] - plain[j] ** 2 / n > min_variance * n)
+            correlations[k, j] = products[k, j] ** 2 / left[j] if varies else 0
+    return correlations
 
 
 def complete(x: np.ndarray, labels: Labels, panel: np.ndarray, most: int, min_variance: float) -> np.ndarray:

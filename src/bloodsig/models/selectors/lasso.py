@@ -3,6 +3,8 @@
 import numpy as np
 from numba import njit
 
+from bloodsig.models.selectors.lanes import LANES, aligned, all_of, load, store
+
 _ZERO, _ONE = np.float32(0), np.float32(1)  # the passes over all columns are in single precision
 
 
@@ -16,14 +18,15 @@ def entrants(
     """
     z = _standardised(x, columns, rows)
     n, k = z.shape
-    correlation, slope, steps = np.empty(k, np.float32), np.empty(k, np.float32), np.empty(k, np.float32)
-    _project(z, _centred(y, rows), correlation)
+    state, first = aligned(3, k, np.float32), min(0, k)  # numba would compile the callees again for a literal
+    correlation, slope, steps = state[0], state[1], state[2]
+    _project(z, _centred(y, rows), state, first)
     entered = np.zeros(k, np.bool_)
     active, beta, direction = np.empty(size, np.int64), np.zeros(size), np.empty(size)
     # Each active column's correlation with every column, and the Cholesky factor of those among themselves.
-    gram, factor = np.empty((size, k), np.float32), np.zeros((size, size))
+    gram, factor = aligned(size, k, np.float32), np.zeros((size, size))
     signs, weights, column = np.empty(size), np.empty(size, np.float32), np.empty(n, np.float32)
-    joining, leaving, count = 0, -1, min(0, k)  # numba would compile the callees again for a literal 0
+    joining, leaving, count = 0, -1, first
     for j in range(k):
         joining = j if abs(correlation[j]) > abs(correlation[joining]) else joining
     penalty = np.float32(abs(correlation[joining]))
@@ -39,7 +42,7 @@ def entrants(
                 break
             for i in range(n):
                 column[i] = z[i, joining]
-            _project(z, column, gram[count - 1])
+            _project(z, column, gram, count - 1)
             _factorise(gram, active, factor, count - 1, count, ridge)
         else:
             count -= 1
@@ -50,7 +53,7 @@ def entrants(
         _solve(factor, signs[:count], direction)
         for a in range(count):
             weights[a] = direction[a]
-        _project(gram[:count], weights, slope)
+        _project(gram[:count], weights, state, first + 1)
         for a in range(count):
             slope[active[a]] = signs[a]  # with the ridge's part
         step, joining = _next_to_join(correlation, slope, penalty, active[:count], steps)
@@ -63,7 +66,7 @@ def entrants(
         for j in range(k):
             correlation[j] -= step * slope[j]
         penalty -= step
-    return entered
+    return entered[: len(columns)]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -105,49 +108,53 @@ def _centred(y: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _standardised(x: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Rows by columns, each column centred and of length 1, or 0 if it is constant."""
-    n, k = len(rows), len(columns)
-    z, mean, scale = np.empty((n, k), np.float32), np.zeros(k, np.float32), np.zeros(k, np.float32)
-    places, top = columns.astype(np.uint32), x[rows[0]][columns]
+    """Rows by columns, each centred and of length 1, or 0 if it is constant. Zeros fill the last vector."""
+    n, k = len(rows), len(columns) - len(columns) % -LANES
+    z, places = aligned(n, k, np.float32), columns.astype(np.uint32)
     for i in range(n):
         row, values = x[rows[i]], z[i]
-        for j in range(k):
+        for j in range(len(places)):
             values[j] = row[places[j]]
-        for j in range(k):
-            values[j] -= top[j]  # so that a constant column is exactly 0
-            mean[j] += values[j]
-    for j in range(k):
-        mean[j] /= np.float32(n)
-    for i in range(n):
-        for j in range(k):
-            z[i, j] -= mean[j]
-            scale[j] += z[i, j] * z[i, j]
-    for j in range(k):
-        scale[j] = _ONE / np.sqrt(scale[j]) if scale[j] > 0 else _ZERO
-    for i in range(n):
-        for j in range(k):
-            z[i, j] *= scale[j]
+        for j in range(len(places), k):
+            values[j] = 0
+    scale = np.empty((1, LANES), np.float32)
+    for j in range(0, k, LANES):
+        top, mean, squares = load(z, 0, j), all_of(_ZERO), all_of(_ZERO)
+        for i in range(n):
+            mean = mean + (load(z, i, j) - top)  # so that a constant column is exactly 0
+        mean = mean / n
+        for i in range(n):
+            centred = load(z, i, j) - top - mean
+            squares = squares + centred * centred
+        store(scale, 0, 0, squares)
+        for lane in range(LANES):
+            scale[0, lane] = _ONE / np.sqrt(scale[0, lane]) if scale[0, lane] > 0 else _ZERO
+        factor = load(scale, 0, 0)
+        for i in range(n):
+            store(z, i, j, (load(z, i, j) - top - mean) * factor)
     return z
 
 
 @njit(cache=True, nogil=True)
-def _project(matrix: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
-    """vector @ matrix, added up in an order that vectorises and is the same on every processor."""
+def _project(matrix: np.ndarray, vector: np.ndarray, out: np.ndarray, row: int) -> None:
+    """vector @ matrix, into that row of `out`. It is added up in the same order on every processor."""
     n = len(matrix)
-    for j in range(len(out)):
-        out[j] = 0
+    for j in range(0, matrix.shape[1], LANES):
+        store(out, row, j, all_of(_ZERO))
     for i in range(0, n - 7, 8):
         a, b, c, d = vector[i], vector[i + 1], vector[i + 2], vector[i + 3]
         e, f, g, h = vector[i + 4], vector[i + 5], vector[i + 6], vector[i + 7]
-        for j in range(len(out)):
-            one = (a * matrix[i, j] + b * matrix[i + 1, j]) + (c * matrix[i + 2, j] + d * matrix[i + 3, j])
-            two = (e * matrix[i + 4, j] + f * matrix[i + 5, j]) + (
-                g * matrix[i + 6, j] + h * matrix[i + 7, j]
+        for j in range(0, matrix.shape[1], LANES):
+            one = (load(matrix, i, j) * a + load(matrix, i + 1, j) * b) + (
+                load(matrix, i + 2, j) * c + load(matrix, i + 3, j) * d
             )
-            out[j] = out[j] + one + two
+            two = (load(matrix, i + 4, j) * e + load(matrix, i + 5, j) * f) + (
+                load(matrix, i + 6, j) * g + load(matrix, i + 7, j) * h
+            )
+            store(out, row, j, load(out, row, j) + one + two)
     for i in range(n - n % 8, n):
-        for j in range(len(out)):
-            out[j] += vector[i] * matrix[i, j]
+        for j in range(0, matrix.shape[1], LANES):
+            store(out, row, j, load(out, row, j) + load(matrix, i, j) * vector[i])
 
 
 @njit(cache=True, nogil=True)

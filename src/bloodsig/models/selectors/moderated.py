@@ -11,12 +11,13 @@ import numpy as np
 from numba import njit
 from scipy.special import ndtri, softmax
 
+from bloodsig.models.selectors.screen import largest, median
+from bloodsig.models.selectors.sums import column_sums
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.random_effects import between_variance
 
 LEAST_SHRINKAGE, PEOPLE_FOR_HALF = 0.5, 300  # of the correlations between genes, towards none
 _LEAST_SD = 1e-5  # log2 units; any less is the rounding of a constant
-_BLOCK = 1024  # columns whose sums stay in cache
 
 # For `expected`: the z scores that are counted, and the priors that are averaged over. In each prior, a
 # share of the genes have normal effects of some variance, and the others have none.
@@ -60,19 +61,14 @@ class CohortSums:
         contrasts[:, lengths < 1e-12] = 0  # the outcome is constant, or `adjust_for` holds it
         explained = orthonormal_basis(contrasts, intercept=False)
         basis = np.column_stack([nuisance, explained])
-        squares, projections = _sums(x, rows, basis)
+        squares, projections = column_sums(x, rows, np.ascontiguousarray(basis))
         if columns is not None:
-            squares, projections = squares[columns], projections[:, columns]
-        by_nuisance, by_outcome = projections[: nuisance.shape[1]], projections[nuisance.shape[1] :]
-        squares -= np.einsum("ij,ij->j", by_nuisance, by_nuisance)
-        measured = squares > n * _LEAST_SD**2
-        squares -= np.einsum("ij,ij->j", by_outcome, by_outcome)
-        sds = np.sqrt(np.maximum(squares / max(1, n - basis.shape[1]), _LEAST_SD**2))
-        sds[~measured] = np.nan
-        median = np.median(sds[measured]) if measured.any() else np.nan
-        differences = (contrasts.T @ explained / np.maximum(lengths, 1e-12)[:, None]) @ by_outcome
+            squares, projections = squares.take(columns), projections.take(columns, axis=1)
+        sds = _sds(squares, projections, nuisance.shape[1], n)
+        slopes = contrasts.T @ explained / np.maximum(lengths, 1e-12)[:, None]
+        differences = np.einsum("ck,kj->cj", slopes, projections[nuisance.shape[1] :])
         information = lengths * people / n * contrasts.any(axis=0) * (n > basis.shape[1])
-        return cls(rows, people, basis, differences, information, sds, (sds + median) / 2)
+        return cls(rows, people, basis, differences, information, sds, (sds + median(sds[sds > 0])) / 2)
 
 
 @dataclass(frozen=True)
@@ -114,7 +110,7 @@ class ModeratedEffects:
             z = np.abs(effects) * np.sqrt(sum(cohort.information[contrast] for cohort in self.cohorts))
             # Chance gives smaller scores where genes share factors that miss the outcome, or where people
             # have several samples. The median gene shows by how much.
-            z /= min(1, np.median(z[z > 0]) / _MEDIAN_Z) if z.any() else 1
+            z /= min(1, median(z[z > 0]) / _MEDIAN_Z) if z.any() else 1
             steps = np.minimum(z / _Z[1] + 0.5, len(_Z) - 1).astype(int)
             log_likelihoods = _LOG_DENSITY @ np.bincount(steps[z > 0], minlength=len(_Z))
             expected[contrast] *= np.interp(z[genes], _Z, softmax(log_likelihoods) @ _REAL_PART)
@@ -161,14 +157,6 @@ def _pooled(cohorts: list[CohortSums]) -> np.ndarray:
     return (weights * effects).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-300)
 
 
-def largest(values: np.ndarray, count: int) -> np.ndarray:
-    """Their positions, the largest first, and of equals the earliest."""
-    values = values.round(6)
-    least = np.partition(values, -count)[-count] if count < len(values) else -np.inf
-    kept = np.flatnonzero(values >= least)
-    return kept[np.argsort(-values[kept], kind="stable")[:count]]
-
-
 def orthonormal_basis(columns: np.ndarray, intercept: bool = True) -> np.ndarray:
     if intercept:
         columns = np.column_stack([np.ones(len(columns)), columns - columns.mean(axis=0)])
@@ -176,21 +164,16 @@ def orthonormal_basis(columns: np.ndarray, intercept: bool = True) -> np.ndarray
     return vectors[:, lengths > 1e-9 * lengths[0]]
 
 
-@njit(cache=True, nogil=True)
-def _sums(x: np.ndarray, rows: np.ndarray, basis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's sum of squares and its products with the `basis`, as distances from the first row."""
-    squares, projections = np.zeros(x.shape[1]), np.zeros((basis.shape[1], x.shape[1]))
-    distances = np.empty(_BLOCK)
-    for start in range(0, x.shape[1], _BLOCK):
-        first, totals = x[rows[0], start : start + _BLOCK], squares[start : start + _BLOCK]
-        for i in range(len(rows)):
-            row = x[rows[i], start : start + _BLOCK]
-            for j in range(len(row)):
-                distance = np.float64(row[j]) - first[j]
-                distances[j] = distance
-                totals[j] += distance * distance
-            for k in range(basis.shape[1]):
-                weight, products = basis[i, k], projections[k, start : start + _BLOCK]
-                for j in range(len(row)):
-                    products[j] += weight * distances[j]
-    return squares, projections
+@njit(cache=True, nogil=True, error_model="numpy")
+def _sds(squares: np.ndarray, projections: np.ndarray, nuisances: int, n: int) -> np.ndarray:
+    """Of what the basis leaves; NaN where its first columns, the `nuisances`, leave nothing."""
+    left, freedom = squares.copy(), max(1, n - len(projections))
+    for k in range(len(projections)):
+        least = n * _LEAST_SD**2 if k == nuisances - 1 else -np.inf
+        for j in range(len(left)):
+            rest = left[j] - projections[k, j] * projections[k, j]
+            left[j] = rest if rest > least else np.nan
+    for j in range(len(left)):
+        variance = left[j] / freedom
+        left[j] = np.sqrt(_LEAST_SD**2 if variance < _LEAST_SD**2 else variance)
+    return left

@@ -9,14 +9,14 @@ from sklearn.base import clone
 from sklearn.metrics import log_loss, mean_squared_error
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-Splits = tuple[np.ndarray, np.ndarray, np.ndarray]  # the rows, sizes and shuffles of the kernel
+from bloodsig.models.selectors.kernel import BlanketSplits
 
 
 class _Search(PPIMBR):
     """PyImpetus draws splits that ignore the seed and the subjects, reseeds NumPy's global generator, and
     fails on a test split of one class. All of that is in the one method that is replaced here."""
 
-    splits: Splits
+    splits: BlanketSplits
 
     def _feature_importance(self, data: np.ndarray, y: np.ndarray, split: int) -> list[float]:
         rows, size, shuffle = (part[split] for part in self.splits)
@@ -37,7 +37,7 @@ def find_blankets(
     x: np.ndarray,
     y: np.ndarray,
     binary: bool,
-    splits: Splits,
+    splits: BlanketSplits,
     thresholds: Sequence[float],
     rng: np.random.Generator,
 ) -> list[np.ndarray]:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from bloodsig.models.selectors.candidates import Candidates
-from bloodsig.models.selectors.moderated import ModeratedEffects, largest
+from bloodsig.models.selectors.moderated import ModeratedEffects
 from bloodsig.models.selectors.ranked import pool_size
 from bloodsig.models.selectors.result import NOTHING, Selection
+from bloodsig.models.selectors.screen import largest
 from bloodsig.study import Discovery
 
 

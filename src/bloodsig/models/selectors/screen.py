@@ -2,14 +2,12 @@
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 MIN_VARIANCE = 0.01  # as a share of the median feature's
 _FOR_A_MEDIAN = 1000  # evenly spaced features
-_BLOCK = 2048  # features between two trims of the keys
 _AT_ONCE = 256  # features that are summed at a time, and stay in cache
-_COLUMN = 2**32 - 1  # a key holds a score's bits, and in these bits how far its column is from the last
-_GATHERS_BITS = np.uint64(0x0102040810204080)  # times eight bytes of 0 or 1, gives them as the top eight bits
+_COLUMN = 2**32 - 1  # a key holds a strength's bits, and in these bits how far its column is from the last
+_BINS = 2**13
 _ROUNDING = np.float32(1e-6)  # of the mean square: a smaller variance is that of a constant
 
 
@@ -19,7 +17,7 @@ def least_variance(x: np.ndarray, relative: bool = True) -> float:
         return MIN_VARIANCE
     some = x[:, :: max(1, x.shape[1] // _FOR_A_MEDIAN)]
     variances = (some - some[0]).var(axis=0, dtype=float)
-    return MIN_VARIANCE * float(np.median(variances[variances > 0])) if variances.any() else 0.0
+    return MIN_VARIANCE * median(variances[variances > 0]) if variances.any() else 0.0
 
 
 def screen(
@@ -32,21 +30,28 @@ def screen(
     if keep is None:
         return [np.arange(x.shape[1])] * len(subsets)
     x, y = np.ascontiguousarray(x, np.float32), ((y - y.mean()) / (y.std() or 1)).astype(np.float32)
-    keep, subsets = min(keep, x.shape[1]), np.ascontiguousarray(subsets)
-    # The larger key has the larger F, or else the earlier column.
-    keys = np.empty((len(subsets), 2 * keep + _BLOCK), np.int64)
-    held, floors = np.zeros(len(subsets), np.int64), np.zeros(len(subsets), np.float32)
-    for start in range(0, x.shape[1], _BLOCK):
-        _collect(x, y, subsets, float(least), start, min(start + _BLOCK, x.shape[1]), floors, keys, held)
-        for s in np.flatnonzero(held >= 2 * keep).tolist():
-            subset_keys = keys[s, : held[s]]
-            subset_keys.partition(len(subset_keys) - keep)
-            subset_keys[:keep], held[s] = subset_keys[-keep:], keep
-            floors.view(np.int32)[s] = subset_keys[0] >> 32
-    best = (np.sort(subset_keys[:count])[-keep:] for subset_keys, count in zip(keys, held, strict=True))
-    return [
-        np.sort(subset_keys ^ _COLUMN) & _COLUMN for subset_keys in best
-    ]  # of equals, the first column first
+    strengths = _strengths(x, y, np.ascontiguousarray(subsets), float(least))
+    keys = _keys(strengths, keep)  # the larger has the larger F, or else the earlier column
+    keys.sort()
+    best = np.sort(keys[:, -keep:] ^ _COLUMN)  # of equals, the first column first
+    padding = (best < 0).sum(axis=1).tolist()
+    return [columns[start:] for columns, start in zip(best & _COLUMN, padding, strict=True)]
+
+
+def largest(values: np.ndarray, count: int) -> np.ndarray:
+    """Their positions, the largest first, and of equals the earliest."""
+    values = values.round(6)
+    kept, _ = _around(values.astype(np.float32), 0, count)
+    return kept[np.argsort(-values[kept], kind="stable")[:count]]
+
+
+def median(values: np.ndarray) -> float:
+    """NaN of none."""
+    if not (n := len(values)):
+        return np.nan
+    near, above = _around(values.astype(np.float32), (n - 1) // 2, n // 2 + 1)
+    falling = np.sort(values[near])[::-1]
+    return float(falling[(n - 1) // 2 - above] + falling[n // 2 - above]) / 2
 
 
 def by_strength(x: np.ndarray, y: np.ndarray, columns: np.ndarray, votes: np.ndarray) -> np.ndarray:
@@ -54,6 +59,19 @@ def by_strength(x: np.ndarray, y: np.ndarray, columns: np.ndarray, votes: np.nda
     centred = x[:, columns] - x[:, columns].mean(axis=0, dtype=float)
     strength = (y @ centred) ** 2 / np.maximum((centred**2).sum(axis=0), 1e-300)
     return columns[np.lexsort((-strength, -votes))]
+
+
+@njit(cache=True, nogil=True)
+def _copy_block(x: np.ndarray, first: int, width: int, block: np.ndarray) -> None:
+    """Some columns, less their first row: near zero, float32 keeps the variance. Memory gives four rows at
+    once almost as fast as one."""
+    top, n = x[0, first:], len(x)
+    for i in range(1, n, 4):
+        e, f, g, h = i, min(i + 1, n - 1), min(i + 2, n - 1), min(i + 3, n - 1)
+        one, two, three, four = x[e, first:], x[f, first:], x[g, first:], x[h, first:]
+        for j in range(width):
+            a, b, c, d = one[j] - top[j], two[j] - top[j], three[j] - top[j], four[j] - top[j]
+            block[e, j], block[f, j], block[g, j], block[h, j] = a, b, c, d
 
 
 @njit(cache=True, nogil=True)
@@ -73,19 +91,46 @@ def _add_up(block: np.ndarray, rows: np.ndarray, y: np.ndarray, sums: np.ndarray
             products[j] += (a * ya + b * yb) + (c * yc + d * yd)
 
 
+@njit(cache=True, nogil=True)
+def _around(values: np.ndarray, start: int, stop: int) -> tuple[np.ndarray, int]:
+    """The positions of the values that rank from `start` to `stop`, largest first, and of a few more on each
+    side; and how many rank above those. Counting leading bits takes a fifth of the time of a partition."""
+    bins, sizes = np.empty(len(values), np.uint16), np.zeros(_BINS, np.int32)
+    for j in range(len(values)):
+        bits = np.float32(values[j] + np.float32(0)).view(np.int32)  # which makes -0 into 0
+        bins[j] = np.uint32(bits ^ (bits >> 31 | 1 << 31)) // (2**32 // _BINS)
+    for place in bins:
+        sizes[place] += 1
+    floor, ceiling, reached, above = _BINS, _BINS, 0, 0
+    while floor and reached < stop:
+        floor -= 1
+        reached += sizes[floor]
+        if reached <= start:
+            ceiling, above = floor, reached
+    positions, at = np.empty(reached - above + 1, np.int64), np.uint64(0)
+    for j in range(len(values)):
+        positions[at] = j
+        at += np.uint64(np.uint16(bins[j] - floor) < ceiling - floor)
+    return positions[:-1], above
+
+
+@njit(cache=True, nogil=True)
+def _keys(strengths: np.ndarray, keep: int) -> np.ndarray:
+    """For each subset, those of its strongest columns that vary enough, padded with -1."""
+    first = min(0, keep)  # numba would compile the callee again for a literal 0
+    kept, widest = [_around(row, first, keep)[0] for row in strengths], 0
+    for columns in kept:
+        widest = max(widest, len(columns))
+    keys, bits = np.full((len(kept), widest), -1), strengths.view(np.int32)
+    for s, columns in enumerate(kept):
+        for place, j in enumerate(columns):
+            keys[s, place] = max(-1, np.int64(bits[s, j]) << 32 | _COLUMN - j)
+    return keys
+
+
 @njit(cache=True, nogil=True, error_model="numpy")
-def _collect(
-    x: np.ndarray,
-    y: np.ndarray,
-    subsets: np.ndarray,
-    least: float,
-    start: int,
-    stop: int,
-    floors: np.ndarray,
-    keys: np.ndarray,
-    held: np.ndarray,
-) -> None:
-    """Append to each subset's keys the columns from `start` to `stop` that reach its floor.
+def _strengths(x: np.ndarray, y: np.ndarray, subsets: np.ndarray, least: float) -> np.ndarray:
+    """Subsets by columns: what ranks as F does, or -1 for a column that does not vary enough.
 
     A subset's sums are those of all rows less those of the rows that it leaves out. Where it is the other
     half to the subset before it, they are known already.
@@ -101,16 +146,11 @@ def _collect(
             other_half[s] &= s > 0 and subsets[s, i] != subsets[s - 1, i]
     block = np.zeros((n + 1, _AT_ONCE + 16), np.float32)  # the spare room spreads each column over the cache
     whole, out = np.empty((3, _AT_ONCE), np.float32), np.empty((3, _AT_ONCE), np.float32)
-    strengths, everyone = np.empty(_AT_ONCE, np.float32), np.arange(n)
-    bits, flat_whole, flat_out = strengths.view(np.int32), whole.ravel(), out.ravel()
-    for first in range(start, stop, _AT_ONCE):
-        width, top = min(_AT_ONCE, stop - first), x[0, first:]
-        passes = np.zeros(_AT_ONCE, np.uint8)
-        eights = passes.view(np.uint64)
-        for i in range(n):
-            row = x[i, first:]
-            for j in range(width):
-                block[i, j] = row[j] - top[j]  # near zero, float32 keeps the variance
+    strengths, everyone = np.empty((count, x.shape[1]), np.float32), np.arange(n)
+    flat_whole, flat_out = whole.ravel(), out.ravel()
+    for first in range(0, x.shape[1], _AT_ONCE):
+        width = min(_AT_ONCE, x.shape[1] - first)
+        _copy_block(x, first, width, block)
         _add_up(block, everyone, y, whole)
         for s in range(count):
             if other_half[s]:
@@ -119,28 +159,11 @@ def _collect(
             else:
                 _add_up(block, left_out[s, : sizes[s]], y, out)
             share = np.float32(1 / (n - sizes[s]))
-            centre = np.float32(mean_y[s]) * share
+            centre, written = np.float32(mean_y[s]) * share, strengths[s, first:]
             for j in range(width):
                 mean, square = (whole[0, j] - out[0, j]) * share, (whole[1, j] - out[1, j]) * share
                 variance = square - mean * mean
                 covariance = (whole[2, j] - out[2, j]) * share - centre * mean
                 varies = variance > np.float32(least) + _ROUNDING * whole[1, j] * share
-                strength = covariance * covariance / variance  # ranks as F does
-                strengths[j] = strength if varies else np.float32(-1)
-            floor, at, subset_keys, code = (
-                floors[s],
-                np.uint64(held[s]),
-                keys[s],
-                _COLUMN - first,
-            )
-            for j in range(width):
-                passes[j] = strengths[j] >= floor
-            for word in range(0, width, 64):  # few pass, so they are found by their bits
-                passed = np.uint64(0)
-                for k in range(8):
-                    passed |= eights[word // 8 + k] * _GATHERS_BITS >> np.uint64(56) << np.uint64(8 * k)
-                while passed:
-                    place = word + np.int64(trailing_zeros(passed))  # type: ignore[call-arg]
-                    subset_keys[at] = np.int64(bits[np.uint64(place)]) << 32 | code - place
-                    at, passed = at + np.uint64(1), passed & (passed - np.uint64(1))
-            held[s] = at
+                written[j] = covariance * covariance / variance if varies else np.float32(-1)
+    return strengths

@@ -6,9 +6,8 @@ from numba import njit
 from bloodsig.models.selectors.candidates import Candidates
 from bloodsig.models.selectors.forward import complete
 from bloodsig.models.selectors.lasso import entrants
-from bloodsig.models.selectors.moderated import largest
 from bloodsig.models.selectors.result import NOTHING, Selection
-from bloodsig.models.selectors.screen import by_strength, screen
+from bloodsig.models.selectors.screen import by_strength, largest, screen
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.resampling import draw_many_folds, swap_people
 from bloodsig.study import Discovery
@@ -70,11 +69,29 @@ def with_decoys(
         strengths = _strengths(x, y, shuffled, float(least)).ravel()
         pool = np.sort(largest(strengths, keep))
         pool = pool[strengths[pool] >= 0]
-    values, decoys = x.take(pool % p, axis=1), slice(np.searchsorted(pool, p), None)
-    values[:, decoys] = np.take_along_axis(
-        values[:, decoys], orders[pool[decoys] % p % len(orders)].T, axis=0
-    )
-    return pool, values
+    return pool, _gathered(x, pool, np.ascontiguousarray(orders))
+
+
+@njit(cache=True, nogil=True)
+def _gathered(x: np.ndarray, pool: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    """The values of the sorted `pool`."""
+    (n, p), real = x.shape, 0
+    values, columns = np.empty((n, len(pool)), np.float32), np.empty(len(pool), np.uint64)
+    for j, number in enumerate(pool):
+        columns[j], real = number % p, real + (number < p)
+    for i in range(0, n, 4):  # memory gives four rows almost as fast as one
+        e, f, g, h = i, min(i + 1, n - 1), min(i + 2, n - 1), min(i + 3, n - 1)
+        for j, column in enumerate(columns):
+            a, b, c, d = x[e, column], x[f, column], x[g, column], x[h, column]
+            values[e, j], values[f, j], values[g, j], values[h, j] = a, b, c, d
+    plain = np.empty(n, np.float32)
+    for j in range(real, len(pool)):
+        order = orders[columns[j] % np.uint64(len(orders))]
+        for i in range(n):
+            plain[i] = values[i, np.uint64(j)]
+        for i in range(n):
+            values[i, np.uint64(j)] = plain[np.uint64(order[i])]
+    return values
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -85,14 +102,18 @@ def _strengths(x: np.ndarray, y: np.ndarray, shuffled: np.ndarray, least: float)
     plain, squares, real, decoy = sums[0], sums[1], sums[2], sums[3]
     for first in range(0, p, width):
         top, sums[:] = x[0, first : first + width], 0
-        for i in range(n):
-            row, outcome, others = x[i, first : first + width], y[i], shuffled[i]
-            for j in range(len(row)):
-                value = row[j] - top[j]  # near zero, float32 keeps the variance
-                plain[j] += value
-                squares[j] += value * value
-                real[j] += value * outcome
-                decoy[j] += value * others[j]
+        for i in range(1, n, 4):  # the first row, which is taken off every row, fills the last four
+            e, f, g, h = i, i + 1 if i + 1 < n else 0, i + 2 if i + 2 < n else 0, i + 3 if i + 3 < n else 0
+            one, two, three, four = x[e, first:], x[f, first:], x[g, first:], x[h, first:]
+            ya, yb, yc, yd = y[e], y[f], y[g], y[h]
+            for j in range(len(top)):
+                # Near zero, float32 keeps the variance.
+                a, b, c, d = one[j] - top[j], two[j] - top[j], three[j] - top[j], four[j] - top[j]
+                sa, sb, sc, sd = shuffled[e, j], shuffled[f, j], shuffled[g, j], shuffled[h, j]
+                sums[0, j] = sums[0, j] + a + b + c + d
+                sums[1, j] = sums[1, j] + a * a + b * b + c * c + d * d
+                sums[2, j] = sums[2, j] + a * ya + b * yb + c * yc + d * yd
+                sums[3, j] = sums[3, j] + a * sa + b * sb + c * sc + d * sd
         for j in range(len(top)):
             spread = squares[j] - plain[j] ** 2 / n
             varies = spread > n * least + 1e-6 * squares[j]
@@ -106,9 +127,12 @@ def cut_off(real: np.ndarray, decoys: np.ndarray) -> float:
 
     The lowest frequency considered is relative, because in a small cohort even true genes seldom repeat.
     """
-    levels = np.unique(real[(real > 0) & (real >= MIN_SHARE_OF_TOP * real.max())])[::-1]
-    levels = levels[: max(1, sum((real >= level).sum() <= MAX_PANEL for level in levels))]
-    false_share = [(1 + (decoys >= level).sum()) / (real >= level).sum() for level in levels]
+    entered = np.sort(real[(real > 0) & (real >= MIN_SHARE_OF_TOP * real.max())])
+    levels, decoys = np.unique(entered)[::-1], np.sort(decoys[decoys > 0])
+    kept = len(entered) - entered.searchsorted(levels)
+    false_share = ((1 + len(decoys) - decoys.searchsorted(levels)) / kept)[
+        : max(1, (kept <= MAX_PANEL).sum())
+    ]
     return float(levels[np.argmin(false_share)]) if len(levels) else np.nan  # of equals, the strictest
 
 
