@@ -51,7 +51,9 @@ def find_markers(
     table = table[~table["population"].isin(leave_out)].rename_axis("marker").reset_index()
     cohort_genes = features[["symbol", "entrez"]].assign(
         probeset=features.index.astype(str), column=range(len(features))
-    )[measured]
+    )
+    named = [cohort_genes[key].isin(table[key].dropna()) for key in ("symbol", "entrez", "probeset")]
+    cohort_genes = cohort_genes[measured & np.any(named, axis=0)]
     markers = table.dropna(subset="probeset")
     matched = markers.merge(cohort_genes, on="probeset")
     if len(matched) / len(markers) < MIN_COVERAGE:

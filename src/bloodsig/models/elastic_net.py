@@ -57,7 +57,7 @@ def fit_elastic_net(
     mean, sd = _mean_and_sd(x := np.asarray(x, float))
     names, cohorts = np.unique(labels.cohorts, return_inverse=True)
     used = 0 if labels.constant else k
-    z, penalised = ((x - mean) / sd)[:, :used], np.r_[np.ones(k - free), np.zeros(free)][:used]
+    z, penalised = ((x - mean) / sd)[:, :used], (np.arange(used) < k - free) * 1.0
     directions = _independent_directions(z[:, penalised == 0])
     if directions is not None:
         z = np.c_[z[:, : k - free], z[:, k - free :] @ directions]
@@ -68,7 +68,7 @@ def fit_elastic_net(
         unit = outcome.unit(labels.y) if penalty else 1.0  # a fixed penalty is meant for the outcome as it is
         penalty = penalty or _tune(z, labels, cohorts, penalised, rng)
         lasso, ridge = penalty.alpha * penalty.l1_ratio / unit, penalty.alpha * (1 - penalty.l1_ratio)
-    beta, baselines = outcome.fit(z, labels.y, cohorts, Penalties(np.r_[lasso], np.r_[ridge], penalised))
+    beta, baselines = outcome.fit(z, labels.y, cohorts, Penalties(*np.array([[lasso], [ridge]]), penalised))
     if directions is not None:
         beta = np.r_[beta[: k - free], directions @ beta[k - free :]]
     by_cohort = dict(zip(names.tolist(), baselines, strict=True))
@@ -85,11 +85,11 @@ def fit_fixed_weights(
     """
     k = len(weights)
     mean, sd = _mean_and_sd(x := np.asarray(x, float))
-    inputs = np.c_[(x - mean)[:, :k] @ weights, x[:, k:]]
+    inputs = np.column_stack([(x - mean)[:, :k] @ weights, x[:, k:]])
     alone = Penalty(alpha=MIN_RIDGE * k / labels.people, l1_ratio=0) if x.shape[1] == k + free else None
     fitted = fit_elastic_net(inputs, labels, rng, alone, free)
     genes = np.multiply.outer(weights * sd[:k], fitted.coefficients[0]) / fitted.sd[0]
-    return replace(fitted, mean=mean, sd=sd, coefficients=np.r_[genes, fitted.coefficients[1:]])
+    return replace(fitted, mean=mean, sd=sd, coefficients=np.concatenate([genes, fitted.coefficients[1:]]))
 
 
 def fit_log_contrasts(
@@ -152,8 +152,8 @@ def _independent_directions(z: np.ndarray) -> np.ndarray | None:
 
 
 def _mean_and_sd(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    varies = np.ptp(x, axis=0) > 0
-    return np.where(varies, x.mean(axis=0), x[0]), np.where(varies, x.std(axis=0), 1)
+    varies, mean = (x != x[0]).any(axis=0), x.sum(axis=0) / len(x)
+    return np.where(varies, mean, x[0]), np.where(varies, np.sqrt(((x - mean) ** 2).sum(axis=0) / len(x)), 1)
 
 
 def _tune(

@@ -16,6 +16,9 @@ from bloodsig.outcomes.observed import Observed
 if TYPE_CHECKING:
     import pandas as pd
 
+# Of a solver's coefficients. Folds with the same model must tie, whatever the order of their rows.
+DECIMALS = 12
+
 
 class Baseline(NamedTuple):
     """What turns a score into a prediction in one cohort."""

@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from bloodsig.outcomes.base import Baseline, Outcome, Penalties
+from bloodsig.outcomes.base import DECIMALS, Baseline, Outcome, Penalties
 
 
 class GeneralisedLinear(Outcome):
@@ -15,7 +15,8 @@ class GeneralisedLinear(Outcome):
         if not z.shape[1]:
             means = np.array([y[cohorts == cohort].mean() for cohort in range(count)])
             return np.zeros(0), [Baseline(float(level), {}) for level in self.link(means)]
-        (beta,) = self.path(with_intercepts(z, cohorts), self._scaled(y), penalty, 1e-9) * self.unit(y)
+        (beta,) = self.path(with_intercepts(z, cohorts), self._scaled(y), penalty, 1e-9)
+        beta = beta.round(DECIMALS) * self.unit(y)
         return beta[count:], [Baseline(float(level + self._centre(y)), {}) for level in beta[:count]]
 
     def held_out_loss(

@@ -43,7 +43,7 @@ class Labels:
 
     @cached_property
     def people(self) -> int:
-        return len(np.unique(self.subjects))
+        return len(set(self.subjects.tolist()))
 
     @property
     def effective_people(self) -> float:
@@ -53,7 +53,8 @@ class Labels:
 
     @property
     def constant(self) -> bool:
-        return not np.ptp(self.outcome.response(self.y), axis=0).any()
+        response = self.outcome.response(self.y)
+        return bool((response == response[0]).all())
 
     @property
     def is_one_number(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bloodsig.outcomes.base import Penalties
+from bloodsig.outcomes.base import DECIMALS, Penalties
 
 # The mean loss at some parameters, with its gradient and Hessian. It is infinite where they cannot be.
 Derivatives = Callable[[np.ndarray], tuple[float, np.ndarray, np.ndarray]]
@@ -42,4 +42,4 @@ def newton_path(
             if before - objective < tolerance / 10:
                 break
         path.append(beta)
-    return np.array(path)
+    return np.array(path).round(DECIMALS)

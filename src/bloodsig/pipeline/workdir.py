@@ -31,6 +31,7 @@ class Workdir(LockedFolder):
         self._located, self._jobs = located, jobs
         self._code = fingerprint()  # now, so that an edit during the run cannot pass for the code that ran
         self._seals: dict[Path, str] = {}  # the checksum of each folder that this run has used
+        self._has_workers = False
         self.outputs: dict[str, list[Path]] = {}  # by task id: one folder, or one for each shard
 
     def run(self, tasks: Sequence[Task], on_done: Callable[[Task, bool], None]) -> None:
@@ -44,9 +45,14 @@ class Workdir(LockedFolder):
             if to_do.get(folder) is not task:
                 on_done(task, True)
         share = max(1, self._jobs // max(1, len(to_do)))  # the cores that too few tasks would leave idle
+        self._has_workers |= len(to_do) > 1  # each takes seconds to start, which one task would not win back
         parent = os.getpid(), gc.get_threshold()
         with parallel_config("loky", inner_max_num_threads=1, initializer=_follow, initargs=parent):
-            parallel = Parallel(self._jobs if to_do else 1, return_as="generator_unordered", batch_size=1)
+            parallel = Parallel(
+                self._jobs if to_do and self._has_workers else 1,
+                return_as="generator_unordered",
+                batch_size=1,
+            )
             finished = parallel(
                 delayed(_perform)(folder, task, self._located, self._earlier(task), share)
                 for folder, task in to_do.items()

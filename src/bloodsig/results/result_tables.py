@@ -14,6 +14,7 @@ from bloodsig.signature.signature import Signature
 Level = Literal["info", "warning", "not_run"]
 LEAD = "signature.json"
 _FIRST = ["cohort", "model", "estimate"]
+_NO_NOTES = pd.DataFrame(columns=["step", "cohort", "level", "message", "model"], dtype=str)
 
 
 def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
@@ -34,7 +35,7 @@ class ResultTables:
         self.step, self.cohort = step, cohort
         self.signatures: dict[str, Signature] = {}  # by path within the results
         self._parts: dict[str, list[pd.DataFrame]] = {}
-        self.say("info")
+        self._parts["notes"] = [_NO_NOTES]
 
     def about(self, step: str, cohort: str | None = None) -> Self:
         """A view that adds to these same results, under another label."""
@@ -45,7 +46,8 @@ class ResultTables:
     def add(self, tables: Mapping[str, pd.DataFrame]) -> None:
         for name, table in tables.items():
             if self.cohort and "cohort" not in table:
-                table = table.assign(cohort=self.cohort)[["cohort", *table.columns]]
+                table = table.copy(deep=False)
+                table.insert(0, "cohort", self.cohort)
             self._parts.setdefault(declared(name).name, []).append(table)
 
     def add_rows(self, tables: Mapping[str, pd.DataFrame], **labels: object) -> None:
@@ -62,8 +64,8 @@ class ResultTables:
     def say(self, level: Level, *messages: str, model: str = "") -> None:
         """Add rows to `notes`. The reader sees each message as it is, after its model's label."""
         rows = [(self.step, self.cohort, level, message, model) for message in messages]
-        columns = ["step", "cohort", "level", "message", "model"]
-        self.add({"notes": pd.DataFrame(rows, columns=columns, dtype=str)})
+        if rows:
+            self.add({"notes": pd.DataFrame(rows, columns=_NO_NOTES.columns, dtype=str)})
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         parts = self._parts[name]

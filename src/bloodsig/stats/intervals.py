@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bloodsig.outcomes.base import Baseline, Outcome
-from bloodsig.outcomes.metrics import Metric, Z
+from bloodsig.outcomes.metrics import Metric, Z, ratio
 
 DRAWS = 1000
 _MIN_STRATUM = 5  # people
@@ -76,7 +76,7 @@ def across_folds(by_repeat: np.ndarray, without_each_fold: np.ndarray, bootstrap
     its own, and counts for more where repeats are too few to speak.
     """
     repeats, folds = without_each_fold.shape
-    spread = np.ma.masked_invalid(without_each_fold).var(axis=1).filled(0).mean()
+    spread = variance_where_defined(without_each_fold).mean()
     known = by_repeat[np.isfinite(by_repeat)]
     between = folds / 2 * known.var(ddof=1) if len(known) > 1 else 0
     return max(min(between, MOST * bootstrap), (0.5 + 1 / repeats) * folds * spread)
@@ -87,9 +87,20 @@ def across_splits(scores: np.ndarray, test_share: float) -> float:
 
     A few splits can agree by chance, so their variance is at least that which one split's bootstrap shows.
     """
-    scores = np.ma.masked_invalid(scores)
-    between = scores[:, 0].var(ddof=1) if scores[:, 0].count() > 1 else 0
-    return float(max(between, scores[:, 1:].var(axis=1).filled(0).mean()) * test_share / (1 - test_share))
+    known = scores[np.isfinite(scores[:, 0]), 0]
+    between = known.var(ddof=1) if len(known) > 1 else 0
+    return float(max(between, variance_where_defined(scores[:, 1:]).mean()) * test_share / (1 - test_share))
+
+
+def mean_where_defined(scores: np.ndarray) -> np.ndarray:
+    """Over the first axis; NaN where no score is."""
+    defined = np.isfinite(scores)
+    return ratio(np.where(defined, scores, 0).sum(axis=0), defined.sum(axis=0))
+
+
+def variance_where_defined(scores: np.ndarray) -> np.ndarray:
+    """Over the last axis; 0 where no score is defined."""
+    return np.fmax(mean_where_defined((scores.T - mean_where_defined(scores.T)) ** 2), 0)
 
 
 def lengthened(value: float, low: float, high: float, variance: float) -> tuple[float, float]:

@@ -20,7 +20,9 @@ from bloodsig.stats.intervals import (
     interval,
     least_interval,
     lengthened,
+    mean_where_defined,
     on_one_level,
+    variance_where_defined,
 )
 from bloodsig.stats.pooling import CohortScore, Pooled, cohort_weight, headline_score, pool
 from bloodsig.stats.thresholds import training_share
@@ -159,7 +161,7 @@ class Scorer:
 
     def draws(self, predicted: np.ndarray, metric: Metric, weights: np.ndarray | None = None) -> np.ndarray:
         """The metric under each weighting, averaged over the repeats in which it is defined."""
-        return _averaged(self.by_repeat(predicted, metric, weights))
+        return mean_where_defined(self.by_repeat(predicted, metric, weights))
 
     def estimate(
         self, predicted: np.ndarray, metric: Metric | None = None, baseline: np.ndarray | None = None
@@ -171,7 +173,7 @@ class Scorer:
             return Estimate(pooled.value, pooled.here_low, pooled.here_high)
         metric = metric or self.primary
         scores = self._paired(predicted, baseline, metric)
-        draws = _averaged(scores)
+        draws = mean_where_defined(scores)
         value = float(draws[0])
         low, high = lengthened(
             value, *interval(draws[1:]), self._training_variance(predicted, baseline, metric, scores)
@@ -202,7 +204,7 @@ class Scorer:
     def p_value(self, predicted: np.ndarray, baseline: np.ndarray, metric: Metric) -> float:
         """Two-sided, for no difference, from the draws spread as widely as the interval is."""
         scores = self._paired(predicted, baseline, metric)
-        value, *rest = _averaged(scores)
+        value, *rest = mean_where_defined(scores)
         draws = np.array(rest)[np.isfinite(rest)]
         if (
             training_variance := self._training_variance(predicted, baseline, metric, scores)
@@ -282,8 +284,12 @@ class Scorer:
         """In a left-out cohort, calls are made at the share of cases that the model's predictions assume."""
         if not (self.pools and self.labels.outcome.makes_calls):
             return self.metrics
-        shares = training_share(self.labels) if model in self.adapted_models else self.labels.y
+        shares = self._training_shares if model in self.adapted_models else self.labels.y
         return self.labels.outcome.metrics(float(shares[part.rows].mean()))
+
+    @cached_property
+    def _training_shares(self) -> np.ndarray:
+        return training_share(self.labels)
 
     def _scores(self, predicted: np.ndarray, metrics: Sequence[Metric]) -> pd.DataFrame:
         rows = [(metric.name, *self.score_cells(predicted, metric)) for metric in metrics]
@@ -368,8 +374,8 @@ class Scorer:
         weights = self.folds[: len(predicted), None] != np.arange(self.folds.max() + 1)[:, None]
         baseline = None if baseline is None else np.repeat(baseline, len(predicted) // len(baseline), axis=0)
         without = self._paired(predicted, baseline, metric, weights)
-        draws = _averaged(scores)[1:]
-        return across_folds(scores[:, 0], without, np.ma.masked_invalid(draws).var() or 0)
+        draws = mean_where_defined(scores)[1:]
+        return across_folds(scores[:, 0], without, float(variance_where_defined(draws)))
 
     def _is_constant(self, predicted: np.ndarray, metric: Metric) -> bool:
         """Then its score is exact."""
@@ -406,10 +412,6 @@ class Scorer:
         )
 
 
-def _averaged(scores: np.ndarray) -> np.ndarray:
-    return np.ma.masked_invalid(scores).mean(axis=0).filled(np.nan)
-
-
 def methods_of(estimate: Estimate, least: tuple[float, float] | None, name: str) -> str:
     """For the column `interval`: whether each end is the bootstrap's, or the `least` one of this name."""
     ends = zip(estimate[1:], least or (np.nan, np.nan), strict=True)
@@ -426,10 +428,10 @@ def labelled(table: pd.DataFrame, model: str, estimate: str) -> pd.DataFrame:
 
 def prediction_table(names: pd.DataFrame, labels: Labels, predicted: np.ndarray) -> pd.DataFrame:
     """`names` has each row's cohort and sample."""
-    outcome = labels.outcome
-    known = names.reset_index(drop=True).assign(**outcome.observed_columns(labels.y))
-    table = pd.concat(
-        known.assign(repeat=repeat, **outcome.shown_columns(run))
-        for repeat, run in enumerate(np.atleast_3d(predicted), 1)
+    outcome, runs = labels.outcome, np.atleast_3d(predicted)
+    repeats, rows = np.divmod(np.arange(len(runs) * len(names)), len(names))
+    columns = {name: cells.array[rows] for name, cells in names.items()} | outcome.observed_columns(
+        labels.y[rows]
     )
-    return table[list(dict.fromkeys(["cohort", "repeat", *table]))]
+    columns |= outcome.shown_columns(runs.reshape(len(rows), -1))
+    return pd.DataFrame({"cohort": columns["cohort"], "repeat": repeats + 1} | columns)

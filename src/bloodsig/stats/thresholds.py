@@ -56,10 +56,9 @@ def as_adapted(labels: Labels, predicted: np.ndarray, adjusted: np.ndarray | Non
 
 def training_share(labels: Labels) -> np.ndarray:
     """For each sample, the share of cases that its held-out prediction assumes."""
-    shares = np.empty(len(labels.y))
-    for rows in labels.by_cohort().values():
-        shares[rows] = cohort_average(labels.y[trained := _training_rows(rows)], labels.take(trained))
-    return shares
+    cohorts = np.unique(labels.cohorts, return_inverse=True)[1]
+    own = np.bincount(cohorts, labels.y) / np.bincount(cohorts)
+    return np.array([own[_training_rows(cohort)].mean() for cohort in np.eye(len(own), dtype=bool)])[cohorts]
 
 
 def _training_rows(cohort: np.ndarray) -> np.ndarray:

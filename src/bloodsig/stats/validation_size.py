@@ -59,11 +59,10 @@ def validation_size(
 
 def _for_a_concordance(score: float, one_side: float, other_side: float) -> float:
     """By Newcombe's variance. The sides that it compares are given as shares of the people."""
-
-    def excess(people: float) -> float:
-        return hanley_mcneil(score, one_side * people, other_side * people) - _SCORE_VARIANCE
-
-    return scipy.optimize.brentq(excess, 1, 1e12)
+    # It is a / people + b / people ** 2, so two values give a and b.
+    one, two = (hanley_mcneil(score, one_side * people, other_side * people) * people**2 for people in (1, 2))
+    a, b = two - one, 2 * one - two
+    return (a + math.sqrt(a**2 + 4 * b * _SCORE_VARIANCE)) / (2 * _SCORE_VARIANCE)
 
 
 def _for_a_risk(

@@ -16,28 +16,35 @@ def balanced_accuracy(
 
 def concordance(y: np.ndarray, p: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Of the pairs with different `y`, the share that `p` orders alike. With two classes, the AUROC."""
-    lower, *levels = _tally(p, weights, *(y == level for level in np.unique(y)))
     agreeing, pairs = np.zeros((2, len(weights)))
-    for level in levels:
-        outranked = lower.sum(axis=1, keepdims=True) - lower.cumsum(axis=1) + lower / 2
-        agreeing += (level * outranked).sum(axis=1)
-        pairs += level.sum(axis=1) * lower.sum(axis=1)
-        lower += level
+    for level in np.unique(y)[1:]:
+        (lower, passed), scores, counted = (
+            _lined_up(p, weights, y < level),
+            p[y == level],
+            weights.T[y == level],
+        )
+        outranked = passed[lower.searchsorted(scores, "left")] + passed[lower.searchsorted(scores, "right")]
+        agreeing += np.einsum("ij,ij->j", outranked, counted) / 2
+        pairs += counted.sum(axis=0) * passed[-1]
     return ratio(agreeing, pairs)
 
 
 def average_precision(y: np.ndarray, p: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    cases, controls = _tally(p, weights, y, 1 - y)
-    precision = np.nan_to_num(ratio(cases.cumsum(axis=1), (cases + controls).cumsum(axis=1)))
-    return ratio((cases * precision).sum(axis=1), cases.sum(axis=1))
+    cases, controls = (
+        passed[scores.searchsorted(-p[y == 1], "right")]
+        for scores, passed in (_lined_up(-p, weights, y == level) for level in (1, 0))
+    )
+    counted = weights.T[y == 1]
+    precision = cases / np.maximum(cases + controls, 1e-300)
+    return ratio(np.einsum("ij,ij->j", counted, precision), counted.sum(axis=0))
 
 
-def _tally(p: np.ndarray, weights: np.ndarray, *groups: np.ndarray) -> list[np.ndarray]:
-    """The weight of each group at each distinct prediction, highest first."""
-    order = np.argsort(-p, kind="stable")
-    starts = np.flatnonzero(np.r_[True, np.diff(p[order]) != 0])
-    ordered = weights[:, order]
-    return [np.add.reduceat(ordered * group[order], starts, axis=1) for group in groups]
+def _lined_up(p: np.ndarray, weights: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The group's predictions in order; and its weight before each, and after the last, by weightings."""
+    rows = np.flatnonzero(group)[np.argsort(p[group])]
+    passed = np.zeros((len(rows) + 1, len(weights)))
+    np.cumsum(weights.T[rows], axis=0, out=passed[1:])
+    return p[rows], passed
 
 
 AUROC = Metric(
