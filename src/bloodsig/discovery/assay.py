@@ -25,6 +25,7 @@ class ReferenceGenes:
 
     def __init__(self, data: DiscoveryData, fold: Fold) -> None:
         self.data, self.fold, self.ranks = data, fold, fold.expression_ranks
+        self._lowest = self.ranks.min(axis=1)
         self._steadiest: dict[float, np.ndarray] = {}  # by the least rank; panels share them
 
     def choose(self, panel: Selection, measured: np.ndarray | bool = True) -> np.ndarray:
@@ -34,7 +35,7 @@ class ReferenceGenes:
             return np.empty(0, int)
         if stated := self.data.cohort.info.reference_genes:
             return features.index.get_indexer(stated)
-        genes, lowest = self.data.gene_codes, self.ranks.min(axis=1)
+        genes, lowest = self.data.gene_codes, self._lowest
         allowed = self._allowed & measured & ~np.isin(genes, genes[panel.columns])
         # Where the cohorts share too few well-expressed genes, the next best make up the number.
         least = np.sort(lowest[allowed])[-REFERENCE_GENES:].min(initial=WELL_EXPRESSED)

@@ -150,7 +150,7 @@ class TechnicalCheck:
             for repeat, panels in enumerate(runs):
                 means = self.fold_results.observed(MEAN)[[repeat]]
                 in_repeat = scorer.cross_validated(means, scorer.folds) if scorer.leaves_one_out else scorer
-                scores = in_repeat.by_repeat(panels, self.metric, scorer.weights[:1])[:, 0]
+                scores = in_repeat.by_repeat(panels, self.metric, scorer.rows[None])[:, 0]
                 middle = np.argsort(scores, kind="stable")[RANDOM_PANELS // 2]
                 median[repeat, scorer.rows] = panels[middle, scorer.rows]
         return median

@@ -38,12 +38,12 @@ class AllFeatures(Model):
         folds, held_out = draw_folds(labels, INNER_FOLDS, rng), np.empty((len(_RIDGES), *targets.shape))
         for number in np.unique(folds):
             out = folds == number
-            held_out[:, out] = _each_ridge(gram[np.ix_(~out, ~out)], gram[np.ix_(out, ~out)], targets[~out])
+            with_known = gram.compress(~out, axis=1)
+            held_out[:, out] = _each_ridge(with_known[~out], with_known[out], targets[~out])
         best = int(((held_out - targets) ** 2).sum(axis=(1, 2)).argmin())
         means, centre = gram.mean(axis=0), targets.mean(axis=0)
-        weights = cho_solve(
-            cho_factor(_centred(gram, means) + _RIDGES[best] * np.eye(len(y))), targets - centre
-        )
+        _centred(gram, means).flat[:: len(y) + 1] += _RIDGES[best]
+        weights = cho_solve(cho_factor(gram.T, lower=True, overwrite_a=True), targets - centre)
 
         def score(samples: Samples) -> np.ndarray:
             return _centred(similarity(samples.x), means) @ weights + centre
@@ -63,9 +63,10 @@ def _similarities(train: np.ndarray, least: float) -> tuple[np.ndarray, Callable
     gram, (mean, scale) = np.zeros((len(train), len(train))), np.empty((2, train.shape[1]))
     for span in spans:
         block = train[:, span].astype(float)
-        mean[span], variance = block.mean(axis=0), block.var(axis=0)
-        scale[span] = (variance > least) / np.sqrt(np.where(variance > least, variance, 1))
+        mean[span] = block.mean(axis=0)
         block -= mean[span]
+        variance = np.einsum("ij,ij->j", block, block) / len(block)
+        scale[span] = (variance > least) / np.sqrt(np.where(variance > least, variance, 1))
         block *= scale[span]
         gram += block @ block.T
     used = int(np.count_nonzero(scale)) or 1
@@ -76,25 +77,31 @@ def _similarities(train: np.ndarray, least: float) -> tuple[np.ndarray, Callable
             across += (new[:, span] - mean[span]) * scale[span] ** 2 @ (train[:, span] - mean[span]).T
         return across / used
 
-    return gram / used, similarity
+    gram /= used
+    return gram, similarity
 
 
 def _centred(similarities: np.ndarray, means: np.ndarray) -> np.ndarray:
-    """As if the features were centred on the training rows, whose mean similarities are `means`. That serves
-    as the intercept."""
-    return similarities - means - similarities.mean(axis=1, keepdims=True) + means.mean()
+    """In place, as if the features were centred on the training rows, whose mean similarities are `means`.
+    That serves as the intercept."""
+    similarities -= similarities.mean(axis=1, keepdims=True)
+    similarities -= means - means.mean()
+    return similarities
 
 
 def _each_ridge(gram: np.ndarray, across: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Predictions: ridges by test rows by columns of `y`.
+    """Predictions: ridges by test rows by columns of `y`. It overwrites both matrices.
 
     One reduction to a tridiagonal matrix serves every ridge, in a quarter of the time of the eigenvectors.
     """
     means, centre, n = gram.mean(axis=0), y.mean(axis=0), len(y)
-    reflectors, diagonal, beside, scales, _ = lapack.dsytrd(_centred(gram, means).T, lower=1, lwork=64 * n)
+    reflectors, diagonal, beside, scales, _ = lapack.dsytrd(
+        _centred(gram, means).T, lower=1, lwork=64 * n, overwrite_a=1
+    )
+    reflectors = np.asfortranarray(reflectors[1:, :-1])
 
     def rotated(columns: np.ndarray, transposed: str) -> np.ndarray:
-        rest = lapack.dormqr("L", transposed, reflectors[1:, :-1], scales, columns[1:], 64 * n)[0]
+        rest = lapack.dormqr("L", transposed, reflectors, scales, columns[1:], 64 * n)[0]
         return np.vstack([columns[:1], rest])
 
     targets = rotated(y - centre, "T")

@@ -30,6 +30,7 @@ class Markers:
         """A whole cohort's scores, with a marker's gaps filled by its median."""
         values = expression.iloc[:, self.columns].astype(float)
         scores = values.fillna(values.median()).to_numpy() @ self.weights.to_numpy()
+        scores = scores.round(10)  # so that rounding error breaks no tie
         return pd.DataFrame(scores, expression.index, self.weights.columns)
 
 
@@ -48,34 +49,30 @@ def find_markers(
 ) -> Markers:
     """Match markers to the `measured` features. A marker with several probes counts once, as their mean."""
     table = marker_table()
-    table = table[~table["population"].isin(leave_out)].rename_axis("marker").reset_index()
-    cohort_genes = features[["symbol", "entrez"]].assign(
-        probeset=features.index.astype(str), column=range(len(features))
-    )
-    named = [cohort_genes[key].isin(table[key].dropna()) for key in ("symbol", "entrez", "probeset")]
-    cohort_genes = cohort_genes[measured & np.any(named, axis=0)]
-    markers = table.dropna(subset="probeset")
-    matched = markers.merge(cohort_genes, on="probeset")
-    if len(matched) / len(markers) < MIN_COVERAGE:
-        markers = table.dropna(subset="symbol")
-        matched = pd.concat(
-            [
-                markers.merge(cohort_genes, on="entrez"),
-                markers.merge(cohort_genes[cohort_genes["entrez"] == ""], on="symbol"),
-            ]
-        )
-    published = markers.groupby("population", sort=False).size()
-    markers_matched = matched.groupby("population")["marker"].nunique().reindex(published.index, fill_value=0)
+    table = table[~table["population"].isin(leave_out)]
+    names = {
+        "probeset": features.index.astype(str),
+        "entrez": features["entrez"],
+        "symbol": features["symbol"],
+    }
+    named = np.any([cells.isin(table[key].dropna()) for key, cells in names.items()], axis=0)
+    columns = np.flatnonzero(measured & named)
+    # Markers by those columns.
+    same = {
+        key: table[key].to_numpy(object)[:, None] == np.asarray(cells.take(columns), object)
+        for key, cells in names.items()
+    }
+    listed, matches = table["probeset"].notna().to_numpy(), same["probeset"]
+    if matches.sum() / listed.sum() < MIN_COVERAGE:
+        has_no_id = features["entrez"].take(columns).to_numpy() == ""
+        listed, matches = table["symbol"].notna().to_numpy(), same["entrez"] | (same["symbol"] & has_no_id)
+    (codes, populations), matches = pd.factorize(table["population"][listed]), matches[listed]
+    members = codes[:, None] == np.arange(len(populations))
+    published, found = members.sum(axis=0), members[matches.any(axis=1)].sum(axis=0)
+    scored = found / published >= MIN_COVERAGE
+    weights = (matches.T / matches.sum(axis=1).clip(1)) @ members[:, scored] / found[scored]
+    used = weights.any(axis=1)
     coverage = pd.DataFrame(
-        {
-            "markers": published,
-            "found": markers_matched,
-            "scored": markers_matched / published >= MIN_COVERAGE,
-        }
+        {"population": populations, "markers": published, "found": found, "scored": scored}
     )
-    matched = matched[matched["population"].isin(coverage.index[coverage["scored"]])].reset_index(drop=True)
-    probes = matched.groupby("marker")["column"].transform("size")
-    matched["weight"] = 1 / (probes * markers_matched[matched["population"]].to_numpy())
-    weights = matched.pivot(index="column", columns="population", values="weight")
-    weights = weights.reindex(columns=coverage.index[coverage["scored"]]).fillna(0).astype(float)
-    return Markers(weights.index.to_numpy(int), weights, coverage.reset_index())
+    return Markers(columns[used], pd.DataFrame(weights[used], columns[used], populations[scored]), coverage)

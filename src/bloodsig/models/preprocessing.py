@@ -60,14 +60,12 @@ def ranked_within_samples(train: np.ndarray, test: np.ndarray, upper_half: bool)
     is_targeted = (~np.isnan(train).all(axis=0)).sum() < TARGETED
     detected = np.abs(train) > 0 if is_targeted else train > np.fmin.reduce(train, axis=1, keepdims=True)
     genes = np.flatnonzero(detected.all(axis=0))
+    means = train.mean(axis=0, dtype=float)[genes].astype(train.dtype)
     if upper_half and len(genes) and not is_targeted:
-        means = train[:, genes].mean(axis=0)
-        genes = genes[means >= np.median(means)]
+        upper = means >= np.median(means)
+        genes, means = genes[upper], means[upper]
     ranked = tuple(np.zeros_like(rows) for rows in (train, test))
-    means = train.take(genes, axis=1).mean(axis=0)
     for ranks, rows in zip(ranked, (train, test), strict=True):
         for sample_ranks, values in zip(ranks, rows.take(genes, axis=1), strict=True):
-            sample_ranks[genes] = average_ranks(np.where(np.isnan(values), means, values)) / max(
-                1, len(genes)
-            )
+            sample_ranks[genes] = average_ranks(np.where(np.isnan(values), means, values)) / len(genes)
     return ranked

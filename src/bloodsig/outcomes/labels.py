@@ -68,8 +68,8 @@ class Labels:
     def per_person(self) -> np.ndarray:
         """`y` with one row for each person, or one for each class that they were in."""
         classes = self.outcome.class_codes(self.y)
-        keys = self.subjects if classes is None else np.c_[self.subjects, classes]
-        return self.y[np.unique(keys, axis=0, return_index=True)[1]]
+        keys = self.subjects if classes is None else self.subjects * (classes.max(initial=0) + 1) + classes
+        return self.y[np.unique(keys, return_index=True)[1]]
 
     def response(self) -> np.ndarray:
         """The outcome's `response`, less its cohort's average."""

@@ -96,8 +96,13 @@ def _conclude(study: "Study") -> Iterator[Call]:
 
 
 def _assess(study: "Study") -> Iterator[Call]:
-    earlier = {"discovery": _prepared(study.discovery_cohorts), "concluded": _concluded(study)}
     for cohort in study.assessed_cohorts:
+        # A discovery cohort is set against the others only for its biomarkers.
+        alone = cohort in study.discovery_cohorts and not cohort.biomarkers
+        earlier = {
+            "discovery": _prepared([cohort] if alone else study.discovery_cohorts),
+            "concluded": _concluded(study),
+        }
         yield Call(
             cohort, {"study": study}, study.compare_sources(), {"cohort": _prepared([cohort]), **earlier}
         )

@@ -34,8 +34,9 @@ class ResultTables:
     def __init__(self, step: str = "", cohort: str = "") -> None:
         self.step, self.cohort = step, cohort
         self.signatures: dict[str, Signature] = {}  # by path within the results
-        self._parts: dict[str, list[pd.DataFrame]] = {}
-        self._parts["notes"] = [_NO_NOTES]
+        self._parts: dict[str, list[pd.DataFrame | Path]] = {
+            "notes": [_NO_NOTES]
+        }  # a file is read on first use
 
     def about(self, step: str, cohort: str | None = None) -> Self:
         """A view that adds to these same results, under another label."""
@@ -68,7 +69,8 @@ class ResultTables:
             self.add({"notes": pd.DataFrame(rows, columns=_NO_NOTES.columns, dtype=str)})
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        parts = self._parts[name]
+        parts = [read_parquet(part) if isinstance(part, Path) else part for part in self._parts[name]]
+        self._parts[name][:] = parts
         return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
 
     def __contains__(self, name: str) -> bool:
@@ -101,7 +103,7 @@ class ResultTables:
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         loaded, folder = cls(), Path(folder)
-        loaded.add({path.stem: read_parquet(path) for path in sorted(folder.glob("tables/*.parquet"))})
+        loaded._parts |= {declared(path.stem).name: [path] for path in folder.glob("tables/*.parquet")}
         for path in sorted([*folder.glob(LEAD), *folder.glob("signatures/**/*.json")]):
             loaded.signatures[path.relative_to(folder).as_posix()] = Signature.load(path)
         return loaded

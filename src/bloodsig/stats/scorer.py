@@ -51,7 +51,7 @@ class Scorer:
     All models and repeats share the bootstrap samples."""
 
     labels: Labels
-    weights: np.ndarray  # row 0 is the data as it is; each other row is a bootstrap sample
+    counts: np.ndarray  # row 0 is the data as it is; each other row is a bootstrap sample
     metrics: Sequence[Metric]
     training_means: np.ndarray | None = None  # the mean baseline's predictions, which empty panels share
     folds: np.ndarray | None = None  # repeats by samples, if the models were trained on these samples too
@@ -61,6 +61,7 @@ class Scorer:
     # The models whose predictions assume the other cohorts' share of cases. The rest know a cohort's own.
     adapted_models: Collection[str] = ()
     bootstrap_alone: bool = False  # without Newcombe's floor, as the cross-cohort paper's intervals are
+    only: np.ndarray | bool = True  # a mask of the samples that it scores
 
     @classmethod
     def drawing(
@@ -72,7 +73,7 @@ class Scorer:
         strata = labels.cohorts + (0 if strata is None else strata * (labels.cohorts.max() + 1))
         weights = np.vstack([np.ones(len(labels.y)), draw_weights(labels.subjects, strata, rng)])
         mean = float(labels.y.mean()) if mean is None else mean
-        # Metrics reorder the samples, and keep the draws together. Every cohort holds a copy of these counts.
+        # Metrics reorder the samples, and keep the draws together.
         weights = np.asfortranarray(weights, np.uint8)
         return cls(labels, weights, labels.outcome.metrics(mean, span))
 
@@ -81,7 +82,7 @@ class Scorer:
 
     def among(self, rows: np.ndarray) -> Self:
         """A scorer that counts only the samples in the mask `rows`, in the same draws."""
-        return self if rows.all() else replace(self, weights=self.weights * rows)
+        return self if rows.all() else replace(self, only=self.only & rows)
 
     @cached_property
     def cohorts(self) -> dict[str, "Scorer"]:
@@ -96,7 +97,12 @@ class Scorer:
 
     @property
     def rows(self) -> np.ndarray:
-        return self.weights[0] > 0
+        return (self.counts[0] > 0) & self.only
+
+    @property
+    def weights(self) -> np.ndarray:
+        """The `counts`, with 0 for a sample that is not scored."""
+        return self.counts * self.only
 
     @property
     def samples(self) -> int:
@@ -130,7 +136,7 @@ class Scorer:
         if weights is not None:
             return self._scored(predicted, metric, weights)
         if (key := (metric, predicted.shape, predicted.tobytes())) not in self._known:
-            self._known[key] = self._scored(predicted, metric, self.weights)
+            self._known[key] = self._scored(predicted, metric, self.counts)
         return self._known[key].copy()
 
     @cached_property

@@ -6,6 +6,8 @@ from numba import njit
 from bloodsig.models.selectors.lanes import LANES, aligned, all_of, load, store
 
 _ZERO, _ONE = np.float32(0), np.float32(1)  # the passes over all columns are in single precision
+_AT_ONCE, _AHEAD = 4, 16  # columns whose correlations one pass gives, and those that are kept
+_MANY_ROWS = 100  # from here a pass waits for memory, and has time for several columns
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -20,12 +22,14 @@ def entrants(
     n, k = z.shape
     state, first = aligned(3, k, np.float32), min(0, k)  # numba would compile the callees again for a literal
     correlation, slope, steps = state[0], state[1], state[2]
-    _project(z, _centred(y, rows), state, first)
+    _project(z, _centred(y, rows).reshape(1, n), state, first)
     entered = np.zeros(k, np.bool_)
     active, beta, direction = np.empty(size, np.int64), np.zeros(size), np.empty(size)
     # Each active column's correlation with every column, and the Cholesky factor of those among themselves.
     gram, factor = aligned(size, k, np.float32), np.zeros((size, size))
-    signs, weights, column = np.empty(size), np.empty(size, np.float32), np.empty(n, np.float32)
+    signs, weights = np.empty(size), np.empty((1, size), np.float32)
+    ahead, theirs, free = aligned(_AHEAD, k, np.float32), np.full(_AHEAD, -1), first
+    vectors, seen = np.empty((_AT_ONCE if n >= _MANY_ROWS else 1, n), np.float32), np.zeros(k, np.bool_)
     joining, leaving, count = 0, -1, first
     for j in range(k):
         joining = j if abs(correlation[j]) > abs(correlation[joining]) else joining
@@ -40,9 +44,19 @@ def entrants(
             count += 1
             if count == size:
                 break
-            for i in range(n):
-                column[i] = z[i, joining]
-            _project(z, column, gram, count - 1)
+            found = -1
+            for place in range(_AHEAD):
+                found = place if theirs[place] == joining else found
+            if found < 0:
+                found, free = free, (free + len(vectors)) % _AHEAD
+                for v in range(len(vectors)):
+                    column = _likeliest(correlation, seen) if v else joining
+                    theirs[found + v], seen[column] = column, True
+                    for i in range(n):
+                        vectors[v, i] = z[i, column]
+                _project(z, vectors, ahead, found)
+            for j in range(0, k, LANES):
+                store(gram, count - 1, j, load(ahead, found, j))
             _factorise(gram, active, factor, count - 1, count, ridge)
         else:
             count -= 1
@@ -52,7 +66,7 @@ def entrants(
             _factorise(gram, active, factor, leaving, count, ridge)
         _solve(factor, signs[:count], direction)
         for a in range(count):
-            weights[a] = direction[a]
+            weights[0, a] = direction[a]
         _project(gram[:count], weights, state, first + 1)
         for a in range(count):
             slope[active[a]] = signs[a]  # with the ridge's part
@@ -91,6 +105,16 @@ def _next_to_join(
     for j in range(k):
         to_end = max(to_end, np.int32(k - j) if bits[j] == least else np.int32(0))
     return np.int32(least).view(np.float32), k - int(to_end)
+
+
+@njit(cache=True, nogil=True)
+def _likeliest(correlation: np.ndarray, seen: np.ndarray) -> int:
+    """The column to join next, of those not `seen`. A wrong guess costs only time."""
+    best, largest = 0, _ZERO
+    for j in range(len(seen)):
+        if abs(correlation[j]) > largest and not seen[j]:
+            best, largest = j, abs(correlation[j])
+    return best
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -136,25 +160,35 @@ def _standardised(x: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.nd
 
 
 @njit(cache=True, nogil=True)
-def _project(matrix: np.ndarray, vector: np.ndarray, out: np.ndarray, row: int) -> None:
-    """vector @ matrix, into that row of `out`. It is added up in the same order on every processor."""
-    n = len(matrix)
-    for j in range(0, matrix.shape[1], LANES):
-        store(out, row, j, all_of(_ZERO))
+def _project(matrix: np.ndarray, vectors: np.ndarray, out: np.ndarray, row: int) -> None:
+    """vectors @ matrix, into `out` from that row on. It is added up in the same order on every processor."""
+    n, k = matrix.shape
+    for v in range(len(vectors)):
+        for j in range(0, k, LANES):
+            store(out, row + v, j, all_of(_ZERO))
     for i in range(0, n - 7, 8):
-        a, b, c, d = vector[i], vector[i + 1], vector[i + 2], vector[i + 3]
-        e, f, g, h = vector[i + 4], vector[i + 5], vector[i + 6], vector[i + 7]
-        for j in range(0, matrix.shape[1], LANES):
-            one = (load(matrix, i, j) * a + load(matrix, i + 1, j) * b) + (
-                load(matrix, i + 2, j) * c + load(matrix, i + 3, j) * d
+        for j in range(0, k, LANES):
+            a, b, c, d = (
+                load(matrix, i, j),
+                load(matrix, i + 1, j),
+                load(matrix, i + 2, j),
+                load(matrix, i + 3, j),
             )
-            two = (load(matrix, i + 4, j) * e + load(matrix, i + 5, j) * f) + (
-                load(matrix, i + 6, j) * g + load(matrix, i + 7, j) * h
+            e, f, g, h = (
+                load(matrix, i + 4, j),
+                load(matrix, i + 5, j),
+                load(matrix, i + 6, j),
+                load(matrix, i + 7, j),
             )
-            store(out, row, j, load(out, row, j) + one + two)
+            for v in range(len(vectors)):
+                w = vectors[v, i:]
+                one = (a * w[0] + b * w[1]) + (c * w[2] + d * w[3])
+                two = (e * w[4] + f * w[5]) + (g * w[6] + h * w[7])
+                store(out, row + v, j, load(out, row + v, j) + one + two)
     for i in range(n - n % 8, n):
-        for j in range(0, matrix.shape[1], LANES):
-            store(out, row, j, load(out, row, j) + load(matrix, i, j) * vector[i])
+        for v in range(len(vectors)):
+            for j in range(0, k, LANES):
+                store(out, row + v, j, load(out, row + v, j) + load(matrix, i, j) * vectors[v, i])
 
 
 @njit(cache=True, nogil=True)

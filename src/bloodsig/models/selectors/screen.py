@@ -3,6 +3,8 @@
 import numpy as np
 from numba import njit
 
+from bloodsig.models.selectors.sums import column_sums
+
 MIN_VARIANCE = 0.01  # as a share of the median feature's
 _FOR_A_MEDIAN = 1000  # evenly spaced features
 _AT_ONCE = 256  # features that are summed at a time, and stay in cache
@@ -15,8 +17,9 @@ def least_variance(x: np.ndarray, relative: bool = True) -> float:
     """What a feature must exceed to be a candidate. Only the six-probe paper takes it in log2 units."""
     if not relative:
         return MIN_VARIANCE
-    some = x[:, :: max(1, x.shape[1] // _FOR_A_MEDIAN)]
-    variances = (some - some[0]).var(axis=0, dtype=float)
+    some = np.ascontiguousarray(x[:, :: max(1, x.shape[1] // _FOR_A_MEDIAN)], np.float32)
+    squares, (sums,) = column_sums(some, np.arange(len(x)), np.ones((len(x), 1)))
+    variances = squares / len(x) - (sums / len(x)) ** 2
     return MIN_VARIANCE * median(variances[variances > 0]) if variances.any() else 0.0
 
 
