@@ -36,8 +36,8 @@ def other_seconds(data: DiscoveryData) -> float:
 
 
 def _fold_seconds(data: DiscoveryData) -> float:
-    cohorts = len(data.cohort_names)  # several are stacked and scaled in each fold, but corrected only once
-    return 0.002 + data.x.size * (3e-9 - 2.5e-9 / cohorts + 1.5e-8 * (data.batches is not None) / cohorts**2)
+    cohorts = len(data.cohort_names)  # several are prepared once for a fold's permutations
+    return 0.002 + data.x.size * (5e-10 + 1.5e-8 * (data.batches is not None) / cohorts**2)
 
 
 def _selecting(data: DiscoveryData, rows: float) -> float:
@@ -52,14 +52,14 @@ def _selector_seconds(data: DiscoveryData, model: str, rows: float) -> float:
     screened = min(p, settings.screen or p)
     if model == "stability":
         path = min(2 * p, settings.screen, SUBSAMPLE_SCREEN) if settings.screen else 2 * p
-        return 0.003 + 3.5e-9 * min(rows / 2, PATH_LENGTH) * (rows + 60) * path + 3e-9 * rows * p
+        return 0.002 + 2.5e-9 * min(rows / 2, PATH_LENGTH) * (rows + 60) * path + 1.7e-9 * rows * p
     if model == "markov_blanket":
         searched = 10 * screened if settings.consensus == "folds" else 2.7 * p
         classified = data.labels.outcome.log_loss and len(data.cohort_names) == 1
         each = (
             0.02
             if settings.engine == "pyimpetus"
-            else (1.5e-6 if classified else 2.5e-6) * (rows / 77) ** 1.33
+            else (0.8e-6 if classified else 1.6e-6) * (rows / 77) ** 1.33
         )
-        return 0.003 + 3e-9 * rows * p + searched * each * settings.simulations / 5
-    return 0.001 + 1.5e-9 * rows * p
+        return 0.002 + 2e-9 * rows * p + searched * each * settings.simulations / 5
+    return 0.001 + 1e-9 * rows * p

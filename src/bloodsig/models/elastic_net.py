@@ -7,7 +7,7 @@ import numpy as np
 
 from bloodsig.outcomes.base import Baseline, Outcome, Penalties
 from bloodsig.outcomes.labels import Labels
-from bloodsig.outcomes.resampling import draw_folds
+from bloodsig.outcomes.resampling import draw_folds, numbered
 from bloodsig.study.discovery import Penalty
 
 INNER_FOLDS = 5
@@ -55,7 +55,7 @@ def fit_elastic_net(
     """Fit with `penalty`, or else tune one. The last `free` columns are not penalised."""
     outcome, k = labels.outcome, x.shape[1]
     mean, sd = _mean_and_sd(x := np.asarray(x, float))
-    names, cohorts = np.unique(labels.cohorts, return_inverse=True)
+    first, cohorts, _ = numbered(labels.cohorts)
     used = 0 if labels.constant else k
     z, penalised = ((x - mean) / sd)[:, :used], (np.arange(used) < k - free) * 1.0
     directions = _independent_directions(z[:, penalised == 0])
@@ -71,7 +71,7 @@ def fit_elastic_net(
     beta, baselines = outcome.fit(z, labels.y, cohorts, Penalties(*np.array([[lasso], [ridge]]), penalised))
     if directions is not None:
         beta = np.r_[beta[: k - free], directions @ beta[k - free :]]
-    by_cohort = dict(zip(names.tolist(), baselines, strict=True))
+    by_cohort = dict(zip(labels.cohorts[first].tolist(), baselines, strict=True))
     beta = beta if used else np.zeros((k, *outcome.score_shape))
     return LinearModel(outcome, mean, sd, beta, by_cohort, penalty)
 
@@ -163,8 +163,9 @@ def _tune(
     allowed = ridges >= min(ridges.max(), MIN_RIDGE * penalised.sum() / labels.people)
     alphas, l1_ratios = _ALPHAS[allowed], _L1_RATIOS[allowed]
     penalties = Penalties(alphas * l1_ratios, ridges[allowed], penalised)
-    folds, loss = draw_folds(labels, INNER_FOLDS, rng), np.zeros(len(alphas))
-    for fold in np.unique(folds):
-        loss += labels.outcome.held_out_loss(z, labels.y, cohorts, penalties, folds == fold)
+    folds = draw_folds(labels, INNER_FOLDS, rng)
+    loss = labels.outcome.held_out_loss(
+        z, labels.y, cohorts, penalties, folds == np.arange(folds.max() + 1)[:, None]
+    )
     best = int(loss.round(8).argmin())
     return Penalty(alpha=alphas[best], l1_ratio=l1_ratios[best])

@@ -172,9 +172,9 @@ class Outcome(Observed, ABC):
 
     @abstractmethod
     def held_out_loss(
-        self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalties: Penalties, test: np.ndarray
+        self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalties: Penalties, tests: np.ndarray
     ) -> np.ndarray:
-        """For each penalty, the summed loss of the `test` rows under the model of the others."""
+        """For each penalty, the rows' summed loss when each is held out. `tests` has a mask for each fold."""
 
     @property
     def meaning(self) -> str:

@@ -202,18 +202,22 @@ class Classes(Outcome):
         return self._with_baselines(beta, z, y, cohorts)
 
     def held_out_loss(
-        self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalties: Penalties, test: np.ndarray
+        self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalties: Penalties, tests: np.ndarray
     ) -> np.ndarray:
         from bloodsig.outcomes.multinomial import path
 
         if len(self.classes) == 2:
-            return TWO_CLASSES.held_out_loss(z, y, cohorts, penalties, test)
-        design, codes = with_intercepts(z, cohorts), y.astype(int)
-        possible = self._present(y[~test], cohorts[~test], cohorts.max() + 1)[cohorts]
-        betas = path(design[~test], codes[~test], possible[~test], penalties, 1e-5)
-        test = test & possible[np.arange(len(y)), codes]  # a class that was not taught favours no penalty
-        scores = np.where(possible[test], design[test] @ betas, -np.inf)
-        return -scipy.special.log_softmax(scores, axis=2)[:, np.arange(test.sum()), codes[test]].sum(axis=1)
+            return TWO_CLASSES.held_out_loss(z, y, cohorts, penalties, tests)
+        design, codes, loss = with_intercepts(z, cohorts), y.astype(int), np.zeros(len(penalties.lassos))
+        for train in ~tests:
+            possible = self._present(y[train], cohorts[train], cohorts.max() + 1)[cohorts]
+            betas = path(design[train], codes[train], possible[train], penalties, 1e-5)
+            test = (
+                ~train & possible[np.arange(len(y)), codes]
+            )  # a class that was not taught favours no penalty
+            logs = scipy.special.log_softmax(np.where(possible[test], design[test] @ betas, -np.inf), axis=2)
+            loss -= logs[:, np.arange(test.sum()), codes[test]].sum(axis=1)
+        return loss
 
     def _present(self, y: np.ndarray, cohorts: np.ndarray, count: int = 0) -> np.ndarray:
         """Cohorts by classes."""

@@ -20,11 +20,13 @@ class GeneralisedLinear(Outcome):
         return beta[count:], [Baseline(float(level + self._centre(y)), {}) for level in beta[:count]]
 
     def held_out_loss(
-        self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalties: Penalties, test: np.ndarray
+        self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalties: Penalties, tests: np.ndarray
     ) -> np.ndarray:
         design, y = with_intercepts(z, cohorts), self._scaled(y)
-        linear = self.path(design[~test], y[~test], penalties, 1e-5) @ design[test].T
-        return self.loss(y[test], linear).sum(axis=1)
+        linear = np.empty((len(penalties.lassos), len(y)))
+        for test, train in zip(tests, ~tests, strict=True):
+            linear[:, test] = self.path(design[train], y[train], penalties, 1e-5) @ design[test].T
+        return self.loss(y, linear).sum(axis=1)
 
     @abstractmethod
     def loss(self, y: np.ndarray, linear: np.ndarray) -> np.ndarray:

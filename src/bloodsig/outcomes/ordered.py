@@ -75,15 +75,15 @@ class Ordered(Outcome):
         return beta[count:], [Baseline(float(level), parameters) for level in beta[:count]]
 
     def held_out_loss(
-        self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalties: Penalties, test: np.ndarray
+        self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalties: Penalties, tests: np.ndarray
     ) -> np.ndarray:
-        design = with_intercepts(z, cohorts)
-        cuts, betas = self._path(design[~test], y[~test], penalties, 1e-5)
-        edges, levels = np.pad(cuts, [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf)), y[test].astype(int)
-        linear = betas @ design[test].T
-        chances = scipy.special.expit(linear - edges[:, levels]) - scipy.special.expit(
-            linear - edges[:, levels + 1]
-        )
+        design, chances = with_intercepts(z, cohorts), np.empty((len(penalties.lassos), len(y)))
+        for test in tests:
+            cuts, betas = self._path(design[~test], y[~test], penalties, 1e-5)
+            edges = np.pad(cuts, [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))
+            linear, levels = betas @ design[test].T, y[test].astype(int)
+            reached, passed = (scipy.special.expit(linear - edges[:, levels + step]) for step in (0, 1))
+            chances[:, test] = reached - passed
         return -np.log(np.maximum(chances, 1e-9)).sum(axis=1)
 
     @property

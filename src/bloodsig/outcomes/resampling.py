@@ -9,6 +9,13 @@ from bloodsig.outcomes.labels import Labels
 MIN_BATCH_PEOPLE = 5  # to estimate a batch's correction
 
 
+def numbered(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Of people or cohorts: the index, inverse and counts of `np.unique`, in half its time."""
+    counts = np.bincount(codes)
+    numbers, counts = (counts > 0).cumsum()[codes] - 1, counts[counts > 0]
+    return numbers.argsort(kind="stable")[counts.cumsum() - counts], numbers, counts
+
+
 def draw_folds(
     labels: Labels, folds: int, rng: np.random.Generator, batches: np.ndarray | None = None
 ) -> np.ndarray:
@@ -20,15 +27,16 @@ def draw_many_folds(
     labels: Labels, folds: int, draws: int, rng: np.random.Generator, batches: np.ndarray | None = None
 ) -> np.ndarray:
     """People are lined up by cohort, then outcome, then stratum, then batch, and dealt out in turn."""
-    _, first, person, size = np.unique(
-        labels.subjects, return_index=True, return_inverse=True, return_counts=True
-    )
+    first, person, size = numbered(labels.subjects)
     keys = [rng.random((draws, len(first))), size]
     for codes in (batches, labels.strata):
         if codes is not None:
             keys.append(rng.random((draws, codes.max() + 1))[:, codes[first]])
     keys += [labels.outcome.fold_strata(labels.y, person), labels.cohorts[first]]
-    place = np.lexsort(np.broadcast_arrays(*keys)).argsort(axis=1)
+    table = np.empty((len(keys), draws, len(first)))
+    for row, key in zip(table, keys, strict=True):
+        row[:] = key
+    place = np.lexsort(table).argsort(axis=1)
     return (place % min(folds, len(first)))[:, person]
 
 

@@ -200,12 +200,15 @@ class Survival(Outcome):
         return beta, [Baseline(0.0, shared | {"hazard": hazard.tolist()}) for hazard in hazards]
 
     def held_out_loss(
-        self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalties: Penalties, test: np.ndarray
+        self, z: np.ndarray, y: np.ndarray, cohorts: np.ndarray, penalties: Penalties, tests: np.ndarray
     ) -> np.ndarray:
         """What the test rows add to the partial likelihood (Verweij and van Houwelingen 1993)."""
-        known = _partial_likelihood(z[~test], y[~test], cohorts[~test])
-        scores = z @ newton_path(known, np.zeros(z.shape[1]), penalties, 1e-5).T
-        return _losses(scores, y, cohorts) - _losses(scores[~test], y[~test], cohorts[~test])
+        loss = np.zeros(len(penalties.lassos))
+        for train in ~tests:
+            known = _partial_likelihood(z[train], y[train], cohorts[train])
+            scores = z @ newton_path(known, np.zeros(z.shape[1]), penalties, 1e-5).T
+            loss += _losses(scores, y, cohorts) - _losses(scores[train], y[train], cohorts[train])
+        return loss
 
     @property
     def meaning(self) -> str:

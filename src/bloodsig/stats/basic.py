@@ -43,8 +43,11 @@ def correlate(x: pd.Series, y: pd.Series, *, ranks: bool, inflation: float = 1.0
 
 def average_ranks(values: np.ndarray) -> np.ndarray:
     """From 1. Ties share their mean rank."""
-    _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
-    return (ties.cumsum() - (ties - 1) / 2)[place]
+    order = np.argsort(values)
+    ordered, ranks = np.asarray(values)[order], np.empty(len(order))
+    starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
+    ranks[order] = np.repeat((starts[:-1] + starts[1:] + 1) / 2, np.diff(starts))[: len(order)]
+    return ranks
 
 
 def fisher_z(r: float | np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Markov blankets, and the consensus of several."""
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 from typing import Literal
@@ -10,9 +11,9 @@ from bloodsig.models.selectors import kernel
 from bloodsig.models.selectors.candidates import Candidates
 from bloodsig.models.selectors.kernel import BlanketSplits
 from bloodsig.models.selectors.result import Selection
-from bloodsig.models.selectors.screen import MIN_VARIANCE, by_strength, screen
+from bloodsig.models.selectors.screen import MIN_VARIANCE, by_strength, screen, z_scores
 from bloodsig.outcomes.labels import Labels
-from bloodsig.outcomes.resampling import draw_many_folds
+from bloodsig.outcomes.resampling import draw_many_folds, numbered
 from bloodsig.study import Discovery
 
 Engine = Literal["compiled", "pyimpetus"]
@@ -44,7 +45,7 @@ class Search:
         if labels.constant or labels.people < 2 or not len(columns):
             return [columns[:0] for _ in thresholds]
         classify, y = labels.outcome.log_loss, np.zeros(len(rows))
-        y[rows] = labels.y if classify else (labels.y - labels.y.mean()) / labels.y.std()
+        y[rows] = labels.y if classify else z_scores(labels.y)
         splits = draw_splits(labels.subjects, self.simulations, rng)
         splits = splits._replace(rows=np.flatnonzero(rows)[splits.rows])
         if self.engine == "pyimpetus":
@@ -52,8 +53,7 @@ class Search:
 
             found = find_blankets(self.x[:, columns], y, classify, splits, thresholds, rng)
             return [columns[blanket] for blanket in found]
-        in_memory, p_values = np.argsort(features), np.empty(len(features))
-        p_values[in_memory] = kernel.grow(keys, features[in_memory], y, classify, *splits, max(thresholds))
+        p_values = kernel.grow(keys, features, y, classify, *splits, max(thresholds))
         passed = np.flatnonzero(p_values < max(thresholds))
         weakest_first = passed[np.argsort(-p_values[passed], kind="stable")]
         chosen = []
@@ -124,12 +124,12 @@ def select(candidates: Candidates, rng: np.random.Generator, settings: Discovery
 
 
 def draw_splits(subjects: np.ndarray, simulations: int, rng: np.random.Generator) -> BlanketSplits:
-    people, person = np.unique(subjects, return_inverse=True)
-    turn = rng.random((simulations, len(people))).argsort(axis=1)[:, person]
-    sizes = (turn < np.ceil(TEST_SHARE * len(people))).sum(axis=1)
-    shuffles = np.zeros_like(turn)
-    for shuffle, size in zip(shuffles, sizes, strict=True):
-        shuffle[:size] = rng.permutation(size)
-    return BlanketSplits(
-        np.ascontiguousarray(turn.argsort(axis=1, kind="stable")), sizes, np.ascontiguousarray(shuffles)
+    _, person, samples = numbered(subjects)
+    turn = rng.random((simulations, len(samples))).argsort(axis=1).take(person, axis=1)
+    sizes, shuffles = (
+        (turn < math.ceil(TEST_SHARE * len(samples))).sum(axis=1),
+        np.zeros(turn.shape, np.int64),
     )
+    for shuffle, size in zip(shuffles, sizes.tolist(), strict=True):
+        shuffle[:size] = rng.permutation(size)
+    return BlanketSplits(turn.argsort(axis=1, kind="stable"), sizes, shuffles)

@@ -64,8 +64,8 @@ def sort_keys(x: np.ndarray, columns: np.ndarray) -> np.ndarray:
     for first in range(0, len(columns), _AT_ONCE):
         some, their_keys = columns[first : first + _AT_ONCE], keys[first : first + _AT_ONCE]
         for row in range(len(x)):
-            for f in range(len(some)):
-                their_keys[f, row] = np.int64(_flipped(bits[row, np.uint64(some[f])])) << 32 | row
+            for f, column in enumerate(some):
+                their_keys[f, row] = np.int64(_flipped(bits[row, np.uint64(column)])) << 32 | row
     return keys
 
 
@@ -174,13 +174,14 @@ def grow(
     below, sums = aligned(n, 2 * _SPLITS, np.float64), aligned(1, width, np.float64)
     p_values, rises, patterns = np.ones(len(features)), sums[0, :splits], np.empty(splits * (splits + 1) + 1)
     values, order, teachers = np.empty(n), np.empty(n, np.uint32), np.empty(n, np.uint32)
+    singles = np.zeros((1, n + LANES + 1), np.float32)  # the values in their own precision
     for f, feature in enumerate(features):
         for place in range(n):
-            values[place], order[place] = _value_and_row(keys[feature, place])
-            teachers[place] = order[place]
+            single, sample = _value_and_row(keys[feature, place])
+            singles[0, place], values[place], order[place], teachers[place] = single, single, sample, sample
         for place in range(0, n, 8):
             prefetch(keys, features[min(f + 1, len(features) - 1)], place)
-        _pool_ties(values, teachers, y, binary, splits, taught)
+        _pool_ties(singles, values, teachers, y, binary, splits, taught)
         for first in range(0, splits, _SPLITS):
             value, gain = all_of(-np.inf), all_of(0.0)
             for place in range(n):
@@ -213,15 +214,28 @@ def grow(
 
 @_inlined
 def _pool_ties(
-    values: np.ndarray, teachers: np.ndarray, y: np.ndarray, binary: bool, splits: int, taught: np.ndarray
+    singles: np.ndarray,
+    values: np.ndarray,
+    teachers: np.ndarray,
+    y: np.ndarray,
+    binary: bool,
+    splits: int,
+    taught: np.ndarray,
 ) -> None:
     """Give each run of tied `values` one value, and as its teacher a spare row of `taught`, which gets the
     `_gain` of the run's mean training outcome."""
-    n, start = len(values), 0
-    for end in range(1, n + 1):
-        if end < n and np.float32(values[end]) <= np.float32(values[end - 1]) + _SAME_VALUE:
-            continue
-        if end - start > 1:
+    n, end = len(teachers), 0
+    for block in range(0, n, LANES):
+        with_next = ~bits_of(load(singles, 0, block + 1) > load(singles, 0, block) + _SAME_VALUE)
+        with_next &= (_ONE << np.uint64(min(LANES, n - 1 - block))) - _ONE
+        while with_next:
+            start = block + np.int64(trailing_zeros(with_next))  # type: ignore[call-arg]
+            with_next &= with_next - _ONE
+            if start < end:
+                continue
+            end = start + 2
+            while end < n and singles[0, end] <= singles[0, end - 1] + _SAME_VALUE:
+                end += 1
             for first in range(0, splits, _SPLITS):
                 count, total = all_of(0.0), all_of(0.0)
                 for row in teachers[start:end]:
@@ -233,7 +247,6 @@ def _pool_ties(
                 taught[n + start, s] = _gain(mean, binary) if mean == mean else _UNTAUGHT
             for place in range(start, end):
                 values[place], teachers[place] = values[end - 1], n + start
-        start = end
 
 
 class _Candidates(NamedTuple):

@@ -25,6 +25,7 @@ def select(name: str, candidates: Candidates, rng: np.random.Generator, settings
     """`ranked` weighs every pair of classes at once. Any other selector takes each class against the rest."""
     each = [candidates] if name == RANKED else candidates.each_score
     # Each class gets the same draws, so that their order decides nothing.
-    selection = candidates.one_panel([SELECTORS[name](one, deepcopy(rng), settings) for one in each])
+    draws = zip(each, [rng, *(deepcopy(rng) for _ in each[1:])], strict=True)
+    selection = candidates.one_panel([SELECTORS[name](*one, settings) for one in draws])
     usual = candidates.labels.outcome.panel_size if selection.is_ratio else None
     return selection.best(settings.max_features or usual)

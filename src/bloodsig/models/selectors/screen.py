@@ -1,8 +1,11 @@
 """The univariate screen, for many subsets of the rows at once. A subset is a row of a boolean mask."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
+from bloodsig.models.selectors.lanes import LANES, aligned, all_of, load, prefetch, store, where
 from bloodsig.models.selectors.sums import column_sums
 
 MIN_VARIANCE = 0.01  # as a share of the median feature's
@@ -32,13 +35,19 @@ def screen(
     """
     if keep is None:
         return [np.arange(x.shape[1])] * len(subsets)
-    x, y = np.ascontiguousarray(x, np.float32), ((y - y.mean()) / (y.std() or 1)).astype(np.float32)
+    x, y = np.ascontiguousarray(x, np.float32), z_scores(y).astype(np.float32)
     strengths = _strengths(x, y, np.ascontiguousarray(subsets), float(least))
     keys = _keys(strengths, keep)  # the larger has the larger F, or else the earlier column
     keys.sort()
     best = np.sort(keys[:, -keep:] ^ _COLUMN)  # of equals, the first column first
     padding = (best < 0).sum(axis=1).tolist()
     return [columns[start:] for columns, start in zip(best & _COLUMN, padding, strict=True)]
+
+
+def z_scores(y: np.ndarray) -> np.ndarray:
+    """0 if it is constant."""
+    centred = y - y.sum() / len(y)
+    return centred / (np.sqrt((centred * centred).sum() / len(y)) or 1)
 
 
 def largest(values: np.ndarray, count: int) -> np.ndarray:
@@ -77,21 +86,17 @@ def _copy_block(x: np.ndarray, first: int, width: int, block: np.ndarray) -> Non
             block[e, j], block[f, j], block[g, j], block[h, j] = a, b, c, d
 
 
-@njit(cache=True, nogil=True)
-def _add_up(block: np.ndarray, rows: np.ndarray, y: np.ndarray, sums: np.ndarray) -> None:
-    """The sums of x, x squared and xy over `rows`, four at a time, padded with the last row's zeros."""
-    plain, squares, products, last = sums[0], sums[1], sums[2], len(block) - 1
-    for j in range(sums.shape[1]):
-        plain[j] = squares[j] = products[j] = 0
+@njit(forceinline=True)
+def _add_up(block: np.ndarray, j: int, rows: np.ndarray, y: np.ndarray) -> tuple[Any, Any, Any]:
+    """A vector's sums of x, x squared and xy over `rows`. The block's last row, of zeros, follows them."""
+    plain = squares = products = all_of(np.float32(0))
     for i in range(0, len(rows), 4):
-        one, two = rows[i], rows[i + 1] if i + 1 < len(rows) else last
-        three, four = rows[i + 2] if i + 2 < len(rows) else last, rows[i + 3] if i + 3 < len(rows) else last
-        ya, yb, yc, yd = y[one], y[two % last], y[three % last], y[four % last]
-        for j in range(sums.shape[1]):
-            a, b, c, d = block[one, j], block[two, j], block[three, j], block[four, j]
-            plain[j] += (a + b) + (c + d)
-            squares[j] += (a * a + b * b) + (c * c + d * d)
-            products[j] += (a * ya + b * yb) + (c * yc + d * yd)
+        one, two, three, four = rows[i], rows[i + 1], rows[i + 2], rows[i + 3]
+        a, b, c, d = load(block, one, j), load(block, two, j), load(block, three, j), load(block, four, j)
+        plain = plain + ((a + b) + (c + d))
+        squares = squares + ((a * a + b * b) + (c * c + d * d))
+        products = products + ((a * y[one] + b * y[two]) + (c * y[three] + d * y[four]))
+    return plain, squares, products
 
 
 @njit(cache=True, nogil=True)
@@ -138,35 +143,40 @@ def _strengths(x: np.ndarray, y: np.ndarray, subsets: np.ndarray, least: float) 
     A subset's sums are those of all rows less those of the rows that it leaves out. Where it is the other
     half to the subset before it, they are known already.
     """
-    n, count = len(x), len(subsets)
-    left_out, sizes, mean_y = np.empty((count, n), np.int64), np.zeros(count, np.int64), np.zeros(count)
-    other_half = np.ones(count, np.bool_)
-    for s in range(count):
-        for i in range(n):
-            left_out[s, sizes[s]] = i
+    (n, p), count = x.shape, len(subsets)
+    left_out, sizes = np.full((count + 1, n + 4), n, np.uint32), np.zeros(count, np.int64)
+    other_half, mean_y, padded_y = np.ones(count, np.bool_), np.zeros(count), np.zeros(n + 1, np.float32)
+    for i in range(n):
+        left_out[count, i], padded_y[i] = i, y[i]
+        for s in range(count):
+            left_out[s, sizes[s]] = n if subsets[s, i] else i
             sizes[s] += not subsets[s, i]
             mean_y[s] += y[i] * subsets[s, i]
             other_half[s] &= s > 0 and subsets[s, i] != subsets[s - 1, i]
-    block = np.zeros((n + 1, _AT_ONCE + 16), np.float32)  # the spare room spreads each column over the cache
-    whole, out = np.empty((3, _AT_ONCE), np.float32), np.empty((3, _AT_ONCE), np.float32)
-    strengths, everyone = np.empty((count, x.shape[1]), np.float32), np.arange(n)
-    flat_whole, flat_out = whole.ravel(), out.ravel()
-    for first in range(0, x.shape[1], _AT_ONCE):
-        width = min(_AT_ONCE, x.shape[1] - first)
-        _copy_block(x, first, width, block)
-        _add_up(block, everyone, y, whole)
-        for s in range(count):
-            if other_half[s]:
-                for j in range(out.size):
-                    flat_out[j] = flat_whole[j] - flat_out[j]
-            else:
-                _add_up(block, left_out[s, : sizes[s]], y, out)
-            share = np.float32(1 / (n - sizes[s]))
-            centre, written = np.float32(mean_y[s]) * share, strengths[s, first:]
-            for j in range(width):
-                mean, square = (whole[0, j] - out[0, j]) * share, (whole[1, j] - out[1, j]) * share
+    block = aligned(n + 1, _AT_ONCE + LANES, np.float32)  # the spare room spreads each column over the cache
+    block[:], strengths = 0, aligned(count, p - p % -LANES, np.float32)
+    for first in range(0, p, _AT_ONCE):
+        _copy_block(x, first, min(_AT_ONCE, p - first), block)
+        for j in range(0, min(_AT_ONCE, p - first), LANES):
+            whole = out = _add_up(block, j, left_out[count, :n], padded_y)
+            for s in range(count):
+                for i in range(s, n, count):
+                    prefetch(x, i, min(first + _AT_ONCE + j, p - 1))
+                if other_half[s]:
+                    out = whole[0] - out[0], whole[1] - out[1], whole[2] - out[2]
+                else:
+                    out = _add_up(block, j, left_out[s, : sizes[s]], padded_y)
+                share = np.float32(1 / (n - sizes[s]))
+                mean, square = (whole[0] - out[0]) * share, (whole[1] - out[1]) * share
                 variance = square - mean * mean
-                covariance = (whole[2, j] - out[2, j]) * share - centre * mean
-                varies = variance > np.float32(least) + _ROUNDING * whole[1, j] * share
-                written[j] = covariance * covariance / variance if varies else np.float32(-1)
+                covariance = (whole[2] - out[2]) * share - mean * (np.float32(mean_y[s]) * share)
+                varies = variance > whole[1] * _ROUNDING * share + least
+                store(
+                    strengths,
+                    s,
+                    first + j,
+                    where(varies, covariance * covariance / variance, all_of(np.float32(-1))),
+                )
+    for s in range(count):
+        strengths[s, p:] = -1
     return strengths

@@ -7,7 +7,7 @@ from bloodsig.models.selectors.candidates import Candidates
 from bloodsig.models.selectors.forward import complete
 from bloodsig.models.selectors.lasso import entrants
 from bloodsig.models.selectors.result import NOTHING, Selection
-from bloodsig.models.selectors.screen import by_strength, largest, screen
+from bloodsig.models.selectors.screen import by_strength, largest, screen, z_scores
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.resampling import draw_many_folds, swap_people
 from bloodsig.study import Discovery
@@ -25,7 +25,7 @@ def parts(people: int) -> int:
 
     Large subsamples find weaker genes. In a small cohort they all repeat the same accidents, so it is halved.
     """
-    return int(np.clip(people // 30, 2, 5))
+    return min(max(people // 30, 2), 5)
 
 
 def ridge(people: int) -> float:
@@ -42,14 +42,16 @@ def frequencies(
         return np.zeros(p), np.zeros(p)
     count = parts(people)
     splits = draw_many_folds(labels, count, -(-subsamples // count), rng)
-    subsets = np.array([split != part for split in splits for part in range(count)])[:subsamples]
+    subsets = (splits[:, None] != np.arange(count)[:, None]).reshape(-1, len(x))[:subsamples]
     pool, values = with_decoys(x, labels.y, swap_people(labels.subjects, rng, DECOY_ORDERS), keep, least)
     screened = screen(values, labels.y, subsets, keep and SUBSAMPLE_SCREEN, least)
-    size, counts = int(np.clip(min(people / 2, np.sqrt(1.6 * p)), 1, PATH_LENGTH)), np.zeros(2 * p)
-    for subset, columns in zip(subsets, screened, strict=True):
-        if len(columns):
-            rows = np.flatnonzero(subset)
-            counts[pool[columns]] += entrants(values, columns, rows, labels.y, size, ridge(people))
+    size, counts = max(1, int(min(people / 2, np.sqrt(1.6 * p), PATH_LENGTH))), np.zeros(2 * p)
+    entered = [
+        columns[entrants(values, columns, subset.nonzero()[0], labels.y, size, ridge(people))]
+        for subset, columns in zip(subsets, screened, strict=True)
+        if len(columns)
+    ]
+    counts[pool] = np.bincount(np.concatenate([pool[:0], *entered]), minlength=len(pool))
     return counts[:p] / subsamples, counts[p:] / subsamples
 
 
@@ -63,7 +65,7 @@ def with_decoys(
     x, p = np.ascontiguousarray(x, np.float32), x.shape[1]
     pool = np.arange(2 * p)
     if keep is not None:
-        y = ((y - y.mean()) / y.std()).astype(np.float32)
+        y = z_scores(y).astype(np.float32)
         shuffled = np.empty(orders.T.shape, np.float32)  # a decoy meets `y` as its column meets this
         np.put_along_axis(shuffled, orders.T, y[:, None], axis=0)
         strengths = _strengths(x, y, shuffled, float(least)).ravel()
