@@ -16,8 +16,18 @@ if "BLOODSIG_IMAGE_CACHES" not in os.environ:  # a worker shares its parent's
     shutil.copytree(Path(sys.prefix, "caches"), copy, dirs_exist_ok=True)
 
 caches = Path(os.environ["BLOODSIG_IMAGE_CACHES"])
+
+# Kernels for the very CPU that built the image would suit no other. Those for any CPU with AVX2 give the same
+# numbers as the generic ones, much sooner.
+cpu = "generic"
+if (caches / "x86-64-v3").is_dir():
+    with Path("/proc/cpuinfo").open(encoding="utf-8") as info:
+        flags = next((line.split() for line in info if line.startswith("flags")), [])
+    cpu = "x86-64-v3" if {"abm", "avx2", "bmi1", "bmi2", "f16c", "fma", "movbe"} <= set(flags) else cpu
+
 os.environ.update(
     MPLCONFIGDIR=str(caches / "matplotlib"),
-    NUMBA_CACHE_DIR=str(caches / "numba"),
-    NUMBA_CPU_NAME="generic",  # or the kernels would suit only the CPU that built the image
+    NUMBA_CACHE_DIR=str(caches / cpu),
+    NUMBA_CPU_NAME=cpu,
+    NUMBA_CPU_FEATURES="",
 )

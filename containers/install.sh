@@ -35,4 +35,8 @@ compile "$packages/bloodsig"
 install -m 644 "$source/containers/image_caches.py" "$packages"
 echo 'import image_caches' > "$packages/image_caches.pth"
 BLOODSIG_IMAGE_CACHES=$prefix/caches $prefix/bin/python -m bloodsig.warmup
+# Once more for AVX2. Where this CPU lacks it, the folder stays empty, and goes.
+mkdir $prefix/caches/x86-64-v3
+BLOODSIG_IMAGE_CACHES=$prefix/caches $prefix/bin/python -m bloodsig.warmup
+rmdir --ignore-fail-on-non-empty $prefix/caches/x86-64-v3
 chmod -R a+rX "$packages/bloodsig" $prefix/caches

@@ -85,6 +85,21 @@ def test_changing_a_left_out_cohorts_outcomes_moves_nothing_fitted_or_adapted_fo
     assert all(np.array_equal(before[name], after[name]) for name in before)
 
 
+@pytest.mark.parametrize("adjust_for", [[], ["score"]])
+def test_units_that_share_a_left_out_cohorts_matrices_give_what_each_gives_alone(adjust_for):
+    cohorts = [awkward_cohort("binary", name, seed) for seed, name in enumerate("abc")]
+    plan = plan_of(*cohorts, permutations=2, repeats=1, screen=30, adjust_for=adjust_for)
+    numbers = [number for number, unit in enumerate(plan.units) if unit.fold == 1]
+
+    def by_unit(*outputs):
+        rows = (row for output in outputs for row in output.predictions)
+        return {(row["kind"], row["draw"], row["size"], row["model"]): list(row["predicted"]) for row in rows}
+
+    together = by_unit(run_units(plan, numbers))
+    assert together == by_unit(*(run_units(replace(plan, data=replace(plan.data)), [n]) for n in numbers))
+    assert together["held_out", 1, 4, "stability"] != together["held_out", 2, 4, "stability"]
+
+
 def test_the_learning_curves_part_of_a_fold_holds_only_its_training_rows():
     data = plan_of(awkward_cohort("binary")).data
     fold, _ = data.split(np.arange(60) >= 48, 0)

@@ -17,8 +17,11 @@ from bloodsig.models import all_features
 from bloodsig.models.elastic_net import fit_elastic_net
 from bloodsig.models.fold import Fold, Samples
 from bloodsig.outcomes.binary import TWO_CLASSES
+from bloodsig.outcomes.classes import Classes
 from bloodsig.outcomes.continuous import NUMBER
 from bloodsig.outcomes.labels import Labels
+from bloodsig.outcomes.ordered import Ordered
+from bloodsig.outcomes.resampling import numbered
 from bloodsig.randomness import stream
 from bloodsig.stats.intervals import draw_weights
 from bloodsig.stats.scorer import Scorer
@@ -190,3 +193,30 @@ def test_a_categorys_redundant_indicators_change_no_prediction(binary):
         for inputs in (every, enough)
     )
     np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "outcome",
+    [TWO_CLASSES, Ordered(column="y", order=["a", "b", "c"]), Classes(column="y", classes=["a", "b", "c"])],
+    ids=["binary", "ordered", "classes"],
+)
+def test_folds_that_learn_nothing_from_the_same_outcomes_tie_exactly(outcome):
+    rng = np.random.default_rng(0)
+    y, fits = np.repeat([0.0, 1, 1 if outcome is TWO_CLASSES else 2], [21, 9, 7]), set()
+    for _ in range(20):
+        x, labels = rng.normal(size=(37, 3)), Labels(rng.permutation(y), outcome, np.arange(37))
+        fits.add(fit_elastic_net(x, labels, rng, Penalty(alpha=5, l1_ratio=1)).predict(x[:1]).tobytes())
+    assert len(fits) == 1
+
+
+@given(st.lists(st.integers(-5, 5), min_size=1, max_size=30))
+def test_a_numbers_fold_strata_are_its_quartiles(values):
+    y = np.array(values, float)
+    expected = np.searchsorted(np.quantile(y, [0.25, 0.5, 0.75]), y)
+    assert np.array_equal(NUMBER.fold_strata(y, np.arange(len(y))), expected)
+
+
+@given(st.lists(st.integers(0, 40), min_size=1))
+def test_people_are_numbered_as_numpy_numbers_them(codes):
+    _, *expected = np.unique(codes, return_index=True, return_inverse=True, return_counts=True)
+    assert all(map(np.array_equal, numbered(np.array(codes)), expected))

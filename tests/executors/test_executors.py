@@ -94,12 +94,17 @@ def test_the_command_that_it_prints_writes_an_example(first_run, tmp_path):
     assert "GSE63060" in (tmp_path / "tb" / "study.yaml").read_text()
 
 
-def test_kernels_and_figures_need_no_compiling_for_any_user_read_only_on_another_cpu(first_run):
+@pytest.mark.parametrize("kernels", ["*", "generic"])
+def test_kernels_and_figures_need_no_compiling_for_any_user_read_only_on_another_cpu(first_run, kernels):
+    without_avx2 = "cd /opt/bloodsig/caches && cp -r generic matplotlib /tmp && BLOODSIG_IMAGE_CACHES=/tmp"
+    script = f'{without_avx2 * (kernels == "generic")} /opt/bloodsig/bin/python -c "$0"'
     output = succeed(
         *("docker", "run", "--rm", "--network", "none", "--read-only", "--tmpfs", "/tmp", "--user", "54321"),
-        *("--env", "NUMBA_DEBUG_CACHE=1", first_run.image, "/opt/bloodsig/bin/python", "-c", ANOTHER_CPU),
+        *("--env", "NUMBA_DEBUG_CACHE=1", first_run.image, "sh", "-c", script, ANOTHER_CPU),
         env=first_run.env,
     )
+    has_avx2 = kernels == "*" and "avx2" in Path("/proc/cpuinfo").read_text()
+    assert ("/x86-64-v3/" if has_avx2 else "/generic/") in output
     assert "kernel.shrink" in output
     assert {line.partition(" from ")[0] for line in output.splitlines()} == {
         "[cache] index loaded",

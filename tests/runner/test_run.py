@@ -6,6 +6,7 @@ import os
 import resource
 import shutil
 import signal
+import sys
 
 import pytest
 from pipeline import (
@@ -200,6 +201,16 @@ def test_a_bad_published_signature_is_refused_before_any_work(tmp_path):
     with pytest.raises(InputError, match="'stability' is taken"):
         run_study(study, tmp_path / "out", 1)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(("shards", "here"), [(1, True), (2, False)])
+def test_workers_are_started_only_for_tasks_that_can_run_side_by_side(tmp_path, shards, here):
+    code = (
+        "import sys, bloodsig.pipeline.local, pathlib\n"
+        f"bloodsig.pipeline.local.run_study(*map(pathlib.Path, sys.argv[1:]), jobs=2, shards={shards})\n"
+        "print('bloodsig.report' in sys.modules)"
+    )
+    assert succeed(sys.executable, "-c", code, write_study(tmp_path), tmp_path / "out").strip() == str(here)
 
 
 def test_a_second_run_on_one_outdir_is_refused(study, out):
