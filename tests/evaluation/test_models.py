@@ -209,13 +209,6 @@ def test_folds_that_learn_nothing_from_the_same_outcomes_tie_exactly(outcome):
     assert len(fits) == 1
 
 
-@given(st.lists(st.integers(-5, 5), min_size=1, max_size=30))
-def test_a_numbers_fold_strata_are_its_quartiles(values):
-    y = np.array(values, float)
-    expected = np.searchsorted(np.quantile(y, [0.25, 0.5, 0.75]), y)
-    assert np.array_equal(NUMBER.fold_strata(y, np.arange(len(y))), expected)
-
-
 @given(st.lists(st.integers(0, 40), min_size=1))
 def test_people_are_numbered_as_numpy_numbers_them(codes):
     _, *expected = np.unique(codes, return_index=True, return_inverse=True, return_counts=True)

@@ -177,3 +177,18 @@ def test_with_several_contrasts_the_hardest_gets_the_genes():
     assert effects.values[2, 10] == pytest.approx(x[y == 1, 10].mean() - x[y == 2, 10].mean(), rel=0.1)
     panel = ranked(effects, 5)
     assert (panel.columns < 10).sum() == 1 and set(range(10, 14)) < set(panel.columns)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_equal_class_means_have_no_effect_and_still_count_towards_what_chance_gives(seed):
+    rng = np.random.default_rng(seed)
+    x, y = np.log2(1 + rng.poisson(rng.choice([0.1, 0.3, 2], 300), (40, 300))), np.arange(40) % 2 * 1.0
+    x[:, :4] += y[:, None]
+    equal = (np.sort(x[::2], axis=0) == np.sort(x[1::2], axis=0)).all(axis=0) & x.any(axis=0)
+    nudged = x.copy()
+    nudged[0, equal] += 1e-4
+    tied, apart = (
+        ModeratedEffects.of(values, Labels(y, TWO_CLASSES, np.arange(40))) for values in (x, nudged)
+    )
+    assert equal.sum() > 10 and not tied.values[0, equal].any() and apart.values[0, equal].all()
+    assert tied.expected(np.arange(4)) == pytest.approx(apart.expected(np.arange(4)), rel=1e-3)

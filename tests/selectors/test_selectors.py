@@ -242,3 +242,8 @@ def test_column_sums_are_numpys(precision, n, p):
     tolerance = 100 * float(np.finfo(precision).eps)
     assert squares == pytest.approx((distances**2).sum(axis=0), rel=tolerance)
     assert products == pytest.approx(terms.T @ distances, abs=tolerance)
+
+
+def test_one_persons_samples_give_an_empty_consensus():
+    selector = ConsensusSelector(random_state=0).fit(np.eye(2), [0.0, 1.0], groups=["a", "a"])
+    assert not selector.get_support().any()

@@ -45,9 +45,8 @@ class Continuous(GeneralisedLinear):
         return {self.column: values.mask(design["fallback"]) if "fallback" in design else values}
 
     def fold_strata(self, y: np.ndarray, person: np.ndarray) -> np.ndarray:
-        """The quartile. No one lies between a quartile's boundary and the highest value at or below it."""
         means = person_means(y, person)
-        return np.sort(means)[np.arange(1, 4) * (len(means) - 1) // 4].searchsorted(means)
+        return np.searchsorted(np.quantile(means, [0.25, 0.5, 0.75]), means)
 
     def unit(self, y: np.ndarray) -> float:
         return float(y.std())

@@ -42,7 +42,7 @@ class Search:
     ) -> list[np.ndarray]:
         """One for each threshold, in the mask `rows`. Of equally weak `columns`, the first goes first."""
         labels, keys, features = self.labels.take(rows), self._keys, self._places[columns]
-        if labels.constant or labels.people < 2 or not len(columns):
+        if labels.people < 2 or labels.constant or not len(columns):
             return [columns[:0] for _ in thresholds]
         classify, y = labels.outcome.log_loss, np.zeros(len(rows))
         y[rows] = labels.y if classify else z_scores(labels.y)

@@ -17,6 +17,7 @@ from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.random_effects import between_variance
 
 LEAST_SHRINKAGE, PEOPLE_FOR_HALF = 0.5, 300  # of the correlations between genes, towards none
+_LEAST_EFFECT = 1e-12  # any less is the rounding of equal means, and has no sign
 _LEAST_SD = 1e-5  # log2 units; any less is the rounding of a constant
 
 # For `expected`: the z scores that are counted, and the priors that are averaged over. In each prior, a
@@ -90,7 +91,9 @@ class ModeratedEffects:
         x = np.ascontiguousarray(x, np.float32)
         each = map(np.flatnonzero, labels.by_cohort().values())
         cohorts = [CohortSums.of(x, rows, labels.take(rows), columns, adjusted) for rows in each]
-        return cls(x, columns, cohorts, _pooled(cohorts))
+        values = _pooled(cohorts)
+        values[np.abs(values) < _LEAST_EFFECT] = 0
+        return cls(x, columns, cohorts, values)
 
     def strongest(self, count: int) -> np.ndarray:
         """The genes with the largest effects, best first. Each contrast has an equal share of `count`."""
@@ -108,11 +111,12 @@ class ModeratedEffects:
         expected = self.values[:, genes]
         for contrast, effects in enumerate(self.values):
             z = np.abs(effects) * np.sqrt(sum(cohort.information[contrast] for cohort in self.cohorts))
+            known = np.any([cohort.sds * cohort.information[contrast] > 0 for cohort in self.cohorts], axis=0)
             # Chance gives smaller scores where genes share factors that miss the outcome, or where people
             # have several samples. The median gene shows by how much.
-            z /= min(1, median(z[z > 0]) / _MEDIAN_Z) if z.any() else 1
-            steps = np.minimum(z / _Z[1] + 0.5, len(_Z) - 1).astype(int)
-            log_likelihoods = _LOG_DENSITY @ np.bincount(steps[z > 0], minlength=len(_Z))
+            z /= min(1, median(z[known]) / _MEDIAN_Z or 1)
+            steps = np.minimum(z[known] / _Z[1] + 0.5, len(_Z) - 1).astype(int)
+            log_likelihoods = _LOG_DENSITY @ np.bincount(steps, minlength=len(_Z))
             expected[contrast] *= np.interp(z[genes], _Z, softmax(log_likelihoods) @ _REAL_PART)
         return expected
 

@@ -87,10 +87,10 @@ def _copy_block(x: np.ndarray, first: int, width: int, block: np.ndarray) -> Non
 
 
 @njit(forceinline=True)
-def _add_up(block: np.ndarray, j: int, rows: np.ndarray, y: np.ndarray) -> tuple[Any, Any, Any]:
-    """A vector's sums of x, x squared and xy over `rows`. The block's last row, of zeros, follows them."""
+def _add_up(block: np.ndarray, j: int, rows: np.ndarray, count: int, y: np.ndarray) -> tuple[Any, Any, Any]:
+    """A vector's sums of x, x squared and xy over the first `count` rows. The rest name a row of zeros."""
     plain = squares = products = all_of(np.float32(0))
-    for i in range(0, len(rows), 4):
+    for i in range(0, count, 4):
         one, two, three, four = rows[i], rows[i + 1], rows[i + 2], rows[i + 3]
         a, b, c, d = load(block, one, j), load(block, two, j), load(block, three, j), load(block, four, j)
         plain = plain + ((a + b) + (c + d))
@@ -158,14 +158,14 @@ def _strengths(x: np.ndarray, y: np.ndarray, subsets: np.ndarray, least: float) 
     for first in range(0, p, _AT_ONCE):
         _copy_block(x, first, min(_AT_ONCE, p - first), block)
         for j in range(0, min(_AT_ONCE, p - first), LANES):
-            whole = out = _add_up(block, j, left_out[count, :n], padded_y)
+            whole = out = _add_up(block, j, left_out[count], n, padded_y)
             for s in range(count):
                 for i in range(s, n, count):
                     prefetch(x, i, min(first + _AT_ONCE + j, p - 1))
                 if other_half[s]:
                     out = whole[0] - out[0], whole[1] - out[1], whole[2] - out[2]
                 else:
-                    out = _add_up(block, j, left_out[s, : sizes[s]], padded_y)
+                    out = _add_up(block, j, left_out[s], sizes[s], padded_y)
                 share = np.float32(1 / (n - sizes[s]))
                 mean, square = (whole[0] - out[0]) * share, (whole[1] - out[1]) * share
                 variance = square - mean * mean

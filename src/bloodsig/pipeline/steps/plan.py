@@ -13,6 +13,8 @@ from bloodsig.ingest.agora import read_gene_list
 from bloodsig.pipeline.tasks import Shards
 from bloodsig.study import Discovery
 
+_WORTH_THREADS = 50_000  # values; with fewer, threads mostly wait for each other's Python
+
 
 def plan(
     settings: Discovery,
@@ -34,4 +36,4 @@ def plan(
 
 
 def evaluate(units: list[int], plan: Plan, jobs: int = 1) -> UnitOutput:
-    return run_units(plan, units, jobs)
+    return run_units(plan, units, jobs if plan.data.x.size >= _WORTH_THREADS else 1)
