@@ -68,7 +68,8 @@ def fit_elastic_net(
         unit = outcome.unit(labels.y) if penalty else 1.0  # a fixed penalty is meant for the outcome as it is
         penalty = penalty or _tune(z, labels, cohorts, penalised, rng)
         lasso, ridge = penalty.alpha * penalty.l1_ratio / unit, penalty.alpha * (1 - penalty.l1_ratio)
-    beta, baselines = outcome.fit(z, labels.y, cohorts, Penalties(np.array([lasso]), np.array([ridge]), penalised))
+    chosen = Penalties(np.array([lasso]), np.array([ridge]), penalised)
+    beta, baselines = outcome.fit(z, labels.y, cohorts, chosen)
     if directions is not None:
         beta = np.r_[beta[: k - free], directions @ beta[k - free :]]
     by_cohort = dict(zip(labels.cohorts[first].tolist(), baselines, strict=True))

@@ -34,9 +34,8 @@ class ResultTables:
     def __init__(self, step: str = "", cohort: str = "") -> None:
         self.step, self.cohort = step, cohort
         self.signatures: dict[str, Signature] = {}  # by path within the results
-        self._parts: dict[str, list[pd.DataFrame | Path]] = {
-            "notes": [_NO_NOTES]
-        }  # a file is read on first use
+        # A file among them is read on first use.
+        self._parts: dict[str, list[pd.DataFrame | Path]] = {"notes": [_NO_NOTES]}
 
     def about(self, step: str, cohort: str | None = None) -> Self:
         """A view that adds to these same results, under another label."""
