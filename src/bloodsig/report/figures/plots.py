@@ -29,7 +29,6 @@ from bloodsig.report.figures.drawing import (
     wrapped,
 )
 from bloodsig.report.wording import numbers
-from bloodsig.stats.basic import average_ranks
 
 MAX_GENES = 25  # in one figure; the tables hold the rest
 _MANY_POINTS = 1500  # beyond this a layer becomes an image, which keeps the file small
@@ -55,17 +54,16 @@ THIRDS = [
 ]
 
 
-def shaded_points(ax: Axes, x: pd.Series, y: pd.Series, thirds: ArrayLike, size: float = 3.6) -> None:
+def shaded_points(ax: Axes, x: pd.Series, y: pd.Series, thirds: pd.Series, size: float = 3.6) -> None:
     """In the samples' own order, so that no colour covers the others."""
-    colours = np.array([to_rgb(mark.colour) for _, mark in THIRDS])[np.asarray(thirds)]
+    colours = np.array([to_rgb(mark.colour) for _, mark in THIRDS])[thirds]
     ax.scatter(x, y, size**2, colours, lw=0, alpha=0.8, rasterized=len(x) > _MANY_POINTS)
 
 
-def thirds_of(values: pd.Series) -> np.ndarray:
+def thirds_of(values: pd.Series) -> pd.Series:
     """0, 1 or 2. The lowest and highest values keep their ends, however many samples tie there."""
-    levels = values.to_numpy()
-    thirds = (3 * (average_ranks(levels) - 0.5) // len(levels)).astype(int)
-    return np.select([levels == levels.min(), levels == levels.max()], [0, 2], thirds)
+    thirds = (3 * (values.rank() - 0.5) // len(values)).astype(int)
+    return thirds.mask(values == values.max(), 2).mask(values == values.min(), 0)
 
 
 def jitter(count: int, width: float) -> np.ndarray:
