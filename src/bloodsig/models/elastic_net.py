@@ -7,7 +7,7 @@ import numpy as np
 
 from bloodsig.outcomes.base import Baseline, Outcome, Penalties
 from bloodsig.outcomes.labels import Labels
-from bloodsig.outcomes.resampling import draw_folds, numbered
+from bloodsig.outcomes.resampling import draw_folds
 from bloodsig.study.discovery import Penalty
 
 INNER_FOLDS = 5
@@ -55,7 +55,7 @@ def fit_elastic_net(
     """Fit with `penalty`, or else tune one. The last `free` columns are not penalised."""
     outcome, k = labels.outcome, x.shape[1]
     mean, sd = _mean_and_sd(x := np.asarray(x, float))
-    first, cohorts, _ = numbered(labels.cohorts)
+    names, cohorts = np.unique(labels.cohorts, return_inverse=True)
     used = 0 if labels.constant else k
     z, penalised = ((x - mean) / sd)[:, :used], (np.arange(used) < k - free) * 1.0
     directions = _independent_directions(z[:, penalised == 0])
@@ -72,7 +72,7 @@ def fit_elastic_net(
     beta, baselines = outcome.fit(z, labels.y, cohorts, chosen)
     if directions is not None:
         beta = np.r_[beta[: k - free], directions @ beta[k - free :]]
-    by_cohort = dict(zip(labels.cohorts[first].tolist(), baselines, strict=True))
+    by_cohort = dict(zip(names.tolist(), baselines, strict=True))
     beta = beta if used else np.zeros((k, *outcome.score_shape))
     return LinearModel(outcome, mean, sd, beta, by_cohort, penalty)
 
@@ -153,8 +153,8 @@ def _independent_directions(z: np.ndarray) -> np.ndarray | None:
 
 
 def _mean_and_sd(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    varies, mean = (x != x[0]).any(axis=0), x.sum(axis=0) / len(x)
-    return np.where(varies, mean, x[0]), np.where(varies, np.sqrt(((x - mean) ** 2).sum(axis=0) / len(x)), 1)
+    varies = np.ptp(x, axis=0) > 0
+    return np.where(varies, x.mean(axis=0), x[0]), np.where(varies, x.std(axis=0), 1)
 
 
 def _tune(

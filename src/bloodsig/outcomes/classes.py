@@ -212,9 +212,8 @@ class Classes(Outcome):
         for train in ~tests:
             possible = self._present(y[train], cohorts[train], cohorts.max() + 1)[cohorts]
             betas = path(design[train], codes[train], possible[train], penalties, 1e-5)
-            test = (
-                ~train & possible[np.arange(len(y)), codes]
-            )  # a class that was not taught favours no penalty
+            # A class that was not taught favours no penalty.
+            test = ~train & possible[np.arange(len(y)), codes]
             logs = scipy.special.log_softmax(np.where(possible[test], design[test] @ betas, -np.inf), axis=2)
             loss -= logs[:, np.arange(test.sum()), codes[test]].sum(axis=1)
         return loss

@@ -10,7 +10,7 @@ MIN_BATCH_PEOPLE = 5  # to estimate a batch's correction
 
 
 def numbered(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Of people or cohorts: the index, inverse and counts of `np.unique`, in half its time."""
+    """Of people's codes: the index, inverse and counts of `np.unique`, in half its time."""
     counts = np.bincount(codes)
     numbers, counts = (counts > 0).cumsum()[codes] - 1, counts[counts > 0]
     return numbers.argsort(kind="stable")[counts.cumsum() - counts], numbers, counts

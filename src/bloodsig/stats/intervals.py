@@ -77,8 +77,7 @@ def across_folds(by_repeat: np.ndarray, without_each_fold: np.ndarray, bootstrap
     """
     repeats, folds = without_each_fold.shape
     spread = variance_where_defined(without_each_fold).mean()
-    known = by_repeat[np.isfinite(by_repeat)]
-    between = folds / 2 * known.var(ddof=1) if len(known) > 1 else 0
+    between = folds / 2 * _between_repeats(by_repeat)
     return max(min(between, MOST * bootstrap), (0.5 + 1 / repeats) * folds * spread)
 
 
@@ -87,9 +86,14 @@ def across_splits(scores: np.ndarray, test_share: float) -> float:
 
     A few splits can agree by chance, so their variance is at least that which one split's bootstrap shows.
     """
-    known = scores[np.isfinite(scores[:, 0]), 0]
-    between = known.var(ddof=1) if len(known) > 1 else 0
+    between = _between_repeats(scores[:, 0])
     return float(max(between, variance_where_defined(scores[:, 1:]).mean()) * test_share / (1 - test_share))
+
+
+def _between_repeats(scores: np.ndarray) -> float:
+    """The variance of those that are defined, or 0 if there are not two."""
+    known = scores[np.isfinite(scores)]
+    return float(known.var(ddof=1)) if len(known) > 1 else 0.0
 
 
 def mean_where_defined(scores: np.ndarray) -> np.ndarray:

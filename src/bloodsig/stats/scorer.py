@@ -290,12 +290,8 @@ class Scorer:
         """In a left-out cohort, calls are made at the share of cases that the model's predictions assume."""
         if not (self.pools and self.labels.outcome.makes_calls):
             return self.metrics
-        shares = self._training_shares if model in self.adapted_models else self.labels.y
+        shares = training_share(self.labels) if model in self.adapted_models else self.labels.y
         return self.labels.outcome.metrics(float(shares[part.rows].mean()))
-
-    @cached_property
-    def _training_shares(self) -> np.ndarray:
-        return training_share(self.labels)
 
     def _scores(self, predicted: np.ndarray, metrics: Sequence[Metric]) -> pd.DataFrame:
         rows = [(metric.name, *self.score_cells(predicted, metric)) for metric in metrics]

@@ -126,10 +126,8 @@ def select(candidates: Candidates, rng: np.random.Generator, settings: Discovery
 def draw_splits(subjects: np.ndarray, simulations: int, rng: np.random.Generator) -> BlanketSplits:
     _, person, samples = numbered(subjects)
     turn = rng.random((simulations, len(samples))).argsort(axis=1).take(person, axis=1)
-    sizes, shuffles = (
-        (turn < math.ceil(TEST_SHARE * len(samples))).sum(axis=1),
-        np.zeros(turn.shape, np.int64),
-    )
+    sizes = (turn < math.ceil(TEST_SHARE * len(samples))).sum(axis=1)
+    shuffles = np.zeros(turn.shape, np.int64)
     for shuffle, size in zip(shuffles, sizes.tolist(), strict=True):
         shuffle[:size] = rng.permutation(size)
     return BlanketSplits(turn.argsort(axis=1, kind="stable"), sizes, shuffles)

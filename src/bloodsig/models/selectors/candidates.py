@@ -29,10 +29,8 @@ class Expression:
         if not np.ptp(self.cohorts):
             return self.x if self.columns is None else self.x.take(self.columns, axis=1)
         columns = (np.arange(self.x.shape[1]) if self.columns is None else self.columns).astype(np.uint32)
-        x, scaled = (
-            np.ascontiguousarray(self.x, np.float32),
-            np.empty((len(self.x), len(columns)), np.float32),
-        )
+        x = np.ascontiguousarray(self.x, np.float32)
+        scaled = np.empty((len(x), len(columns)), np.float32)
         for code in np.unique(self.cohorts):
             _standardise(x, np.flatnonzero(self.cohorts == code), columns, scaled)
         return scaled

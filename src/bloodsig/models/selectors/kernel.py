@@ -6,7 +6,7 @@ caller sorts, and `features` are rows of it. Split `s` tests on the samples `row
 the rest of `rows[s]`; its test row `i` takes the value of test row `shuffles[s, i]`. Samples that are not in
 `rows` play no part, so one sort serves every subsample.
 
-Everything is in one file because numba's cache does not notice a change in another.
+All but the vector operations are in one file, because numba's cache does not notice a change in another.
 """
 
 from typing import Any, NamedTuple

@@ -132,9 +132,8 @@ def cut_off(real: np.ndarray, decoys: np.ndarray) -> float:
     entered = np.sort(real[(real > 0) & (real >= MIN_SHARE_OF_TOP * real.max())])
     levels, decoys = np.unique(entered)[::-1], np.sort(decoys[decoys > 0])
     kept = len(entered) - entered.searchsorted(levels)
-    false_share = ((1 + len(decoys) - decoys.searchsorted(levels)) / kept)[
-        : max(1, (kept <= MAX_PANEL).sum())
-    ]
+    considered = max(1, (kept <= MAX_PANEL).sum())
+    false_share = ((1 + len(decoys) - decoys.searchsorted(levels)) / kept)[:considered]
     return float(levels[np.argmin(false_share)]) if len(levels) else np.nan  # of equals, the strictest
 
 

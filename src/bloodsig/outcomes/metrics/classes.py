@@ -18,11 +18,8 @@ def concordance(y: np.ndarray, p: np.ndarray, weights: np.ndarray) -> np.ndarray
     """Of the pairs with different `y`, the share that `p` orders alike. With two classes, the AUROC."""
     agreeing, pairs = np.zeros((2, len(weights)))
     for level in np.unique(y)[1:]:
-        (lower, passed), scores, counted = (
-            _lined_up(p, weights, y < level),
-            p[y == level],
-            weights.T[y == level],
-        )
+        lower, passed = _lined_up(p, weights, y < level)
+        scores, counted = p[y == level], weights.T[y == level]
         outranked = passed[lower.searchsorted(scores, "left")] + passed[lower.searchsorted(scores, "right")]
         agreeing += np.einsum("ij,ij->j", outranked, counted) / 2
         pairs += counted.sum(axis=0) * passed[-1]
