@@ -97,13 +97,13 @@ def _lanes_of(dtype: Any) -> Lanes:
     return Lanes(dtype, LANES * 32 // dtype.bitwidth)
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, kind: Lanes | None = None) -> Any:
     array, *indices = signature.args[:3]
     assert (array.layout, array.ndim) == ("C", 2)
     matrix = context.make_array(array)(context, builder, values[0])
     row, column = (context.cast(builder, values[1 + i], kind, types.intp) for i, kind in enumerate(indices))
     place = builder.add(builder.mul(row, builder.extract_value(matrix.shape, 1)), column)
-    vector = context.get_value_type(_lanes_of(array.dtype))
+    vector = context.get_value_type(kind or _lanes_of(array.dtype))
     return builder.bitcast(builder.gep(matrix.data, [place]), vector.as_pointer())
 
 
@@ -111,6 +111,18 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """From `matrix[row, column]` on. As elsewhere in compiled code, the indices are not checked."""
     return _lanes_of(matrix.dtype)(matrix, row, column), lambda *call: call[1].load(_address(*call), align=4)
+
+
+@_intrinsic
+def load_like(_: Any, matrix: Any, row: Any, column: Any, other: Any) -> Any:
+    """As many floats as a vector of the array `other` holds, widened to its precision."""
+    kind = _lanes_of(other.dtype)
+
+    def lowered(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place = _address(context, builder, signature, values, Lanes(matrix.dtype, kind.count))
+        return builder.fpext(builder.load(place, align=4), context.get_value_type(kind))
+
+    return kind(matrix, row, column, other), lowered
 
 
 @_intrinsic

@@ -6,7 +6,8 @@ from numba import njit
 from bloodsig.models.selectors.lanes import LANES, aligned, all_of, load, store
 
 _ZERO, _ONE = np.float32(0), np.float32(1)  # the passes over all columns are in single precision
-_AT_ONCE, _AHEAD = 4, 16  # columns whose correlations one pass gives, and those that are kept
+_AT_ONCE, _AHEAD = 4, 32  # columns whose correlations one pass gives, and those that are kept
+_LAST = 2**63 - 2**31  # as a step's bits and then its column: after any other, and of column 0
 _MANY_ROWS = 100  # from here a pass waits for memory, and has time for several columns
 
 
@@ -27,7 +28,7 @@ def entrants(
     active, beta, direction = np.empty(size, np.int64), np.zeros(size), np.empty(size)
     # Each active column's correlation with every column, and the Cholesky factor of those among themselves.
     gram, factor = aligned(size, k, np.float32), np.zeros((size, size))
-    signs, weights = np.empty(size), np.empty((1, size), np.float32)
+    signs, halfway, weights = np.empty(size), np.empty(size), np.empty((1, size), np.float32)
     ahead, theirs, free = aligned(_AHEAD, k, np.float32), np.full(_AHEAD, -1), first
     vectors, seen = np.empty((_AT_ONCE if n >= _MANY_ROWS else 1, n), np.float32), np.zeros(k, np.bool_)
     joining, leaving, count = 0, -1, first
@@ -35,6 +36,8 @@ def entrants(
         joining = j if abs(correlation[j]) > abs(correlation[joining]) else joining
     penalty = np.float32(abs(correlation[joining]))
     end = penalty * 1e-4
+    for j in range(k):
+        steps[j] = penalty - abs(correlation[j])
     for _ in range(10 * size):
         if penalty <= end:
             break
@@ -50,21 +53,22 @@ def entrants(
             if found < 0:
                 found, free = free, (free + len(vectors)) % _AHEAD
                 for v in range(len(vectors)):
-                    column = _likeliest(correlation, seen) if v else joining
+                    column = _likeliest(steps, seen) if v else joining
                     theirs[found + v], seen[column] = column, True
                     for i in range(n):
                         vectors[v, i] = z[i, column]
                 _project(z, vectors, ahead, found)
             for j in range(0, k, LANES):
                 store(gram, count - 1, j, load(ahead, found, j))
-            _factorise(gram, active, factor, count - 1, count, ridge)
+            changed = count - 1
         else:
             count -= 1
             active[leaving], beta[leaving], signs[leaving] = active[count], beta[count], signs[count]
             for j in range(k):
                 gram[leaving, j] = gram[count, j]
-            _factorise(gram, active, factor, leaving, count, ridge)
-        _solve(factor, signs[:count], direction)
+            changed = leaving
+        _factorise(gram, active, factor, changed, count, ridge)
+        _solve(factor, signs[:count], changed, halfway, direction)
         for a in range(count):
             weights[0, a] = direction[a]
         _project(gram[:count], weights, state, first + 1)
@@ -108,13 +112,12 @@ def _next_to_join(
 
 
 @njit(cache=True, nogil=True)
-def _likeliest(correlation: np.ndarray, seen: np.ndarray) -> int:
+def _likeliest(steps: np.ndarray, seen: np.ndarray) -> int:
     """The column to join next, of those not `seen`. A wrong guess costs only time."""
-    best, largest = 0, _ZERO
+    bits, least = steps.view(np.uint32), _LAST
     for j in range(len(seen)):
-        if abs(correlation[j]) > largest and not seen[j]:
-            best, largest = j, abs(correlation[j])
-    return best
+        least = min(least, _LAST if seen[j] else np.int64(bits[j]) << 31 | j)
+    return least & 2**31 - 1
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -205,12 +208,15 @@ def _factorise(
 
 
 @njit(cache=True, nogil=True)
-def _solve(factor: np.ndarray, signs: np.ndarray, right: np.ndarray) -> None:
-    for a in range(len(signs)):
+def _solve(factor: np.ndarray, signs: np.ndarray, start: int, halfway: np.ndarray, right: np.ndarray) -> None:
+    """`halfway` keeps the forward substitution, which is known up to the row `start`."""
+    for a in range(start, len(signs)):
         rest = signs[a]
         for b in range(a):
-            rest -= factor[a, b] * right[b]
-        right[a] = rest * factor[a, a]
+            rest -= factor[a, b] * halfway[b]
+        halfway[a] = rest * factor[a, a]
+    for a in range(len(signs)):
+        right[a] = halfway[a]
     for a in range(len(signs) - 1, -1, -1):
         right[a] = solved = right[a] * factor[a, a]
         for b in range(a):

@@ -8,6 +8,7 @@ from bloodsig.models.selectors.forward import complete
 from bloodsig.models.selectors.lasso import entrants
 from bloodsig.models.selectors.result import NOTHING, Selection
 from bloodsig.models.selectors.screen import by_strength, largest, screen, z_scores
+from bloodsig.models.selectors.sums import column_sums
 from bloodsig.outcomes.labels import Labels
 from bloodsig.outcomes.resampling import draw_many_folds, swap_people
 from bloodsig.study import Discovery
@@ -68,22 +69,25 @@ def with_decoys(
         y = z_scores(y).astype(np.float32)
         shuffled = np.empty(orders.T.shape, np.float32)  # a decoy meets `y` as its column meets this
         np.put_along_axis(shuffled, orders.T, y[:, None], axis=0)
-        strengths = _strengths(x, y, shuffled, float(least)).ravel()
+        sums = column_sums(x, np.arange(len(x)), np.column_stack([np.ones_like(y), y]), shuffled)
+        strengths = _strengths(*sums, len(x), float(least)).ravel()
         pool = np.sort(largest(strengths, keep))
         pool = pool[strengths[pool] >= 0]
-    return pool, _gathered(x, pool, np.ascontiguousarray(orders))
+    places = np.argsort(pool % p, kind="stable").astype(np.uint64)
+    return pool, _gathered(x, pool, places, np.ascontiguousarray(orders))
 
 
 @njit(cache=True, nogil=True)
-def _gathered(x: np.ndarray, pool: np.ndarray, orders: np.ndarray) -> np.ndarray:
-    """The values of the sorted `pool`."""
+def _gathered(x: np.ndarray, pool: np.ndarray, places: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    """The values of the sorted `pool`. In the order of `places`, each row of `x` is read from end to end."""
     (n, p), real = x.shape, 0
     values, columns = np.empty((n, len(pool)), np.float32), np.empty(len(pool), np.uint64)
     for j, number in enumerate(pool):
         columns[j], real = number % p, real + (number < p)
     for i in range(0, n, 4):  # memory gives four rows almost as fast as one
         e, f, g, h = i, min(i + 1, n - 1), min(i + 2, n - 1), min(i + 3, n - 1)
-        for j, column in enumerate(columns):
+        for j in places:
+            column = columns[j]
             a, b, c, d = x[e, column], x[f, column], x[g, column], x[h, column]
             values[e, j], values[f, j], values[g, j], values[h, j] = a, b, c, d
     plain = np.empty(n, np.float32)
@@ -97,30 +101,17 @@ def _gathered(x: np.ndarray, pool: np.ndarray, orders: np.ndarray) -> np.ndarray
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _strengths(x: np.ndarray, y: np.ndarray, shuffled: np.ndarray, least: float) -> np.ndarray:
-    """Squared correlations with `y`, and with the columns of `shuffled` in turn; -1 if a column is steady."""
-    (n, p), width = x.shape, shuffled.shape[1]
-    strengths, sums = np.empty((2, p)), np.empty((4, width), np.float32)
-    plain, squares, real, decoy = sums[0], sums[1], sums[2], sums[3]
-    for first in range(0, p, width):
-        top, sums[:] = x[0, first : first + width], 0
-        for i in range(1, n, 4):  # the first row, which is taken off every row, fills the last four
-            e, f, g, h = i, i + 1 if i + 1 < n else 0, i + 2 if i + 2 < n else 0, i + 3 if i + 3 < n else 0
-            one, two, three, four = x[e, first:], x[f, first:], x[g, first:], x[h, first:]
-            ya, yb, yc, yd = y[e], y[f], y[g], y[h]
-            for j in range(len(top)):
-                # Near zero, float32 keeps the variance.
-                a, b, c, d = one[j] - top[j], two[j] - top[j], three[j] - top[j], four[j] - top[j]
-                sa, sb, sc, sd = shuffled[e, j], shuffled[f, j], shuffled[g, j], shuffled[h, j]
-                sums[0, j] = sums[0, j] + a + b + c + d
-                sums[1, j] = sums[1, j] + a * a + b * b + c * c + d * d
-                sums[2, j] = sums[2, j] + a * ya + b * yb + c * yc + d * yd
-                sums[3, j] = sums[3, j] + a * sa + b * sb + c * sc + d * sd
-        for j in range(len(top)):
-            spread = squares[j] - plain[j] ** 2 / n
-            varies = spread > n * least + 1e-6 * squares[j]
-            strengths[0, first + j] = real[j] ** 2 / (n * spread) if varies else -1
-            strengths[1, first + j] = decoy[j] ** 2 / (n * spread) if varies else -1
+def _strengths(squares: np.ndarray, products: np.ndarray, n: int, least: float) -> np.ndarray:
+    """Squared correlations of the columns, and of their decoys; -1 if a column is steady.
+
+    The rows of `products` are with ones, with the outcome, and with the outcome as the decoy meets it.
+    """
+    strengths = np.empty((2, len(squares)))
+    for j in range(len(squares)):
+        spread = squares[j] - products[0, j] ** 2 / n
+        varies = spread > n * least + 1e-6 * squares[j]
+        strengths[0, j] = products[1, j] ** 2 / (n * spread) if varies else -1
+        strengths[1, j] = products[2, j] ** 2 / (n * spread) if varies else -1
     return strengths
 
 

@@ -1,50 +1,91 @@
 """One pass over a matrix, for the least squares of every column on the same few terms."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
-from bloodsig.models.selectors.lanes import LANES, aligned, load, store
+from bloodsig.models.selectors.lanes import LANES, aligned, load, load_like, store
 
-_BLOCK = 33 * LANES  # columns whose sums stay in cache; an odd number of vectors spreads them over it
+_BLOCK = 129 * LANES  # columns whose sums stay in cache; an odd number of vectors spreads them over it
+_ROWS = 8  # memory gives this many at once almost as fast as one
 
 
 @njit(cache=True, nogil=True)
-def column_sums(x: np.ndarray, rows: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def column_sums(
+    x: np.ndarray, rows: np.ndarray, terms: np.ndarray, in_turn: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Each column's sum of squares over `rows`, and its products with the columns of `terms`.
 
     They have the precision of `terms`. The first row is taken off every row: near zero, rounding keeps the
-    variance, and a constant column is exactly 0.
+    variance, and a constant column is exactly 0. With `in_turn`, a last product is that of column j with
+    column `j % in_turn.shape[1]` of it.
     """
-    (n, count), p = terms.shape, x.shape[1]
-    squares, products = np.empty(p, terms.dtype), np.empty((count, p), terms.dtype)
-    distances, sums = aligned(4, _BLOCK, terms.dtype), aligned(count + 1, _BLOCK, terms.dtype)
-    distances[:], weights = 0, np.empty((count, 4), terms.dtype)
+    (n, count), p, step = terms.shape, x.shape[1], 4 * LANES // terms.itemsize
+    wide = x if p >= LANES else _padded(x)
+    read, weights = np.full(n + _ROWS, rows[0]), np.zeros((count, n + _ROWS), terms.dtype)
+    for i in range(n):
+        read[i] = rows[i]
+        for k in range(count):
+            weights[k, i] = terms[i, k]
+    if in_turn is not None:
+        turns = _padded(in_turn)
+    last = count + (in_turn is not None)
+    sums, totals = aligned(last + 1, _BLOCK, terms.dtype), np.empty((last + 1, wide.shape[1]), terms.dtype)
     for start in range(0, p, _BLOCK):
-        top, sums[:] = x[rows[0], start : start + _BLOCK].astype(terms.dtype), 0
-        for i in range(1, n, 4):  # memory gives four rows almost as fast as one; the first fills any gap
-            e, f, g, h = i, i + 1 if i + 1 < n else 0, i + 2 if i + 2 < n else 0, i + 3 if i + 3 < n else 0
-            one, two = x[rows[e], start:], x[rows[f], start:]
-            three, four = x[rows[g], start:], x[rows[h], start:]
-            for j in range(len(top)):
-                a, b, c, d = one[j] - top[j], two[j] - top[j], three[j] - top[j], four[j] - top[j]
-                distances[0, j], distances[1, j], distances[2, j], distances[3, j] = a, b, c, d
-                sums[count, j] = sums[count, j] + a * a + b * b + c * c + d * d
-            for place, row in enumerate((e, f, g, h)):
+        width, sums[:] = min(_BLOCK, p - start), 0
+        for i in range(1, n, _ROWS):
+            eight = _eight(read, i)
+            for j in range(0, width, step):
+                place = min(start + j, wide.shape[1] - step)  # the last vector overlaps the one before
+                distances = _distances(wide, eight, rows[0], place, terms)
+                _add_products(sums, last, j, distances, distances)
                 for k in range(count):
-                    weights[k, place] = terms[row, k]
-            _add_products(distances, weights, len(top), sums)
-        for k in range(count + 1):
-            written = products[k, start:] if k < count else squares[start:]
-            for j in range(len(top)):
-                written[j] = sums[k, j]
-    return squares, products
+                    _add_products(sums, k, j, distances, _eight(weights[k], i))
+                if in_turn is not None:
+                    _add_products(sums, count, j, distances, _vectors(turns, i, place % in_turn.shape[1]))
+        for k in range(last + 1):
+            for j in range(0, width, step):
+                store(totals, k, min(start + j, wide.shape[1] - step), load(sums, k, j))
+    return totals[last, :p], totals[:last, :p]
 
 
-@njit(cache=True, forceinline=True)
-def _add_products(rows: np.ndarray, weights: np.ndarray, width: int, sums: np.ndarray) -> None:
-    """`sums += weights @ rows`, of four rows."""
-    for j in range(0, width, 4 * LANES // rows.itemsize):
-        a, b, c, d = load(rows, 0, j), load(rows, 1, j), load(rows, 2, j), load(rows, 3, j)
-        for k in range(len(weights)):
-            total = load(sums, k, j) + a * weights[k, 0] + b * weights[k, 1]
-            store(sums, k, j, total + c * weights[k, 2] + d * weights[k, 3])
+@njit(cache=True)
+def _padded(values: np.ndarray) -> np.ndarray:
+    """With room to read on from any cell: the columns start again, and rows of zeros follow."""
+    n, width = values.shape
+    padded = np.zeros((n + _ROWS, width + LANES), values.dtype)
+    for i in range(n):
+        for j in range(width):
+            padded[i, j] = values[i, j]
+        for j in range(LANES):
+            padded[i, width + j] = padded[i, j]
+    return padded
+
+
+@njit(forceinline=True)
+def _eight(values: np.ndarray, start: int) -> tuple[Any, ...]:
+    v = values[start:]
+    return v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7]
+
+
+@njit(forceinline=True)
+def _vectors(m: np.ndarray, i: int, j: int) -> tuple[Any, ...]:
+    a, b, c, d = load(m, i, j), load(m, i + 1, j), load(m, i + 2, j), load(m, i + 3, j)
+    return a, b, c, d, load(m, i + 4, j), load(m, i + 5, j), load(m, i + 6, j), load(m, i + 7, j)
+
+
+@njit(forceinline=True)
+def _distances(x: np.ndarray, r: tuple[int, ...], first: int, j: int, like: np.ndarray) -> tuple[Any, ...]:
+    top = load_like(x, first, j, like)
+    a, b = load_like(x, r[0], j, like), load_like(x, r[1], j, like)
+    c, d = load_like(x, r[2], j, like), load_like(x, r[3], j, like)
+    e, f = load_like(x, r[4], j, like), load_like(x, r[5], j, like)
+    g, h = load_like(x, r[6], j, like), load_like(x, r[7], j, like)
+    return a - top, b - top, c - top, d - top, e - top, f - top, g - top, h - top
+
+
+@njit(forceinline=True)
+def _add_products(sums: np.ndarray, k: int, j: int, v: tuple[Any, ...], w: tuple[Any, ...]) -> None:
+    total = load(sums, k, j) + v[0] * w[0] + v[1] * w[1] + v[2] * w[2] + v[3] * w[3]
+    store(sums, k, j, total + v[4] * w[4] + v[5] * w[5] + v[6] * w[6] + v[7] * w[7])
