@@ -3,8 +3,10 @@
 The constants are fitted to timings; `make benchmark` holds them to a factor of 2.
 """
 
+from collections.abc import Sequence
+
 from bloodsig.discovery.data import DiscoveryData
-from bloodsig.discovery.splits import Splits
+from bloodsig.discovery.splits import CohortFolds, Splits
 from bloodsig.discovery.units import ALL_ROWS, QUARTERS, Unit
 from bloodsig.models.comparators import BLEND_FOLDS
 from bloodsig.models.selectors.stability import PATH_LENGTH, SUBSAMPLE_SCREEN
@@ -20,14 +22,31 @@ def unit_seconds(splits: Splits, unit: Unit) -> float:
             0.02 + (splits.test_count + 2) * _fold_seconds(data) + splits.test_count * _selecting(data, rows)
         )
     folds = splits.test_count if unit.draw else splits.count
-    rows = n * (1 - (unit.fold != ALL_ROWS) / folds) * unit.size / QUARTERS
-    seconds = _fold_seconds(data) + _selecting(data, rows) + (unit.kind == "ranks") * 3e-8 * n * p
+    share = 1 - (unit.fold != ALL_ROWS) / folds
+    if unit.kind != "within" and isinstance(splits, CohortFolds):
+        share = float((data.labels.cohorts != unit.fold).mean())
+    rows = n * share * unit.size / QUARTERS
+    seconds = _fold_seconds(data) + _selecting(data, rows)
+    if unit.kind == "ranks":  # several cohorts are each ranked twice, for all folds
+        seconds += 3e-8 * n * p * min(1, 2 / len(data.cohort_names))
+    if unit.kind == "all_rows":
+        seconds += folds * (0.001 + 8e-6 * n)
     if unit.is_estimate:
         seconds += 0.015 + 1.5e-8 * rows * p + 2.5e-11 * rows**2 * p + 3e-10 * rows**3
         seconds += splits.knows_case_mix * _selecting(data, rows)
         if data.markers or CELLS in data.columns:
             seconds += BLEND_FOLDS * _selecting(data, rows * (1 - 1 / BLEND_FOLDS))
     return seconds
+
+
+def unit_groups(splits: Splits, units: Sequence[Unit]) -> list[int]:
+    """A number for each unit. Those with one number share prepared cohorts, if they run in one task."""
+    if not isinstance(splits, CohortFolds):
+        return list(range(len(units)))
+    own = ("within", "power")  # these split or change the cohorts
+    shared = [u if u.kind in own else (u.kind, u.fold * (u.kind != "ranks")) for u in units]
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(shared))}
+    return [numbers[key] for key in shared]
 
 
 def other_seconds(data: DiscoveryData) -> float:

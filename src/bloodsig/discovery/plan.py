@@ -59,6 +59,10 @@ class Plan:
         return [cost.unit_seconds(self.splits, unit) for unit in self.units]
 
     @property
+    def unit_groups(self) -> list[int]:
+        return cost.unit_groups(self.splits, self.units)
+
+    @property
     def other_seconds(self) -> float:
         return cost.other_seconds(self.data)
 

@@ -25,15 +25,23 @@ class Shards:
     units: list[list[int]]  # the numbers of each shard's work units
 
     @classmethod
-    def balanced(cls, seconds: Sequence[float], shards: int | None, shard_seconds: float) -> Self:
-        """Shards that take about equally long. `seconds` is each unit's estimated cost."""
+    def balanced(
+        cls, seconds: Sequence[float], shards: int | None, shard_seconds: float, groups: Sequence[int] = ()
+    ) -> Self:
+        """Shards that take about equally long. `seconds` is each unit's estimated cost.
+
+        The units of one of the `groups` cost less together, so they stay in a shard until it is full.
+        """
         wanted = shards or min(MAX_SHARDS, math.ceil(sum(seconds) / shard_seconds))
         loads = [(0.0, shard) for shard in range(max(1, min(wanted, len(seconds))))]
         units: list[list[int]] = [[] for _ in loads]
-        for unit in sorted(range(len(seconds)), key=lambda unit: -seconds[unit]):
-            load, shard = loads[0]
+        groups, full = groups or range(len(seconds)), sum(seconds) / len(loads)
+        load, shard, before = *heapq.heappop(loads), None
+        for unit in sorted(range(len(seconds)), key=lambda unit: (-seconds[unit], groups[unit])):
+            if groups[unit] != before or load + seconds[unit] > full:
+                load, shard = heapq.heappushpop(loads, (load, shard))
             units[shard].append(unit)
-            heapq.heapreplace(loads, (load + seconds[unit], shard))
+            load, before = load + seconds[unit], groups[unit]
         return cls([sorted(shard) for shard in units if shard] or [[]])
 
     def save(self, folder: Path) -> None:

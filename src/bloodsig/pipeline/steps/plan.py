@@ -32,7 +32,7 @@ def plan(
 
     named = genes(settings.candidates) if settings.lists_candidates else None
     made = make_plan(CohortSet(discovery), settings, seed, named, genes(settings.exclude) or (), others)
-    return made, Shards.balanced(made.unit_seconds, shards, shard_seconds)
+    return made, Shards.balanced(made.unit_seconds, shards, shard_seconds, made.unit_groups)
 
 
 def evaluate(units: list[int], plan: Plan, jobs: int = 1) -> UnitOutput:
