@@ -41,9 +41,10 @@ def to_numbers(column: pd.Series) -> pd.Series:
     """Floats, NaN where the value is missing."""
     if pd.api.types.is_numeric_dtype(column):
         return column.astype(float)
-    cells = column.dropna().str.strip().unique()
-    style = find_style(cells, _place(column), column.attrs.get("separator", ""))
-    values, words = parse_numbers(column, style)
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    cells = pd.Series(distinct)
+    style = find_style(cells.dropna().str.strip().unique(), _place(column), column.attrs.get("separator", ""))
+    values, words = (each[codes] for each in parse_numbers(cells, style))
     if words.any():
         raise bad_cell(column, words, "a number")
     return pd.Series(values, column.index, name=column.name)

@@ -68,7 +68,7 @@ def find_style(cells: Iterable[str], place: str, separator: str = "") -> Style:
     cells = list(cells)
     commas = [cell for cell in cells if "," in cell and looks_numeric(cell)]
     if not commas:
-        return _point_style(cells, place, separator)
+        return _point_style(list(dict.fromkeys(cells)), place, separator)
     points = [cell for cell in cells if "." in cell and _POINT.fullmatch(cell)]
     decimal = sum(not _GROUPED.fullmatch(cell) for cell in commas)
     if decimal:

@@ -114,7 +114,8 @@ def _features(text: pd.DataFrame, header: list[str], name: str) -> pd.DataFrame:
         text.index,
     )
     for key in genes:
-        genes[key] = genes[key].str.replace(r"\s*\|\|\s*", GENE_SEPARATOR, regex=True)
+        several = genes[key].str.contains("||", regex=False)
+        genes.loc[several, key] = genes[key][several].str.replace(r"\s*\|\|\s*", GENE_SEPARATOR, regex=True)
     if "entrez" in genes:
         genes["entrez"] = genes["entrez"].str.replace("LOC", "")
     return genes.set_axis(probes)

@@ -60,7 +60,7 @@ def _split(blocks: Iterator[str], name: str, newline: str | None) -> Iterator[st
     ends = io.IncrementalNewlineDecoder(None, translate=newline is None)
     unfinished = io.StringIO()
     for block in blocks:
-        if block.count("\0") > 1 + len(block) // 100:
+        if "\0" in block and block.count("\0") > 1 + len(block) // 100:
             raise InputError(f"{name} holds binary data, not text. Save it as 'CSV UTF-8' or as xlsx.")
         first, *others = ends.decode(block).split("\n")
         if unfinished.tell() + len(first) > MAX_LINE:

@@ -7,7 +7,7 @@ is the same for a table with 96 columns and for one with 500,000.
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -161,15 +161,26 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"').strip() if cell[:1] == cell[-1:] == '"' else cell
 
 
-def _one_per_line(parts: list[str], separator: str) -> bytes:
-    cut = bytes.maketrans(separator.encode(), b"\n")
-    return b"".join(
-        (part + "\n").encode() if part[:1] == '"' else (part + "\n").encode().translate(cut) for part in parts
-    )
+def _one_per_line(parts: list[str], separator: str) -> bytearray:
+    """Quoted cells are so already."""
+    data = bytearray()
+    for quoted, run in groupby(parts, lambda part: part[:1] == '"'):
+        start = len(data)
+        for part in run:
+            data += (part + "\n").encode()
+        if not quoted:
+            _end_lines_at(ord(separator), np.frombuffer(data, np.uint8, offset=start))
+    return data
+
+
+def _end_lines_at(separator: int, text: np.ndarray) -> None:
+    """In place, and in pieces that stay in cache: several times faster than `bytes.translate`."""
+    for piece in np.array_split(text, 1 + len(text) // 65_536):
+        piece ^= (piece == separator) * np.uint8(separator ^ ord("\n"))
 
 
 def _convert(
-    data: bytes, style: Style, dtype: np.dtype, is_ct: bool, name: str, rows: list[str], columns: list[str]
+    data: bytearray, style: Style, dtype: np.dtype, is_ct: bool, name: str, rows: list[str], columns: list[str]
 ) -> np.ndarray:
     try:
         values = _column(
@@ -191,7 +202,7 @@ def _convert(
     return values
 
 
-def _column(data: bytes, kind: pa.DataType, decimal_point: str = ".") -> pa.ChunkedArray:
+def _column(data: bytearray, kind: pa.DataType, decimal_point: str = ".") -> pa.ChunkedArray:
     return pacsv.read_csv(
         pa.BufferReader(data),
         pacsv.ReadOptions(column_names=["cell"]),
