@@ -7,7 +7,7 @@ from bloodsig.caches import ensure_writable_caches
 
 ensure_writable_caches()
 
-__version__ = "0.6.1"
+__version__ = "0.6.2"
 
 # Loaded on first use, so that `bloodsig --help` imports none of the scientific stack.
 _PUBLIC = {

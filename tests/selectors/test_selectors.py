@@ -101,13 +101,15 @@ def test_the_screen_ranks_as_scikit_learns_f_statistic(binary):
         assert f[columns] == pytest.approx(np.sort(f[1:])[-100:], rel=1e-3)
 
 
-def test_decoys_are_screened_as_the_permuted_columns_would_be():
-    rng = np.random.default_rng(0)
-    x, y = two_genes(n=50, p=2500)
-    orders = rng.random((256, 50)).argsort(axis=1)
-    both = np.c_[x, np.take_along_axis(x, orders.T[:, np.arange(2500) % 256], axis=0)].astype(np.float32)
-    kept, values = with_decoys(x, y, orders, 100, 0.01)
-    assert list(kept) == sorted(np.argsort(f_regression(both, y)[0])[-100:])
+@pytest.mark.parametrize(("n", "p", "shuffles"), [(5, 3, 2), (9, 15, 256), (50, 2500, 256), (33, 2100, 7)])
+def test_decoys_are_screened_as_the_permuted_columns_would_be(n, p, shuffles):
+    rng = np.random.default_rng(p)
+    x, y = rng.normal(8, 1, (n, p)).astype(np.float32), rng.normal(size=n)
+    x.flags.writeable = False  # as pandas gives it
+    orders, keep = rng.random((shuffles, n)).argsort(axis=1), min(100, p // 2)
+    both = np.c_[x, np.take_along_axis(x, orders.T[:, np.arange(p) % shuffles], axis=0)]
+    kept, values = with_decoys(x, y, orders, keep, 0.01)
+    assert list(kept) == sorted(np.argsort(f_regression(both.astype(float), y)[0])[-keep:])
     assert np.array_equal(values, both[:, kept])
     assert np.array_equal(with_decoys(x, y, orders, None, 0.01)[1], both)
 
@@ -127,11 +129,12 @@ def test_the_screen_keeps_fewer_if_fewer_vary_and_all_if_it_is_off():
     assert list(screen(x, y, rows, None)[0]) == list(range(10))
 
 
-@given(st.integers(0, 10**6), st.integers(1, 20), st.sampled_from([1e-6, 0.1]))
-def test_the_path_equals_scikit_learns(seed, size, ridge):
+@given(st.integers(0, 10**6), st.integers(1, 20), st.sampled_from([1e-6, 0.1]), st.sampled_from([40, 130]))
+def test_the_path_equals_scikit_learns(seed, size, ridge, n):
+    """With many rows, it works out several columns' correlations ahead."""
     rng = np.random.default_rng(seed)
-    x = (rng.normal(size=(40, 60)) + rng.normal(size=(40, 1))).astype(np.float32)  # correlated, so some leave
-    y, rows = x[:, 0] - x[:, 1] + rng.normal(size=40), np.arange(5, 40)
+    x = (rng.normal(size=(n, 60)) + rng.normal(size=(n, 1))).astype(np.float32)  # correlated, so some leave
+    y, rows = x[:, 0] - x[:, 1] + rng.normal(size=n), np.arange(5, n)
     z = scale(x[rows].astype(float)) / np.sqrt(len(rows))
     # The elastic net is the lasso with a row added for each column.
     augmented = np.vstack([z, np.sqrt(ridge) * np.eye(60)]), np.r_[y[rows] - y[rows].mean(), np.zeros(60)]
@@ -233,7 +236,7 @@ def test_the_largest_and_the_median_are_those_of_a_full_sort(values, count):
 
 
 @pytest.mark.parametrize("precision", [np.float32, np.float64])
-@pytest.mark.parametrize(("n", "p"), [(1, 1), (2, 17), (7, 528), (12, 1100)])
+@pytest.mark.parametrize(("n", "p"), [(1, 1), (2, 17), (9, 15), (10, 16), (7, 2064), (18, 4135)])
 def test_column_sums_are_numpys(precision, n, p):
     rng = np.random.default_rng(n)
     x, rows = rng.normal(8, 1, (20, p)).astype(np.float32), rng.permutation(20)[:n]
@@ -242,6 +245,13 @@ def test_column_sums_are_numpys(precision, n, p):
     tolerance = 100 * float(np.finfo(precision).eps)
     assert squares == pytest.approx((distances**2).sum(axis=0), rel=tolerance)
     assert products == pytest.approx(terms.T @ distances, abs=tolerance)
+    assert products.flags.c_contiguous  # or the kernels that read them are compiled again
+
+
+@pytest.mark.parametrize("people", [1, 2, 255, 256, 257, 3000])
+def test_a_permutation_is_the_order_of_random_numbers(people):
+    orders = swap_people(np.arange(people), np.random.default_rng(0), 20)
+    assert np.array_equal(orders, np.random.default_rng(0).random((20, people)).argsort(axis=1))
 
 
 def test_one_persons_samples_give_an_empty_consensus():

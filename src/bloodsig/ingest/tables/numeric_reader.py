@@ -180,7 +180,13 @@ def _end_lines_at(separator: int, text: np.ndarray) -> None:
 
 
 def _convert(
-    data: bytearray, style: Style, dtype: np.dtype, is_ct: bool, name: str, rows: list[str], columns: list[str]
+    data: bytearray,
+    style: Style,
+    dtype: np.dtype,
+    is_ct: bool,
+    name: str,
+    rows: list[str],
+    columns: list[str],
 ) -> np.ndarray:
     try:
         values = _column(

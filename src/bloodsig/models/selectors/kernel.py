@@ -38,7 +38,7 @@ _REMEMBERED = 128  # nodes
 _SCRAMBLES = np.uint64(0x9E3779B97F4A7C15)
 _SMALL_NODE = 32  # up to here the rough gains settle a split
 _HUGE_NODE = 1024  # and beyond here they are too rough to be of use
-_AT_ONCE = 64  # features whose keys stay in cache
+_AT_ONCE = 8  # samples whose keys fill a line of the cache
 _SPLITS = LANES // 2  # in a vector
 _UNTAUGHT = -np.inf
 _ONE = np.uint64(1)  # unsigned indices spare the check for negative ones
@@ -61,11 +61,12 @@ class BlanketSplits(NamedTuple):
 def sort_keys(x: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """A row for each of those columns of `x`, of integers that sort by value and then by sample."""
     keys, bits = np.empty((len(columns), len(x)), np.int64), x.view(np.int32)
-    for first in range(0, len(columns), _AT_ONCE):
-        some, their_keys = columns[first : first + _AT_ONCE], keys[first : first + _AT_ONCE]
-        for row in range(len(x)):
-            for f, column in enumerate(some):
-                their_keys[f, row] = np.int64(_flipped(bits[row, np.uint64(column)])) << 32 | row
+    for first in range(0, len(x), _AT_ONCE):
+        for f, column in enumerate(columns):
+            for i in range(_AT_ONCE):
+                row = min(first + i, len(x) - 1)
+                value = bits[np.uint64(row), np.uint64(column)]
+                keys[f, np.uint64(row)] = np.int64(_flipped(value)) << 32 | row
     return keys
 
 

@@ -116,7 +116,7 @@ def _likeliest(steps: np.ndarray, seen: np.ndarray) -> int:
     """The column to join next, of those not `seen`. A wrong guess costs only time."""
     bits, least = steps.view(np.uint32), _LAST
     for j in range(len(seen)):
-        least = min(least, _LAST if seen[j] else np.int64(bits[j]) << 31 | j)
+        least = min(least, _LAST if seen[j] else int(bits[j]) << 31 | j)
     return least & 2**31 - 1
 
 

@@ -47,7 +47,8 @@ def column_sums(
         for k in range(last + 1):
             for j in range(0, width, step):
                 store(totals, k, min(start + j, wide.shape[1] - step), load(sums, k, j))
-    return totals[last, :p], totals[:last, :p]
+    totals = totals if p >= LANES else totals[:, :p].copy()
+    return totals[last], totals[:last]
 
 
 @njit(cache=True)
