@@ -129,12 +129,15 @@ def test_the_screen_keeps_fewer_if_fewer_vary_and_all_if_it_is_off():
     assert list(screen(x, y, rows, None)[0]) == list(range(10))
 
 
-@given(st.integers(0, 10**6), st.integers(1, 20), st.sampled_from([1e-6, 0.1]), st.sampled_from([40, 130]))
+@given(
+    st.integers(0, 10**6), st.integers(1, 20), st.sampled_from([1e-6, 0.1]), st.sampled_from([15, 40, 130])
+)
 def test_the_path_equals_scikit_learns(seed, size, ridge, n):
     """With many rows, it works out several columns' correlations ahead."""
     rng = np.random.default_rng(seed)
     x = (rng.normal(size=(n, 60)) + rng.normal(size=(n, 1))).astype(np.float32)  # correlated, so some leave
-    y, rows = x[:, 0] - x[:, 1] + rng.normal(size=n), np.arange(5, n)
+    y, rows = x[:, 0] - x[:, 1] + rng.normal(size=n), rng.permutation(n)[5:]
+    size = min(size, len(rows) - 2)
     z = scale(x[rows].astype(float)) / np.sqrt(len(rows))
     # The elastic net is the lasso with a row added for each column.
     augmented = np.vstack([z, np.sqrt(ridge) * np.eye(60)]), np.r_[y[rows] - y[rows].mean(), np.zeros(60)]
@@ -143,7 +146,7 @@ def test_the_path_equals_scikit_learns(seed, size, ridge, n):
     between_knots = active[1:] | active[:-1]
     expected = between_knots[: np.argmax(between_knots.sum(axis=1) >= size) + 1].any(axis=0)
 
-    assert np.array_equal(entrants(x, np.arange(60), rows, y, size, ridge), expected)
+    assert np.array_equal(entrants(x.T.copy(), np.arange(60), rows, y, size, ridge), expected)
 
 
 def test_identical_and_constant_columns_do_not_break_the_path():

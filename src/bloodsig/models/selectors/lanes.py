@@ -126,6 +126,27 @@ def load_like(_: Any, matrix: Any, row: Any, column: Any, other: Any) -> Any:
 
 
 @_intrinsic
+def load_across(_: Any, matrix: Any, rows: Any, column: Any) -> Any:
+    """A square of `matrix`, transposed: a vector for each column from `column` on, across the `rows`."""
+    kind = _lanes_of(matrix.dtype)
+    count, half, one_load = kind.count, kind.count // 2, kind(matrix, rows.dtype, column)
+    in_turn = [lane // 2 + lane % 2 * count for lane in range(2 * count)]  # the lanes of two vectors
+    masks = [ir.VectorType(ir.IntType(32), count)(in_turn[i : i + count]) for i in (0, count)]
+
+    def lowered(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        numbers, vectors = context.make_array(rows)(context, builder, values[1]).data, []
+        for lane in range(count):
+            at = values[0], builder.load(cgutils.gep(builder, numbers, lane)), values[2]
+            vectors.append(builder.load(_address(context, builder, one_load, at), align=4))
+        for _ in range(half.bit_length()):
+            vectors = [builder.shuffle_vector(*vectors[i::half], mask) for i in range(half) for mask in masks]
+        return context.make_tuple(builder, signature.return_type, vectors)
+
+    assert (rows.layout, rows.ndim) == ("C", 1)
+    return types.UniTuple(kind, count)(matrix, rows, column), lowered
+
+
+@_intrinsic
 def store(_: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
     def lowered(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[3], _address(context, builder, signature, values), align=4)

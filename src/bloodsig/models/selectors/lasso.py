@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from bloodsig.models.selectors.lanes import LANES, aligned, all_of, load, store
+from bloodsig.models.selectors.lanes import LANES, aligned, all_of, load, load_across, store
 
 _ZERO, _ONE = np.float32(0), np.float32(1)  # the passes over all columns are in single precision
 _AT_ONCE, _AHEAD = 4, 32  # columns whose correlations one pass gives, and those that are kept
@@ -13,13 +13,14 @@ _MANY_ROWS = 100  # from here a pass waits for memory, and has time for several 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def entrants(
-    x: np.ndarray, columns: np.ndarray, rows: np.ndarray, y: np.ndarray, size: int, ridge: float
+    by_column: np.ndarray, columns: np.ndarray, rows: np.ndarray, y: np.ndarray, size: int, ridge: float
 ) -> np.ndarray:
     """Which of `columns` enter the path on `rows`, standardised, by the time that `size` are active.
 
+    `by_column` is the matrix transposed, so that only those columns are read. No row may be listed twice.
     `ridge` is added to the diagonal of the correlation matrix.
     """
-    z = _standardised(x, columns, rows)
+    z = _standardised(by_column, columns, rows)
     n, k = z.shape
     state, first = aligned(3, k, np.float32), min(0, k)  # numba would compile the callees again for a literal
     correlation, slope, steps = state[0], state[1], state[2]
@@ -134,18 +135,22 @@ def _centred(y: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _standardised(x: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _standardised(by_column: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Rows by columns, each centred and of length 1, or 0 if it is constant. Zeros fill the last vector."""
-    n, k = len(rows), len(columns) - len(columns) % -LANES
-    z, places = aligned(n, k, np.float32), columns.astype(np.uint32)
+    n, k, width = len(rows), len(columns) - len(columns) % -LANES, max(by_column.shape[1], LANES)
+    x = by_column if by_column.shape[1] == width else _widened(by_column)
+    z, targets = aligned(n + 1, k, np.float32), np.full(width, n)  # a spare row takes those left out
     for i in range(n):
-        row, values = x[rows[i]], z[i]
-        for j in range(len(places)):
-            values[j] = row[places[j]]
-        for j in range(len(places), k):
-            values[j] = 0
-    scale = np.empty((1, LANES), np.float32)
+        targets[rows[i]] = i
+    scale, some = np.empty((1, LANES), np.float32), np.empty(LANES, np.int64)
     for j in range(0, k, LANES):
+        for lane in range(LANES):
+            some[lane] = columns[min(j + lane, len(columns) - 1)]
+        for i in range(0, width, LANES):
+            first = min(i, width - LANES)
+            square = load_across(x, some, first)
+            for lane in range(LANES):
+                store(z, targets[np.uint64(first + lane)], j, square[lane])
         top, mean, squares = load(z, 0, j), all_of(_ZERO), all_of(_ZERO)
         for i in range(n):
             mean = mean + (load(z, i, j) - top)  # so that a constant column is exactly 0
@@ -155,11 +160,22 @@ def _standardised(x: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.nd
             squares = squares + centred * centred
         store(scale, 0, 0, squares)
         for lane in range(LANES):
-            scale[0, lane] = _ONE / np.sqrt(scale[0, lane]) if scale[0, lane] > 0 else _ZERO
+            counts = scale[0, lane] > 0 and j + lane < len(columns)
+            scale[0, lane] = _ONE / np.sqrt(scale[0, lane]) if counts else _ZERO
         factor = load(scale, 0, 0)
         for i in range(n):
             store(z, i, j, (load(z, i, j) - top - mean) * factor)
-    return z
+    return z[:n]
+
+
+@njit(cache=True, nogil=True)
+def _widened(x: np.ndarray) -> np.ndarray:
+    """To a whole vector."""
+    wider = np.zeros((len(x), LANES), x.dtype)
+    for i, row in enumerate(x):
+        for j, value in enumerate(row):
+            wider[i, j] = value
+    return wider
 
 
 @njit(cache=True, nogil=True)

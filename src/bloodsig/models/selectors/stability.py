@@ -19,6 +19,7 @@ SUBSAMPLE_SCREEN = 300  # of the screened features and decoys, those that a subs
 DECOY_ORDERS = 256  # shuffles of the people, which the features' decoys take in turn
 MIN_SHARE_OF_TOP = 0.25
 MAX_PANEL = 30
+_AT_ONCE = 8  # rows; memory gives this many almost as fast as one
 
 
 def parts(people: int) -> int:
@@ -48,7 +49,7 @@ def frequencies(
     screened = screen(values, labels.y, subsets, keep and SUBSAMPLE_SCREEN, least)
     size, counts = max(1, int(min(people / 2, np.sqrt(1.6 * p), PATH_LENGTH))), np.zeros(2 * p)
     entered = [
-        columns[entrants(values, columns, subset.nonzero()[0], labels.y, size, ridge(people))]
+        columns[entrants(values.T, columns, subset.nonzero()[0], labels.y, size, ridge(people))]
         for subset, columns in zip(subsets, screened, strict=True)
         if len(columns)
     ]
@@ -74,29 +75,29 @@ def with_decoys(
         pool = np.sort(largest(strengths, keep))
         pool = pool[strengths[pool] >= 0]
     places = np.argsort(pool % p, kind="stable").astype(np.uint64)
-    return pool, _gathered(x, pool, places, np.ascontiguousarray(orders))
+    return pool, _gathered(x, pool, places, np.ascontiguousarray(orders)).T
 
 
 @njit(cache=True, nogil=True)
 def _gathered(x: np.ndarray, pool: np.ndarray, places: np.ndarray, orders: np.ndarray) -> np.ndarray:
-    """The values of the sorted `pool`. In the order of `places`, each row of `x` is read from end to end."""
-    (n, p), real = x.shape, 0
-    values, columns = np.empty((n, len(pool)), np.float32), np.empty(len(pool), np.uint64)
+    """A row for each of the `pool`. In the order of `places`, the rows of `x` are read from end to end."""
+    n, p = x.shape
+    values, columns = np.empty((len(pool), n), np.float32), np.empty(len(pool), np.uint64)
     for j, number in enumerate(pool):
-        columns[j], real = number % p, real + (number < p)
-    for i in range(0, n, 4):  # memory gives four rows almost as fast as one
-        e, f, g, h = i, min(i + 1, n - 1), min(i + 2, n - 1), min(i + 3, n - 1)
+        columns[j] = number % p
+    for first in range(0, n, _AT_ONCE):
         for j in places:
-            column = columns[j]
-            a, b, c, d = x[e, column], x[f, column], x[g, column], x[h, column]
-            values[e, j], values[f, j], values[g, j], values[h, j] = a, b, c, d
+            for i in range(_AT_ONCE):
+                row = np.uint64(min(first + i, n - 1))
+                values[j, row] = x[row, columns[j]]
     plain = np.empty(n, np.float32)
-    for j in range(real, len(pool)):
-        order = orders[columns[j] % np.uint64(len(orders))]
-        for i in range(n):
-            plain[i] = values[i, np.uint64(j)]
-        for i in range(n):
-            values[i, np.uint64(j)] = plain[np.uint64(order[i])]
+    for j in range(len(pool)):
+        if pool[j] >= p:
+            decoy, order = values[j], orders[columns[j] % np.uint64(len(orders))]
+            for i in range(n):
+                plain[i] = decoy[i]
+            for i in range(n):
+                decoy[i] = plain[np.uint64(order[i])]
     return values
 
 
