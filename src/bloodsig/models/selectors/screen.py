@@ -126,7 +126,8 @@ def _around(values: np.ndarray, start: int, stop: int) -> tuple[np.ndarray, int]
 def _keys(strengths: np.ndarray, keep: int) -> np.ndarray:
     """For each subset, those of its strongest columns that vary enough, padded with -1."""
     first = min(0, keep)  # numba would compile the callee again for a literal 0
-    kept, widest = [_around(row, first, keep)[0] for row in strengths], 0
+    everything, widest = np.arange(strengths.shape[1]), 0
+    kept = [_around(row, first, keep)[0] if keep < len(row) else everything for row in strengths]
     for columns in kept:
         widest = max(widest, len(columns))
     keys, bits = np.full((len(kept), widest), -1), strengths.view(np.int32)
