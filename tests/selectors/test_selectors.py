@@ -203,9 +203,12 @@ def test_a_new_process_compiles_nothing():
         "from bloodsig.models.elastic_net import Labels, fit_elastic_net\n"
         "from bloodsig.outcomes.binary import TWO_CLASSES\n"
         "x = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 20)))\n"
+        "read_only = x.to_numpy(np.float32).copy('C')\n"
+        "read_only.flags.writeable = False\n"
         "with event.install_recorder('numba:compile') as compiled:\n"
         "    for kind in (bloodsig.MarkovBlanketSelector, bloodsig.StabilitySelector):\n"
         "        kind().fit(x, x[0]), kind(screen=None).fit(x, x[0] > 0)\n"
+        "        kind().fit(read_only, x[0]), kind().fit(x.iloc[:, :5], x[0])\n"
         "    labels = Labels(np.arange(30.0) % 2, TWO_CLASSES, np.arange(30))\n"
         "    fit_elastic_net(x.to_numpy(), labels, np.random.default_rng())\n"
         "print(len(compiled.buffer))"
@@ -249,12 +252,6 @@ def test_column_sums_are_numpys(precision, n, p):
     assert squares == pytest.approx((distances**2).sum(axis=0), rel=tolerance)
     assert products == pytest.approx(terms.T @ distances, abs=tolerance)
     assert products.flags.c_contiguous  # or the kernels that read them are compiled again
-
-
-@pytest.mark.parametrize("people", [1, 2, 255, 256, 257, 3000])
-def test_a_permutation_is_the_order_of_random_numbers(people):
-    orders = swap_people(np.arange(people), np.random.default_rng(0), 20)
-    assert np.array_equal(orders, np.random.default_rng(0).random((20, people)).argsort(axis=1))
 
 
 def test_one_persons_samples_give_an_empty_consensus():

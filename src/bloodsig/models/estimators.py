@@ -62,6 +62,7 @@ class _Selector(SelectorMixin, BaseEstimator):
             np.arange(len(y)) if groups is None else _codes("groups", groups, len(y)),
             cohorts=_codes("cohorts", np.zeros(len(y)) if cohorts is None else cohorts, len(y)),
         )
+        X = np.require(X, requirements=["C", "W"])  # for any other array, numba would compile again
         panel = self._select_for_all(Candidates.of(X, labels)).best(self.max_features)
         self.support_ = np.isin(np.arange(X.shape[1]), panel.columns)
         return self

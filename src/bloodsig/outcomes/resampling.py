@@ -61,18 +61,8 @@ def swap_people(
     batch = np.zeros(len(subjects), int) if batches is None else batches
     swapped = np.empty((draws, len(subjects)), np.int64)
     for group in alike_people(subjects, batch):
-        donors = group.take(_shuffles(rng, draws, len(group)), axis=0)
+        donors = group[rng.random((draws, len(group))).argsort(axis=1)]
         if group.shape[1] > 1:
             donors = np.take_along_axis(donors, (batch[donors] + rng.random(donors.shape)).argsort(), axis=2)
         swapped[:, group] = donors
     return swapped
-
-
-def _shuffles(rng: np.random.Generator, draws: int, count: int) -> np.ndarray:
-    """The order of random keys. Each holds its position in its last bits, since `argsort` is far slower."""
-    keys, last_bits = rng.random((draws, count)).view(np.int64), (1 << count.bit_length()) - 1
-    keys &= ~last_bits
-    keys |= np.arange(count)
-    keys.sort(axis=1)
-    keys &= last_bits
-    return keys
