@@ -212,3 +212,16 @@ def aligned(rows: int, columns: int, dtype: Any) -> np.ndarray:
     room = np.empty(rows * columns + LANES, dtype)
     start = -np.int64(room.ctypes.data) % (4 * LANES) // room.itemsize
     return room[start : start + rows * columns].reshape(rows, columns)
+
+
+@njit
+def padded(matrix: np.ndarray) -> np.ndarray:
+    """With a vector's room beyond any cell: the columns start again, and rows of zeros follow."""
+    n, width = matrix.shape
+    larger = np.zeros((n + LANES, width + LANES), matrix.dtype)
+    for i in range(n):
+        for j in range(width):
+            larger[i, j] = matrix[i, j]
+        for j in range(LANES):
+            larger[i, width + j] = larger[i, j]
+    return larger

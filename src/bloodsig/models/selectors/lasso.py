@@ -3,11 +3,11 @@
 import numpy as np
 from numba import njit
 
-from bloodsig.models.selectors.lanes import LANES, aligned, all_of, load, load_across, store
+from bloodsig.models.selectors.lanes import LANES, aligned, all_of, load, load_across, padded, store
 
 _ZERO, _ONE = np.float32(0), np.float32(1)  # the passes over all columns are in single precision
 _AT_ONCE, _AHEAD = 4, 32  # columns whose correlations one pass gives, and those that are kept
-_LAST = 2**63 - 2**31  # as a step's bits and then its column: after any other, and of column 0
+_LAST = 2**63 - 2**31  # a key is a step's bits and then its column; this one is column 0, after all others
 _MANY_ROWS = 100  # from here a pass waits for memory, and has time for several columns
 
 
@@ -138,7 +138,7 @@ def _centred(y: np.ndarray, rows: np.ndarray) -> np.ndarray:
 def _standardised(by_column: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Rows by columns, each centred and of length 1, or 0 if it is constant. Zeros fill the last vector."""
     n, k, width = len(rows), len(columns) - len(columns) % -LANES, max(by_column.shape[1], LANES)
-    x = by_column if by_column.shape[1] == width else _widened(by_column)
+    x = by_column if by_column.shape[1] == width else padded(by_column)
     z, targets = aligned(n + 1, k, np.float32), np.full(width, n)  # a spare row takes those left out
     for i in range(n):
         targets[rows[i]] = i
@@ -166,16 +166,6 @@ def _standardised(by_column: np.ndarray, columns: np.ndarray, rows: np.ndarray) 
         for i in range(n):
             store(z, i, j, (load(z, i, j) - top - mean) * factor)
     return z[:n]
-
-
-@njit(cache=True, nogil=True)
-def _widened(x: np.ndarray) -> np.ndarray:
-    """To a whole vector."""
-    wider = np.zeros((len(x), LANES), x.dtype)
-    for i, row in enumerate(x):
-        for j, value in enumerate(row):
-            wider[i, j] = value
-    return wider
 
 
 @njit(cache=True, nogil=True)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from bloodsig.models.selectors.lanes import LANES, aligned, load, load_like, store
+from bloodsig.models.selectors.lanes import LANES, aligned, load, load_like, padded, store
 
 _BLOCK = 129 * LANES  # columns whose sums stay in cache; an odd number of vectors spreads them over it
 _ROWS = 8  # memory gives this many at once almost as fast as one
@@ -22,14 +22,14 @@ def column_sums(
     column `j % in_turn.shape[1]` of it.
     """
     (n, count), p, step = terms.shape, x.shape[1], 4 * LANES // terms.itemsize
-    wide = x if p >= LANES else _padded(x)
+    wide = x if p >= LANES else padded(x)
     read, weights = np.full(n + _ROWS, rows[0]), np.zeros((count, n + _ROWS), terms.dtype)
     for i in range(n):
         read[i] = rows[i]
         for k in range(count):
             weights[k, i] = terms[i, k]
     if in_turn is not None:
-        turns = _padded(in_turn)
+        turns = padded(in_turn)
     last = count + (in_turn is not None)
     sums, totals = aligned(last + 1, _BLOCK, terms.dtype), np.empty((last + 1, wide.shape[1]), terms.dtype)
     for start in range(0, p, _BLOCK):
@@ -49,19 +49,6 @@ def column_sums(
                 store(totals, k, min(start + j, wide.shape[1] - step), load(sums, k, j))
     totals = totals if p >= LANES else totals[:, :p].copy()
     return totals[last], totals[:last]
-
-
-@njit(cache=True)
-def _padded(values: np.ndarray) -> np.ndarray:
-    """With room to read on from any cell: the columns start again, and rows of zeros follow."""
-    n, width = values.shape
-    padded = np.zeros((n + _ROWS, width + LANES), values.dtype)
-    for i in range(n):
-        for j in range(width):
-            padded[i, j] = values[i, j]
-        for j in range(LANES):
-            padded[i, width + j] = padded[i, j]
-    return padded
 
 
 @njit(forceinline=True)
