@@ -6,7 +6,7 @@ The constants are fitted to timings; `make benchmark` holds them to a factor of 
 from collections.abc import Sequence
 
 from bloodsig.discovery.data import DiscoveryData
-from bloodsig.discovery.splits import CohortFolds, Splits
+from bloodsig.discovery.splits import Splits
 from bloodsig.discovery.units import ALL_ROWS, QUARTERS, Unit
 from bloodsig.models.comparators import BLEND_FOLDS
 from bloodsig.models.selectors.stability import PATH_LENGTH, SUBSAMPLE_SCREEN
@@ -23,8 +23,8 @@ def unit_seconds(splits: Splits, unit: Unit) -> float:
         )
     folds = splits.test_count if unit.draw else splits.count
     share = 1 - (unit.fold != ALL_ROWS) / folds
-    if unit.kind != "within" and isinstance(splits, CohortFolds):
-        share = float((data.labels.cohorts != unit.fold).mean())
+    if unit.kind != "within" and splits.keeps_cohorts_whole:
+        share = float((splits.observed[0] != unit.fold).mean())
     rows = n * share * unit.size / QUARTERS
     seconds = _fold_seconds(data) + _selecting(data, rows)
     if unit.kind == "ranks":  # several cohorts are each ranked twice, for all folds
@@ -41,7 +41,7 @@ def unit_seconds(splits: Splits, unit: Unit) -> float:
 
 def unit_groups(splits: Splits, units: Sequence[Unit]) -> list[int]:
     """A number for each unit. Those with one number share prepared cohorts, if they run in one task."""
-    if not isinstance(splits, CohortFolds):
+    if not splits.keeps_cohorts_whole:
         return list(range(len(units)))
     own = ("within", "power")  # these split or change the cohorts
     shared = [u if u.kind in own else (u.kind, u.fold * (u.kind != "ranks")) for u in units]

@@ -69,6 +69,11 @@ class Splits(ABC):
         """Whether held-out predictions are given their cohort's mean outcome, as a new site's would be."""
         return False
 
+    @property
+    def keeps_cohorts_whole(self) -> bool:
+        """If so, a fold has the same rows and matrices whatever the outcome."""
+        return False
+
     def as_held_out(self, everyone: Samples) -> Samples:
         """All samples, each as it is when its fold is held out."""
         return everyone
@@ -166,6 +171,10 @@ class CohortFolds(Splits):
     @property
     def knows_case_mix(self) -> bool:
         return self.data.labels.outcome.has_case_mix
+
+    @property
+    def keeps_cohorts_whole(self) -> bool:
+        return True
 
     def as_held_out(self, everyone: Samples) -> Samples:
         return self.data.each_left_out(everyone)

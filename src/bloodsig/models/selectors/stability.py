@@ -74,25 +74,26 @@ def with_decoys(
         strengths = _strengths(*sums, len(x), float(least)).ravel()
         pool = np.sort(largest(strengths, keep))
         pool = pool[strengths[pool] >= 0]
-    places = np.argsort(pool % p, kind="stable").astype(np.uint64)
-    return pool, _gathered(x, pool, places, np.ascontiguousarray(orders)).T
+    columns = (pool % p).astype(np.uint64)
+    places = np.argsort(columns, kind="stable").astype(np.uint64)
+    return pool, _gathered(x, columns, pool >= p, places, np.ascontiguousarray(orders)).T
 
 
 @njit(cache=True, nogil=True)
-def _gathered(x: np.ndarray, pool: np.ndarray, places: np.ndarray, orders: np.ndarray) -> np.ndarray:
-    """A row for each of the `pool`. In the order of `places`, the rows of `x` are read from end to end."""
-    n, p = x.shape
-    values, columns = np.empty((len(pool), n), np.float32), np.empty(len(pool), np.uint64)
-    for j, number in enumerate(pool):
-        columns[j] = number % p
+def _gathered(
+    x: np.ndarray, columns: np.ndarray, is_decoy: np.ndarray, places: np.ndarray, orders: np.ndarray
+) -> np.ndarray:
+    """A row for each of `columns`. In the order of `places`, the rows of `x` are read from end to end."""
+    n = len(x)
+    values = np.empty((len(columns), n), np.float32)
     for first in range(0, n, _AT_ONCE):
         for j in places:
             for i in range(_AT_ONCE):
                 row = np.uint64(min(first + i, n - 1))
                 values[j, row] = x[row, columns[j]]
     plain = np.empty(n, np.float32)
-    for j in range(len(pool)):
-        if pool[j] >= p:
+    for j in range(len(columns)):
+        if is_decoy[j]:
             decoy, order = values[j], orders[columns[j] % np.uint64(len(orders))]
             for i in range(n):
                 plain[i] = decoy[i]
